@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-types.h"
+
+G_BEGIN_DECLS
+
+#define MEDIATOR_TYPE_BEHAVIOR (mediator_behavior_get_type ())
+MEDIATOR_API
+G_DECLARE_INTERFACE (MediatorBehavior, mediator_behavior, MEDIATOR, BEHAVIOR, GObject)
+
+/**
+ * MediatorBehaviorInterface:
+ * @parent_iface: the parent interface
+ * @intercept: answers a call or runs the rest of its route, like a [callback@Mediator.CallFunc]
+ * @validate: checks the behavior's settings when it is registered
+ * @describe: gives its settings and live state, as an `a{sv}`
+ * @compose: for C only: adds any number of steps to a `MediatorRoute`, in place of @intercept
+ *
+ * The functions of a [iface@Mediator.Behavior].
+ */
+struct _MediatorBehaviorInterface
+{
+  GTypeInterface parent_iface;
+
+  gboolean (*intercept) (MediatorBehavior *self, MediatorCall *call, GError **error);
+  gboolean (*validate) (MediatorBehavior *self, GError **error);
+  GVariant *(*describe) (MediatorBehavior *self);
+
+#ifndef __GI_SCANNER__
+  void (*compose) (MediatorBehavior *self, MediatorRoute *route);
+#else
+  gpointer compose;
+#endif
+
+  /*< private >*/
+  gpointer padding[4];
+};
+
+MEDIATOR_API
+gboolean mediator_behavior_validate (MediatorBehavior *self, GError **error);
+MEDIATOR_API
+GVariant *mediator_behavior_describe (MediatorBehavior *self);
+
+#ifndef __GI_SCANNER__
+MEDIATOR_API
+void mediator_behavior_compose (MediatorBehavior *self, MediatorRoute *route);
+#endif
+
+G_END_DECLS

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Closing a dispatcher, and waiting for its sends to end. */
+
+#include "mediator-dispatcher-private.h"
+
+#include "mediator-watch-private.h"
+
+/**
+ * mediator_dispatcher_close:
+ * @self: a dispatcher
+ * @mode: what becomes of the sends that are running
+ *
+ * Refuses every new send from now on, with the reason `closed`, and returns at
+ * once. A dispatcher that is draining can be closed again to cancel the rest.
+ *
+ * A cancelling close also drops every registration. After it no handler or
+ * behavior starts, and each async send is answered on its main context's next
+ * turn, after which it has no timer.
+ */
+void
+mediator_dispatcher_close (MediatorDispatcher *self, MediatorCloseMode mode)
+{
+  g_autoptr (GPtrArray) retired = _mediator_retired_routes_new ();
+  gboolean was_open;
+
+  g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
+
+  g_mutex_lock (&self->lock);
+  was_open = !self->closed;
+  g_atomic_int_set (&self->closed, TRUE);
+  _mediator_dispatcher_forget_routes (self, retired);
+  g_mutex_unlock (&self->lock);
+
+  if (mode == MEDIATOR_CLOSE_CANCEL)
+    {
+      g_atomic_int_set (&self->gate->aborted, TRUE);
+      _mediator_watch_abort (self->gate);
+      _mediator_dispatcher_remove_all (self);
+    }
+
+  if (was_open)
+    _mediator_gate_leave (self->gate);
+}
+
+/**
+ * mediator_dispatcher_is_closed:
+ * @self: a dispatcher
+ *
+ * Tells whether new sends are refused.
+ *
+ * Returns: %TRUE once it has been closed
+ */
+gboolean
+mediator_dispatcher_is_closed (MediatorDispatcher *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), TRUE);
+
+  return g_atomic_int_get (&self->closed);
+}
+
+static gboolean
+on_emptied_or_cancelled (GCancellable *emptied, gpointer data)
+{
+  GTask *task = data;
+
+  if (g_cancellable_is_cancelled (emptied))
+    g_task_return_boolean (task, TRUE);
+  else
+    g_task_return_error_if_cancelled (task);
+
+  return G_SOURCE_REMOVE;
+}
+
+/**
+ * mediator_dispatcher_wait_closed_async:
+ * @self: a dispatcher
+ * @cancellable: (nullable): stops the waiting, not the sends
+ * @callback: called on the thread-default main context
+ * @user_data: data for @callback
+ *
+ * Waits until the dispatcher is closed, every send has been answered, and every
+ * handler has really ended.
+ */
+void
+mediator_dispatcher_wait_closed_async (MediatorDispatcher *self,
+                                       GCancellable *cancellable,
+                                       GAsyncReadyCallback callback,
+                                       gpointer user_data)
+{
+  g_autoptr (GTask) task = NULL;
+  g_autoptr (GSource) source = NULL;
+  g_autoptr (GSource) cancelled = NULL;
+
+  g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
+
+  task = g_task_new (self, cancellable, callback, user_data);
+  g_task_set_source_tag (task, mediator_dispatcher_wait_closed_async);
+  g_task_set_check_cancellable (task, FALSE);
+
+  source = g_cancellable_source_new (self->gate->emptied);
+  cancelled = g_cancellable_source_new (cancellable);
+  g_source_set_dummy_callback (cancelled);
+  g_source_add_child_source (source, cancelled);
+  g_task_attach_source (task, source, G_SOURCE_FUNC (on_emptied_or_cancelled));
+}
+
+/**
+ * mediator_dispatcher_wait_closed_finish:
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ * @error: return location for an error
+ *
+ * Finishes [method@Mediator.Dispatcher.wait_closed_async].
+ *
+ * Returns: %FALSE if the wait was cancelled
+ */
+gboolean
+mediator_dispatcher_wait_closed_finish (MediatorDispatcher *self,
+                                        GAsyncResult *result,
+                                        GError **error)
+{
+  g_return_val_if_fail (g_task_is_valid (result, self), FALSE);
+
+  return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+static void
+keep_result (GObject *source, GAsyncResult *result, gpointer location)
+{
+  *(GAsyncResult **) location = g_object_ref (result);
+}
+
+/**
+ * mediator_dispatcher_wait_closed:
+ * @self: a dispatcher
+ * @cancellable: (nullable): stops the waiting, not the sends
+ * @error: return location for an error
+ *
+ * Blocks as [method@Mediator.Dispatcher.wait_closed_async] waits. It fails with
+ * %G_IO_ERROR_WOULD_BLOCK if a send needs this thread in order to end.
+ *
+ * Returns: %TRUE once no send is left
+ */
+gboolean
+mediator_dispatcher_wait_closed (MediatorDispatcher *self,
+                                 GCancellable *cancellable,
+                                 GError **error)
+{
+  g_autoptr (GMainContext) context = NULL;
+  g_autoptr (GAsyncResult) result = NULL;
+
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), FALSE);
+
+  if (g_cancellable_is_cancelled (self->gate->emptied))
+    return TRUE;
+
+  if (_mediator_thread_get ()->depth > 0 || _mediator_watch_has_async_send_here (self->gate))
+    {
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
+          "A send needs this thread in order to end; wait for the dispatcher asynchronously");
+      return FALSE;
+    }
+
+  context = g_main_context_new ();
+  g_main_context_push_thread_default (context);
+  mediator_dispatcher_wait_closed_async (self, cancellable, keep_result, &result);
+  while (result == NULL)
+    g_main_context_iteration (context, TRUE);
+  g_main_context_pop_thread_default (context);
+
+  return mediator_dispatcher_wait_closed_finish (self, result, error);
+}

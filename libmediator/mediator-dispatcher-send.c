@@ -1,0 +1,409 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Sending a request: every variant is one of two functions, and a way to pack
+ * the request and unpack the outcome. */
+
+#include "mediator-dispatcher-private.h"
+
+#include "mediator-lease-private.h"
+#include "mediator-result-private.h"
+
+static inline gboolean
+lease_route (ThreadState *thread, Slot *slot, SendArgs *args)
+{
+  /* The first lease lasts a whole blocking send. Sends inside that one take a reference. */
+  gboolean nested = g_atomic_pointer_get (&thread->leases[0]) != NULL;
+  gpointer *lease = &thread->leases[nested];
+
+  args->route = _mediator_lease_try (lease, &slot->route);
+  if (G_LIKELY (args->route != NULL && !nested))
+    {
+      args->lease = lease;
+      return TRUE;
+    }
+
+  if (args->route != NULL)
+    mediator_route_ref (args->route);
+  _mediator_lease_end (lease);
+
+  return args->route != NULL;
+}
+
+/* The slot of the request's class, or of its nearest ancestor that has one. */
+static Slot *
+find_class_slot (MediatorDispatcher *self, const GValue *request)
+{
+  Slot *slot = NULL;
+
+  for (GType type = _mediator_request_class (request); slot == NULL && type != G_TYPE_INVALID;
+       type = g_type_parent (type))
+    {
+      slot = _mediator_slots_lookup (&self->slots, g_type_name (type));
+      if (slot != NULL && !g_atomic_int_get (&slot->is_handled))
+        slot = NULL;
+    }
+
+  return slot;
+}
+
+static inline gboolean
+find_route (
+    MediatorDispatcher *self, ThreadState *thread, const char *kind, SendArgs *args, GError **error)
+{
+  Slot *slot = G_LIKELY (kind != NULL) ? _mediator_slots_lookup (&self->slots, kind)
+                                       : find_class_slot (self, args->request);
+
+  return G_LIKELY (slot != NULL && lease_route (thread, slot, args))
+         || _mediator_dispatcher_compose (self, kind, args, error);
+}
+
+static inline void
+send_blocking (MediatorDispatcher *self,
+               const char *kind,
+               const GValue *request,
+               const MediatorOptions *options,
+               GCancellable *cancellable,
+               MediatorOutcome *outcome)
+{
+  ThreadState *thread = _mediator_thread_get ();
+  SendArgs args = { .request = request, .options = options, .cancellable = cancellable };
+  GError *error = NULL;
+
+  if (G_LIKELY (find_route (self, thread, kind, &args, &error)))
+    _mediator_send_blocking (thread, &args, outcome);
+  else
+    mediator_outcome_take_error (outcome, error);
+}
+
+/* These borrow the request, and need no unsetting. */
+static GValue
+borrow_object (gpointer object)
+{
+  return (GValue){ G_OBJECT_TYPE (object), { { .v_pointer = object } } };
+}
+
+static GValue
+borrow_variant (GVariant *variant)
+{
+  return (GValue){ variant != NULL ? G_TYPE_VARIANT : G_TYPE_INVALID,
+                   { { .v_pointer = variant } } };
+}
+
+/**
+ * mediator_dispatcher_send: (skip)
+ * @self: a dispatcher
+ * @kind: (nullable): the name of a kind, or %NULL for the class of @request
+ * @request: (nullable): the request
+ * @response: (out caller-allocates) (optional): an unset value, for the response
+ * @cancellable: (nullable): a cancellable
+ * @error: return location for an error
+ *
+ * Sends a request and waits for its answer. It iterates no main context of the
+ * application's. If the handler answers with no value, @response stays unset.
+ *
+ * Returns: %TRUE on success
+ */
+gboolean
+mediator_dispatcher_send (MediatorDispatcher *self,
+                          const char *kind,
+                          const GValue *request,
+                          GValue *response,
+                          GCancellable *cancellable,
+                          GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), FALSE);
+
+  send_blocking (self, kind, request, NULL, cancellable, &outcome);
+
+  return mediator_outcome_propagate (&outcome, response, error);
+}
+
+/**
+ * mediator_dispatcher_send_async: (skip)
+ * @self: a dispatcher
+ * @kind: (nullable): the name of a kind, or %NULL for the class of @request
+ * @request: (nullable): the request
+ * @cancellable: (nullable): a cancellable
+ * @callback: called on the thread-default main context, never before this returns
+ * @user_data: data for @callback
+ *
+ * Sends a request. Its route starts at once, on this thread.
+ */
+void
+mediator_dispatcher_send_async (MediatorDispatcher *self,
+                                const char *kind,
+                                const GValue *request,
+                                GCancellable *cancellable,
+                                GAsyncReadyCallback callback,
+                                gpointer user_data)
+{
+  mediator_dispatcher_send_full_async (self, kind, request, NULL, cancellable, callback, user_data);
+}
+
+/**
+ * mediator_dispatcher_send_finish: (skip)
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ * @response: (out caller-allocates) (optional): an unset value, for the response
+ * @error: return location for an error
+ *
+ * Finishes a send. Any of the finish functions can finish any kind of send.
+ *
+ * Returns: %TRUE on success
+ */
+gboolean
+mediator_dispatcher_send_finish (MediatorDispatcher *self,
+                                 GAsyncResult *result,
+                                 GValue *response,
+                                 GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  mediator_route_run_finish (self, result, &outcome);
+
+  return mediator_outcome_propagate (&outcome, response, error);
+}
+
+/**
+ * mediator_dispatcher_send_full:
+ * @self: a dispatcher
+ * @kind: (nullable): the name of a kind, or %NULL for the class of @request
+ * @request: (nullable): the request
+ * @options: (nullable): a deadline, a parent call and the like
+ * @cancellable: (nullable): a cancellable
+ *
+ * Sends a request with options, and waits for its whole outcome.
+ *
+ * Returns: (transfer full): the outcome
+ */
+MediatorOutcome *
+mediator_dispatcher_send_full (MediatorDispatcher *self,
+                               const char *kind,
+                               const GValue *request,
+                               const MediatorOptions *options,
+                               GCancellable *cancellable)
+{
+  MediatorOutcome *outcome;
+
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
+
+  outcome = g_new0 (MediatorOutcome, 1);
+  send_blocking (self, kind, request, options, cancellable, outcome);
+
+  return outcome;
+}
+
+/**
+ * mediator_dispatcher_send_full_async:
+ * @self: a dispatcher
+ * @kind: (nullable): the name of a kind, or %NULL for the class of @request
+ * @request: (nullable): the request
+ * @options: (nullable): a deadline, a parent call and the like
+ * @cancellable: (nullable): a cancellable
+ * @callback: called on the thread-default main context, never before this returns
+ * @user_data: data for @callback
+ *
+ * Sends a request with options. Its route starts at once, on this thread.
+ */
+void
+mediator_dispatcher_send_full_async (MediatorDispatcher *self,
+                                     const char *kind,
+                                     const GValue *request,
+                                     const MediatorOptions *options,
+                                     GCancellable *cancellable,
+                                     GAsyncReadyCallback callback,
+                                     gpointer user_data)
+{
+  ThreadState *thread = _mediator_thread_get ();
+  SendArgs args = { .request = request, .options = options, .cancellable = cancellable };
+  GError *error = NULL;
+
+  g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
+
+  if (find_route (self, thread, kind, &args, &error))
+    _mediator_send_async (thread, &args, self, callback, user_data);
+  else
+    _mediator_result_fail_later (self, error, callback, user_data);
+}
+
+/**
+ * mediator_dispatcher_send_full_finish:
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ *
+ * Finishes a send.
+ *
+ * Returns: (transfer full): the outcome
+ */
+MediatorOutcome *
+mediator_dispatcher_send_full_finish (MediatorDispatcher *self, GAsyncResult *result)
+{
+  MediatorOutcome *outcome = g_new0 (MediatorOutcome, 1);
+
+  mediator_route_run_finish (self, result, outcome);
+
+  return outcome;
+}
+
+/**
+ * mediator_dispatcher_send_object:
+ * @self: a dispatcher
+ * @request: (type GObject): the request
+ * @cancellable: (nullable): a cancellable
+ * @error: return location for an error
+ *
+ * Sends an object to the handler of its class, or of the nearest ancestor that
+ * has one, and waits for an object in return.
+ *
+ * Returns: (type GObject) (transfer full) (nullable): the response; %NULL on
+ *   error, and if the handler answers with no value
+ */
+gpointer
+mediator_dispatcher_send_object (MediatorDispatcher *self,
+                                 gpointer request,
+                                 GCancellable *cancellable,
+                                 GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  GValue value;
+
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
+  g_return_val_if_fail (G_IS_OBJECT (request), NULL);
+
+  value = borrow_object (request);
+  send_blocking (self, NULL, &value, NULL, cancellable, &outcome);
+
+  return _mediator_outcome_propagate_pointer (&outcome, G_TYPE_OBJECT, error);
+}
+
+/**
+ * mediator_dispatcher_send_object_async:
+ * @self: a dispatcher
+ * @request: (type GObject): the request
+ * @cancellable: (nullable): a cancellable
+ * @callback: called on the thread-default main context, never before this returns
+ * @user_data: data for @callback
+ *
+ * Sends an object to the handler of its class.
+ */
+void
+mediator_dispatcher_send_object_async (MediatorDispatcher *self,
+                                       gpointer request,
+                                       GCancellable *cancellable,
+                                       GAsyncReadyCallback callback,
+                                       gpointer user_data)
+{
+  GValue value;
+
+  g_return_if_fail (G_IS_OBJECT (request));
+
+  value = borrow_object (request);
+  mediator_dispatcher_send_async (self, NULL, &value, cancellable, callback, user_data);
+}
+
+/**
+ * mediator_dispatcher_send_object_finish:
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ * @error: return location for an error
+ *
+ * Finishes a send whose response is an object.
+ *
+ * Returns: (type GObject) (transfer full) (nullable): the response; %NULL on
+ *   error, and if the handler answers with no value
+ */
+gpointer
+mediator_dispatcher_send_object_finish (MediatorDispatcher *self,
+                                        GAsyncResult *result,
+                                        GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  mediator_route_run_finish (self, result, &outcome);
+
+  return _mediator_outcome_propagate_pointer (&outcome, G_TYPE_OBJECT, error);
+}
+
+/**
+ * mediator_dispatcher_send_variant:
+ * @self: a dispatcher
+ * @kind: the name of a kind
+ * @request: (nullable): the request; a floating reference is consumed
+ * @cancellable: (nullable): a cancellable
+ * @error: return location for an error
+ *
+ * Sends a variant, and waits for a variant in return.
+ *
+ * Returns: (transfer full) (nullable): the response; %NULL on error, and if the
+ *   handler answers with no value
+ */
+GVariant *
+mediator_dispatcher_send_variant (MediatorDispatcher *self,
+                                  const char *kind,
+                                  GVariant *request,
+                                  GCancellable *cancellable,
+                                  GError **error)
+{
+  g_autoptr (GVariant) owned = request != NULL ? g_variant_ref_sink (request) : NULL;
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  GValue value = borrow_variant (owned);
+
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
+  g_return_val_if_fail (kind != NULL, NULL);
+
+  send_blocking (self, kind, &value, NULL, cancellable, &outcome);
+
+  return _mediator_outcome_propagate_pointer (&outcome, G_TYPE_VARIANT, error);
+}
+
+/**
+ * mediator_dispatcher_send_variant_async:
+ * @self: a dispatcher
+ * @kind: the name of a kind
+ * @request: (nullable): the request; a floating reference is consumed
+ * @cancellable: (nullable): a cancellable
+ * @callback: called on the thread-default main context, never before this returns
+ * @user_data: data for @callback
+ *
+ * Sends a variant.
+ */
+void
+mediator_dispatcher_send_variant_async (MediatorDispatcher *self,
+                                        const char *kind,
+                                        GVariant *request,
+                                        GCancellable *cancellable,
+                                        GAsyncReadyCallback callback,
+                                        gpointer user_data)
+{
+  g_autoptr (GVariant) owned = request != NULL ? g_variant_ref_sink (request) : NULL;
+  GValue value = borrow_variant (owned);
+
+  g_return_if_fail (kind != NULL);
+
+  mediator_dispatcher_send_async (self, kind, &value, cancellable, callback, user_data);
+}
+
+/**
+ * mediator_dispatcher_send_variant_finish:
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ * @error: return location for an error
+ *
+ * Finishes a send whose response is a variant.
+ *
+ * Returns: (transfer full) (nullable): the response; %NULL on error, and if the
+ *   handler answers with no value
+ */
+GVariant *
+mediator_dispatcher_send_variant_finish (MediatorDispatcher *self,
+                                         GAsyncResult *result,
+                                         GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  mediator_route_run_finish (self, result, &outcome);
+
+  return _mediator_outcome_propagate_pointer (&outcome, G_TYPE_VARIANT, error);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-send-private.h"
+
+G_BEGIN_DECLS
+
+void _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome);
+void _mediator_engine_take_posts (Send *send);
+void _mediator_engine_release (MediatorFrame *frame);
+
+void _mediator_engine_check_sender (Send *send);
+void _mediator_engine_abandon_runs (MediatorFrame *frame, gboolean expired);
+gboolean _mediator_engine_post_if_overdue (MediatorFrame *frame);
+
+void _mediator_lane_init (Lane *lane, Send *send);
+void _mediator_lane_arm_path (MediatorFrame *frame);
+void _mediator_lane_disarm_slow (Lane *lane);
+MediatorFrame *_mediator_lane_next_to_wake (Lane *lane);
+
+static inline void
+_mediator_lane_disarm (Lane *lane)
+{
+  if (G_UNLIKELY (lane->armed_at != MEDIATOR_NEVER))
+    _mediator_lane_disarm_slow (lane);
+}
+
+static inline void
+_mediator_frame_init (MediatorFrame *frame,
+                      const MediatorStep *step,
+                      MediatorFrame *parent,
+                      Lane *lane,
+                      Scope *scope,
+                      Items *items,
+                      guint run)
+{
+  frame->step = step;
+  frame->parent = parent;
+  frame->lane = lane;
+  frame->scope = scope;
+  frame->items = items;
+  frame->branches = NULL;
+  frame->wake_at = MEDIATOR_NEVER;
+  frame->run = run;
+  frame->n_runs = frame->n_pending = frame->n_attempts = 0;
+  frame->flags = 0;
+  frame->committed = frame->posted = 0;
+}
+
+/* Whether a cancelled frame has nothing left that the engine would wait for. */
+static inline gboolean
+_mediator_frame_must_end (const MediatorFrame *frame)
+{
+  return (frame->flags & (FRAME_CANCELLED | FRAME_ANSWERED)) == FRAME_CANCELLED
+         && frame->n_pending == 0
+         && (!(frame->flags & FRAME_HELD) || _mediator_frame_send (frame)->aborted);
+}
+
+/* Notices a cancellation by the sender, if there can have been one. */
+static inline void
+_mediator_engine_poll (Send *send)
+{
+  if (!send->stale)
+    return;
+
+  send->stale = FALSE;
+  if (G_UNLIKELY (send->extra != NULL || _mediator_route_is_aborted (send->route)
+                  || g_cancellable_is_cancelled (send->watch.cancellable)))
+    _mediator_engine_check_sender (send);
+}
+
+static inline void
+_mediator_engine_drain (Send *send)
+{
+  if (G_UNLIKELY (_mediator_send_has_posts (send)))
+    _mediator_engine_take_posts (send);
+}
+
+static inline void
+_mediator_engine_start (Send *send)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  _mediator_engine_drive (_mediator_send_root (send), MEDIATOR_ACTION_PROCEED, &outcome);
+  _mediator_engine_drain (send);
+}
+
+G_END_DECLS

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-error.h"
+
+G_BEGIN_DECLS
+
+/* What an error of one of our domains carries besides its code and message. */
+typedef struct
+{
+  MediatorRefusal refusal;
+} ErrorDetails;
+
+ErrorDetails *_mediator_error_get_details (const GError *error);
+GError *_mediator_error_new_permanent_refusal (const char *reason, const char *description);
+
+G_END_DECLS

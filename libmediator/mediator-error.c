@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-error-private.h"
+#include "mediator-outcome.h"
+
+#define MAX_DOMAINS 16
+
+static GQuark domains[MAX_DOMAINS];
+static int n_domains;
+
+/* GLib keeps an extended error's data just before it. G_DEFINE_EXTENDED_ERROR
+ * computes the same offset, but serves one domain only. */
+static ErrorDetails *
+details_of (const GError *error)
+{
+  const gsize alignment = 2 * sizeof (gsize);
+
+  return (
+      ErrorDetails *) (gpointer) ((char *) error
+                                  - ((sizeof (ErrorDetails) + alignment - 1) & ~(alignment - 1)));
+}
+
+static void
+details_init (GError *error)
+{
+  *details_of (error) = (ErrorDetails){ 0 };
+}
+
+static void
+details_copy (const GError *source, GError *dest)
+{
+  ErrorDetails *details = details_of (dest);
+
+  *details = *details_of (source);
+  if (details->refusal.cause != NULL)
+    details->refusal.cause = mediator_outcome_copy (details->refusal.cause);
+}
+
+static void
+details_clear (GError *error)
+{
+  g_clear_pointer (&details_of (error)->refusal.cause, mediator_outcome_free);
+}
+
+ErrorDetails *
+_mediator_error_get_details (const GError *error)
+{
+  int n = error != NULL ? g_atomic_int_get (&n_domains) : 0;
+
+  for (int i = 0; i < n; i++)
+    {
+      if (domains[i] == error->domain)
+        return details_of (error);
+    }
+
+  return NULL;
+}
+
+/**
+ * mediator_error_register_domain: (skip)
+ * @name: a static string that names the domain
+ *
+ * Registers an error domain whose errors can carry a refusal's details. Call
+ * it once, before any error of the domain exists. There is room for 16.
+ *
+ * Returns: the domain
+ */
+GQuark
+mediator_error_register_domain (const char *name)
+{
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  int index = n_domains;
+
+  g_return_val_if_fail (index < MAX_DOMAINS, 0);
+
+  domains[index] = g_error_domain_register_static (name, sizeof (ErrorDetails), details_init,
+                                                   details_copy, details_clear);
+  g_atomic_int_set (&n_domains, index + 1);
+
+  return domains[index];
+}
+
+/**
+ * mediator_error_quark:
+ *
+ * Gets the domain of the library's own errors.
+ *
+ * Returns: the domain
+ */
+GQuark
+mediator_error_quark (void)
+{
+  static gsize quark;
+
+  if (g_once_init_enter (&quark))
+    g_once_init_leave (&quark, mediator_error_register_domain ("mediator-error-quark"));
+
+  return (GQuark) quark;
+}
+
+/**
+ * mediator_error_new_with_refusal: (skip)
+ * @domain: %MEDIATOR_ERROR, or a domain from mediator_error_register_domain()
+ * @code: the error code
+ * @description: the message
+ * @refusal: the details; the error takes over their cause
+ *
+ * Creates an error that carries a refusal's details.
+ *
+ * Returns: (transfer full): a new error
+ */
+GError *
+mediator_error_new_with_refusal (GQuark domain,
+                                 int code,
+                                 const char *description,
+                                 const MediatorRefusal *refusal)
+{
+  GError *error = g_error_new_literal (domain, code, description);
+  ErrorDetails *details = _mediator_error_get_details (error);
+
+  g_return_val_if_fail (details != NULL, error);
+
+  details->refusal = *refusal;
+
+  return error;
+}
+
+GError *
+_mediator_error_new_permanent_refusal (const char *reason, const char *description)
+{
+  MediatorRefusal refusal = { .reason = reason, .permanent = TRUE };
+
+  return mediator_error_new_with_refusal (MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED, description,
+                                          &refusal);
+}
+
+/**
+ * mediator_error_new_refused: (skip)
+ * @reason: a short word from a fixed set, for programs to match
+ * @description: a sentence for people
+ * @retry_after_ms: the least time to wait before trying again, or 0 if unknown
+ * @cause: (nullable): the outcome that led to the refusal
+ *
+ * Creates a %MEDIATOR_ERROR_REFUSED error.
+ *
+ * Returns: (transfer full): a new error
+ */
+GError *
+mediator_error_new_refused (const char *reason,
+                            const char *description,
+                            int retry_after_ms,
+                            const MediatorOutcome *cause)
+{
+  MediatorRefusal refusal = { .retry_after_ms = MAX (retry_after_ms, 0) };
+
+  g_return_val_if_fail (reason != NULL, NULL);
+  g_return_val_if_fail (description != NULL, NULL);
+
+  refusal.reason = g_intern_string (reason);
+  refusal.cause = cause != NULL ? mediator_outcome_copy (cause) : NULL;
+
+  return mediator_error_new_with_refusal (MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED, description,
+                                          &refusal);
+}
+
+/**
+ * mediator_error_get_refusal: (skip)
+ * @error: (nullable): any error
+ *
+ * Gets all the details of a refusal.
+ *
+ * Returns: (nullable): the details, or %NULL if @error is no refusal
+ */
+const MediatorRefusal *
+mediator_error_get_refusal (const GError *error)
+{
+  ErrorDetails *details = _mediator_error_get_details (error);
+
+  return details != NULL && details->refusal.reason != NULL ? &details->refusal : NULL;
+}
+
+/**
+ * mediator_error_get_reason:
+ * @error: (nullable): any error
+ *
+ * Gets the short reason of a refusal, such as `timeout` or `circuit-open`.
+ *
+ * Returns: (nullable): the reason, or %NULL if @error is no refusal
+ */
+const char *
+mediator_error_get_reason (const GError *error)
+{
+  const MediatorRefusal *refusal = mediator_error_get_refusal (error);
+
+  return refusal != NULL ? refusal->reason : NULL;
+}
+
+/**
+ * mediator_error_get_retry_after_ms:
+ * @error: (nullable): any error
+ *
+ * Gets the least time to wait after a refusal.
+ *
+ * Returns: milliseconds, or 0 if unknown
+ */
+int
+mediator_error_get_retry_after_ms (const GError *error)
+{
+  const MediatorRefusal *refusal = mediator_error_get_refusal (error);
+
+  return refusal != NULL ? refusal->retry_after_ms : 0;
+}
+
+/**
+ * mediator_error_get_handler_ran:
+ * @error: (nullable): any error
+ *
+ * Tells whether a handler had started before a refusal, so that some of the
+ * work may have been done.
+ *
+ * Returns: %TRUE if @error is a refusal and a handler had started
+ */
+gboolean
+mediator_error_get_handler_ran (const GError *error)
+{
+  const MediatorRefusal *refusal = mediator_error_get_refusal (error);
+
+  return refusal != NULL && refusal->handler_ran;
+}
+
+/**
+ * mediator_error_get_cause:
+ * @error: (nullable): any error
+ *
+ * Gets the outcome that led to a refusal.
+ *
+ * Returns: (transfer none) (nullable): the cause
+ */
+const MediatorOutcome *
+mediator_error_get_cause (const GError *error)
+{
+  const MediatorRefusal *refusal = mediator_error_get_refusal (error);
+
+  return refusal != NULL ? refusal->cause : NULL;
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-types.h"
+
+G_BEGIN_DECLS
+
+/**
+ * MEDIATOR_ERROR:
+ *
+ * The error domain of [error@Mediator.Error].
+ */
+#define MEDIATOR_ERROR (mediator_error_quark ())
+
+/**
+ * MediatorError:
+ * @MEDIATOR_ERROR_REFUSED: a behavior said no; [func@Mediator.error_get_reason] tells why
+ * @MEDIATOR_ERROR_UNHANDLED: the kind has no handler
+ * @MEDIATOR_ERROR_MISMATCHED: a request or response has the wrong type
+ * @MEDIATOR_ERROR_INVALID: validation failed
+ * @MEDIATOR_ERROR_CRASHED: a step failed without saying why, or dropped its call unanswered
+ * @MEDIATOR_ERROR_AGGREGATE: several subscribers failed
+ * @MEDIATOR_ERROR_EXCEPTION: a handler in another language raised an exception
+ * @MEDIATOR_ERROR_CONFLICT: a kind already has a handler or a declaration
+ * @MEDIATOR_ERROR_BAD_SETTING: a name, setting or policy cannot be used
+ *
+ * The errors of the library itself.
+ */
+typedef enum
+{
+  MEDIATOR_ERROR_REFUSED,
+  MEDIATOR_ERROR_UNHANDLED,
+  MEDIATOR_ERROR_MISMATCHED,
+  MEDIATOR_ERROR_INVALID,
+  MEDIATOR_ERROR_CRASHED,
+  MEDIATOR_ERROR_AGGREGATE,
+  MEDIATOR_ERROR_EXCEPTION,
+  MEDIATOR_ERROR_CONFLICT,
+  MEDIATOR_ERROR_BAD_SETTING,
+} MediatorError;
+
+MEDIATOR_API
+GQuark mediator_error_quark (void);
+
+MEDIATOR_API
+GError *mediator_error_new_refused (const char *reason,
+                                    const char *description,
+                                    int retry_after_ms,
+                                    const MediatorOutcome *cause);
+MEDIATOR_API
+const char *mediator_error_get_reason (const GError *error);
+MEDIATOR_API
+int mediator_error_get_retry_after_ms (const GError *error);
+MEDIATOR_API
+gboolean mediator_error_get_handler_ran (const GError *error);
+MEDIATOR_API
+const MediatorOutcome *mediator_error_get_cause (const GError *error);
+
+#ifndef __GI_SCANNER__
+/**
+ * MediatorRefusal: (skip)
+ * @reason: a static or interned string, such as `timeout`
+ * @cause: (nullable): the outcome that led to the refusal; the error owns it
+ * @retry_after_ms: the least time to wait before trying again, or 0 if unknown
+ * @handler_ran: whether a handler had started
+ * @permanent: whether trying again cannot help
+ *
+ * The details that a refusal carries.
+ */
+typedef struct
+{
+  const char *reason;
+  MediatorOutcome *cause;
+  int retry_after_ms;
+  guint handler_ran : 1;
+  guint permanent : 1;
+} MediatorRefusal;
+
+MEDIATOR_API
+GQuark mediator_error_register_domain (const char *name);
+MEDIATOR_API
+GError *mediator_error_new_with_refusal (GQuark domain,
+                                         int code,
+                                         const char *description,
+                                         const MediatorRefusal *refusal);
+MEDIATOR_API
+const MediatorRefusal *mediator_error_get_refusal (const GError *error);
+#endif
+
+G_END_DECLS

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-types.h"
+
+G_BEGIN_DECLS
+
+#define MEDIATOR_TYPE_FOREIGN (mediator_foreign_get_type ())
+MEDIATOR_API
+G_DECLARE_DERIVABLE_TYPE (MediatorForeign, mediator_foreign, MEDIATOR, FOREIGN, GObject)
+
+struct _MediatorForeignClass
+{
+  GObjectClass parent_class;
+};
+
+MEDIATOR_API
+MediatorForeign *mediator_foreign_new (const char *language, const char *const *class_names);
+MEDIATOR_API
+const char *mediator_foreign_get_language (MediatorForeign *self);
+MEDIATOR_API
+const char *const *mediator_foreign_get_class_names (MediatorForeign *self);
+MEDIATOR_API
+gboolean mediator_foreign_is_a (MediatorForeign *self, const char *class_name);
+
+G_END_DECLS

@@ -1,0 +1,456 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What a step can ask of the engine. A frame is one visit of one send to one
+ * step. Unless it says otherwise, a function here may only be called from one
+ * of the step's own functions. */
+
+#include "mediator-frame.h"
+
+#include "mediator-call-private.h"
+#include "mediator-engine-private.h"
+
+/**
+ * mediator_frame_get_step: (skip)
+ * @self: a frame
+ *
+ * Gets the step that the frame visits.
+ *
+ * Returns: the step
+ */
+const MediatorStep *
+mediator_frame_get_step (MediatorFrame *self)
+{
+  return self->step;
+}
+
+/**
+ * mediator_frame_get_kind: (skip)
+ * @self: a frame
+ *
+ * Gets the kind of the send.
+ *
+ * Returns: (transfer none): the kind
+ */
+MediatorKind *
+mediator_frame_get_kind (MediatorFrame *self)
+{
+  return self->step->route->kind;
+}
+
+/**
+ * mediator_frame_get_request: (skip)
+ * @self: a frame
+ *
+ * Gets the request as the steps outside left it.
+ *
+ * Returns: (transfer none) (nullable): the request
+ */
+const GValue *
+mediator_frame_get_request (MediatorFrame *self)
+{
+  return _mediator_send_get_request (_mediator_frame_send (self), self->items);
+}
+
+/**
+ * mediator_frame_get_key: (skip)
+ * @self: a frame
+ *
+ * Gets the partition key of the send.
+ *
+ * Returns: (nullable): the key
+ */
+const char *
+mediator_frame_get_key (MediatorFrame *self)
+{
+  return _mediator_send_get_key (_mediator_frame_send (self), self->items);
+}
+
+/**
+ * mediator_frame_get_item: (skip)
+ * @self: a frame
+ * @name: the name of an item
+ *
+ * Gets an item that was set on this frame or outside it.
+ *
+ * Returns: (transfer none) (nullable): its value
+ */
+const GValue *
+mediator_frame_get_item (MediatorFrame *self, const char *name)
+{
+  return _mediator_value_or_null (_mediator_items_lookup (self->items, NULL, name));
+}
+
+/**
+ * mediator_frame_set_item: (skip)
+ * @self: a frame
+ * @name: the name of the item
+ * @value: (nullable): its value
+ *
+ * Sets an item for the runs that start from now on.
+ */
+void
+mediator_frame_set_item (MediatorFrame *self, const char *name, const GValue *value)
+{
+  Items *old = self->items;
+
+  self->items = _mediator_items_set (
+      old, _mediator_send_inherited_items (_mediator_frame_send (self)), name, value);
+  _mediator_items_unref (old);
+}
+
+/**
+ * mediator_frame_set_request: (skip)
+ * @self: a frame
+ * @request: (nullable): a request
+ *
+ * Replaces the request for the runs that start from now on.
+ */
+void
+mediator_frame_set_request (MediatorFrame *self, const GValue *request)
+{
+  mediator_frame_set_item (self, ITEM_REQUEST, request);
+}
+
+/**
+ * mediator_frame_get_time: (skip)
+ * @self: a frame
+ *
+ * Gets the time. One reading of the clock serves until user code runs.
+ *
+ * Returns: microseconds on the send's clock
+ */
+gint64
+mediator_frame_get_time (MediatorFrame *self)
+{
+  return _mediator_send_now (_mediator_frame_send (self));
+}
+
+/**
+ * mediator_frame_get_deadline: (skip)
+ * @self: a frame
+ *
+ * Gets the earliest deadline of the sender and of the steps outside.
+ *
+ * Returns: a time, or %MEDIATOR_NEVER
+ */
+gint64
+mediator_frame_get_deadline (MediatorFrame *self)
+{
+  return self->scope != NULL ? self->scope->deadline : MEDIATOR_NEVER;
+}
+
+/**
+ * mediator_frame_note_user_code: (skip)
+ * @self: a frame
+ *
+ * Says that the step has called user code, which may have taken time or
+ * cancelled the send.
+ */
+void
+mediator_frame_note_user_code (MediatorFrame *self)
+{
+  _mediator_send_note_user_code (_mediator_frame_send (self));
+}
+
+/**
+ * mediator_frame_set_expiry: (skip)
+ * @self: a frame whose step has an `expire` function
+ * @after: microseconds from now, or %MEDIATOR_NEVER
+ * @idle: microseconds without progress from a handler, or %MEDIATOR_NEVER
+ *
+ * Limits the time that the rest of the route may take. Call it once, from
+ * `enter`. No timer is armed unless the send has to wait, and no thread is
+ * involved unless a blocking handler takes its cancellable.
+ */
+void
+mediator_frame_set_expiry (MediatorFrame *self, GTimeSpan after, GTimeSpan idle)
+{
+  Send *send = _mediator_frame_send (self);
+  Scope *scope = (Scope *) (gpointer) ((char *) self + self->step->size) - 1;
+  gint64 now = _mediator_send_now (send);
+
+  g_return_if_fail (self->step->klass.expire != NULL);
+
+  _mediator_scope_begin (scope, self, _mediator_time_add (now, after), idle, now);
+}
+
+/**
+ * mediator_frame_wake_at: (skip)
+ * @self: a frame with no expiry
+ * @time: a time on the send's clock, or %MEDIATOR_NEVER
+ *
+ * Has `wake` called at @time, in place of any wake that was asked for before.
+ * An async send lets its main loop run first, even if the time has passed.
+ */
+void
+mediator_frame_wake_at (MediatorFrame *self, gint64 time)
+{
+  self->flags &= ~FRAME_AWAITS_SETTLING;
+  _mediator_frame_set_timer (self, time);
+}
+
+/**
+ * mediator_frame_wake_when_settled: (skip)
+ * @self: a frame that is not settled
+ *
+ * Also has `wake` called when every handler beneath has really ended.
+ */
+void
+mediator_frame_wake_when_settled (MediatorFrame *self)
+{
+  self->flags |= FRAME_AWAITS_SETTLING;
+}
+
+/**
+ * mediator_frame_wake: (skip)
+ * @self: a frame
+ *
+ * Has `wake` called soon, on the send's own thread, unless the frame answers
+ * first. Any thread may call this, but not once the step's `release` could
+ * run: call it under a lock that `cancel` and `wake` take to forget the frame.
+ */
+void
+mediator_frame_wake (MediatorFrame *self)
+{
+  _mediator_send_post (self, POST_WAKE);
+}
+
+/**
+ * mediator_frame_is_cancelled: (skip)
+ * @self: a frame
+ *
+ * Tells whether the sender or a step outside has cancelled. If that is only
+ * noticed now, the step's `cancel` is called before this returns.
+ *
+ * Returns: %TRUE if nothing new can start
+ */
+gboolean
+mediator_frame_is_cancelled (MediatorFrame *self)
+{
+  _mediator_engine_poll (_mediator_frame_send (self));
+
+  return (self->flags & FRAME_CANCELLED) != 0;
+}
+
+/**
+ * mediator_frame_is_settled: (skip)
+ * @self: a frame
+ *
+ * Tells whether every handler that ran beneath has really ended.
+ *
+ * Returns: %FALSE while one that was given up on still runs
+ */
+gboolean
+mediator_frame_is_settled (MediatorFrame *self)
+{
+  return _mediator_frame_is_settled (self);
+}
+
+/**
+ * mediator_frame_is_committed: (skip)
+ * @self: a frame
+ *
+ * Tells whether a handler beneath has called [method@Mediator.Call.commit].
+ *
+ * Returns: %TRUE if the work must not be repeated
+ */
+gboolean
+mediator_frame_is_committed (MediatorFrame *self)
+{
+  return __atomic_load_n (&self->committed, __ATOMIC_RELAXED);
+}
+
+/**
+ * mediator_frame_is_at_most_once: (skip)
+ * @self: a frame
+ *
+ * Tells whether the kind or the sender forbids doing the work twice.
+ *
+ * Returns: %TRUE for an at-most-once send
+ */
+gboolean
+mediator_frame_is_at_most_once (MediatorFrame *self)
+{
+  const Extra *extra = _mediator_frame_send (self)->extra;
+
+  return (extra != NULL && extra->at_most_once)
+         || mediator_kind_get_at_most_once (self->step->route->kind);
+}
+
+/**
+ * mediator_frame_count_runs: (skip)
+ * @self: a frame
+ *
+ * Counts the runs that the frame has started.
+ *
+ * Returns: the number that the next run will have
+ */
+guint
+mediator_frame_count_runs (MediatorFrame *self)
+{
+  return self->n_runs;
+}
+
+/**
+ * mediator_frame_count_pending: (skip)
+ * @self: a frame
+ *
+ * Counts the runs that have not answered yet.
+ *
+ * Returns: their number
+ */
+guint
+mediator_frame_count_pending (MediatorFrame *self)
+{
+  return self->n_pending;
+}
+
+/**
+ * mediator_frame_count_attempts: (skip)
+ * @self: a frame
+ *
+ * Counts how often a handler has started beneath the frame.
+ *
+ * Returns: the number of attempts
+ */
+guint
+mediator_frame_count_attempts (MediatorFrame *self)
+{
+  return self->n_attempts;
+}
+
+/**
+ * mediator_frame_is_blocking: (skip)
+ * @self: a frame
+ *
+ * Tells whether a thread waits for this send.
+ *
+ * Returns: %FALSE for an async send
+ */
+gboolean
+mediator_frame_is_blocking (MediatorFrame *self)
+{
+  return _mediator_frame_send (self)->blocking;
+}
+
+/**
+ * mediator_frame_get_context: (skip)
+ * @self: a frame
+ *
+ * Gets the main context that an async send needs in order to go on.
+ *
+ * Returns: (transfer none) (nullable): the context, or %NULL for a blocking send
+ */
+GMainContext *
+mediator_frame_get_context (MediatorFrame *self)
+{
+  Send *send = _mediator_frame_send (self);
+
+  return send->blocking ? NULL : send->scheduler->context;
+}
+
+/**
+ * mediator_frame_would_block: (skip)
+ * @self: a frame
+ * @context: the context of some async send
+ * @thread: the thread that it was last seen on; only compared
+ *
+ * Tells whether waiting for that other send would be waiting for ever, because
+ * @self is blocking the very thread that runs @context.
+ *
+ * Returns: %TRUE if the step should fail with %G_IO_ERROR_WOULD_BLOCK
+ */
+gboolean
+mediator_frame_would_block (MediatorFrame *self, GMainContext *context, GThread *thread)
+{
+  return mediator_frame_is_blocking (self) && _mediator_context_is_here (context, thread);
+}
+
+/**
+ * mediator_frame_run_aside: (skip)
+ * @self: a frame
+ * @route: a route from mediator_route_new_aside(), which outlives the run
+ * @last: (nullable): what [method@Mediator.Call.get_last_outcome] will give
+ *
+ * Runs @route instead of the rest. Its answer comes to `resume` like any run's.
+ *
+ * Returns: the action that the step must return
+ */
+MediatorAction
+mediator_frame_run_aside (MediatorFrame *self, MediatorRoute *route, const MediatorOutcome *last)
+{
+  g_auto (GValue) value = G_VALUE_INIT;
+
+  g_value_set_static_boxed (g_value_init (&value, MEDIATOR_TYPE_OUTCOME), last);
+
+  return _mediator_frame_detour (
+      self, _mediator_route_first (route),
+      _mediator_items_set (self->items, self->items, ITEM_LAST_OUTCOME, &value));
+}
+
+/**
+ * mediator_frame_is_observed: (skip)
+ * @self: a frame
+ *
+ * Tells whether mediator_frame_report() would reach anyone.
+ *
+ * Returns: %TRUE if a step outside has an `event` function
+ */
+gboolean
+mediator_frame_is_observed (MediatorFrame *self)
+{
+  while ((self = self->parent) != NULL && self->step->klass.event == NULL)
+    ;
+
+  return self != NULL;
+}
+
+/**
+ * mediator_frame_report: (skip)
+ * @self: a frame
+ * @event: what happened
+ *
+ * Tells the steps outside, innermost first.
+ */
+void
+mediator_frame_report (MediatorFrame *self, const MediatorEvent *event)
+{
+  for (MediatorFrame *frame = self->parent; frame != NULL; frame = frame->parent)
+    {
+      if (frame->step->klass.event != NULL)
+        frame->step->klass.event (frame->step->self, frame, _mediator_frame_scratch (frame), event);
+    }
+}
+
+/**
+ * mediator_frame_find_outer: (skip)
+ * @self: a frame
+ * @func: (scope call): called for each frame outside, innermost first
+ * @user_data: data for @func
+ *
+ * Searches the frames outside this one, and then those of the calls that the
+ * send is nested in. The latter may be running on another thread and are held
+ * by a lock, so @func may only get their step and use scratch that it guards.
+ *
+ * Returns: whether @func returned %TRUE
+ */
+gboolean
+mediator_frame_find_outer (MediatorFrame *self, MediatorFrameFunc func, gpointer user_data)
+{
+  const Extra *extra = _mediator_frame_send (self)->extra;
+  g_autoptr (GMutexLocker) locker = NULL;
+
+  for (MediatorFrame *frame = self->parent; frame != NULL; frame = frame->parent)
+    {
+      if (func (frame, _mediator_frame_scratch (frame), user_data))
+        return TRUE;
+    }
+
+  if (extra == NULL || extra->parent == NULL)
+    return FALSE;
+
+  locker = g_mutex_locker_new (&extra->parent->lock);
+
+  return extra->parent->frame != NULL
+         && mediator_frame_find_outer (extra->parent->frame, func, user_data);
+}

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-group-private.h"
+
+#include "mediator-kind-private.h"
+
+/**
+ * MediatorGroup:
+ *
+ * Registrations that a dispatcher takes as one, or not at all.
+ *
+ * Fill a group on one thread, then give it to [method@Mediator.Dispatcher.add_group],
+ * which checks it.
+ */
+
+struct _MediatorGroup
+{
+  GObject parent_instance;
+
+  char *name;
+  GPtrArray *entries;
+};
+
+G_DEFINE_FINAL_TYPE (MediatorGroup, mediator_group, G_TYPE_OBJECT)
+
+Entry *
+_mediator_entry_copy (const Entry *entry)
+{
+  Entry *copy = g_atomic_rc_box_new (Entry);
+
+  *copy = *entry;
+  copy->pattern = g_strdup (entry->pattern);
+  copy->glob = NULL;
+  copy->group_name = g_strdup (entry->group_name);
+  g_object_ref (copy->object);
+
+  return copy;
+}
+
+Entry *
+_mediator_entry_ref (Entry *entry)
+{
+  return g_atomic_rc_box_acquire (entry);
+}
+
+static void
+entry_clear (gpointer data)
+{
+  Entry *entry = data;
+
+  g_free (entry->pattern);
+  g_clear_pointer (&entry->glob, g_pattern_spec_free);
+  g_free (entry->group_name);
+  g_object_unref (entry->object);
+}
+
+void
+_mediator_entry_unref (gpointer entry)
+{
+  g_atomic_rc_box_release_full (entry, entry_clear);
+}
+
+gboolean
+_mediator_entry_validate (const Entry *entry, GError **error)
+{
+  if (entry->role == ROLE_DECLARATION)
+    return _mediator_kind_validate (MEDIATOR_KIND (entry->object), error);
+
+  return _mediator_kind_check_name (entry->pattern, entry->role == ROLE_BEHAVIOR, error)
+         && (entry->role != ROLE_BEHAVIOR
+             || mediator_behavior_validate (MEDIATOR_BEHAVIOR (entry->object), error));
+}
+
+/* For an array of entries, outermost first. Named groups sort by name, so that
+ * plugins give the same order whichever loads first. */
+int
+_mediator_entry_compare (gconstpointer a, gconstpointer b)
+{
+  const Entry *x = *(const Entry *const *) a;
+  const Entry *y = *(const Entry *const *) b;
+  int by_group = g_strcmp0 (x->group_name, y->group_name);
+
+  if (x->priority != y->priority)
+    return x->priority < y->priority ? -1 : 1;
+  if (by_group != 0)
+    return by_group;
+
+  return (x->order > y->order) - (x->order < y->order);
+}
+
+static void
+mediator_group_finalize (GObject *object)
+{
+  MediatorGroup *self = MEDIATOR_GROUP (object);
+
+  g_free (self->name);
+  g_ptr_array_unref (self->entries);
+
+  G_OBJECT_CLASS (mediator_group_parent_class)->finalize (object);
+}
+
+static void
+mediator_group_class_init (MediatorGroupClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_group_finalize;
+}
+
+static void
+mediator_group_init (MediatorGroup *self)
+{
+  self->entries = g_ptr_array_new_with_free_func (_mediator_entry_unref);
+}
+
+/**
+ * mediator_group_new:
+ * @name: (nullable): a name, as a plugin has
+ *
+ * Creates an empty group. Among behaviors of one priority, those with no group
+ * name are outermost, in the order that they were registered; named groups
+ * follow in the order of their names.
+ *
+ * Returns: (transfer full): a new group
+ */
+MediatorGroup *
+mediator_group_new (const char *name)
+{
+  MediatorGroup *self = g_object_new (MEDIATOR_TYPE_GROUP, NULL);
+
+  self->name = g_strdup (name);
+
+  return self;
+}
+
+static void
+add (MediatorGroup *self, const char *pattern, gpointer object, Entry entry)
+{
+  g_return_if_fail (MEDIATOR_IS_GROUP (self));
+
+  entry.pattern = (char *) pattern;
+  entry.object = object;
+  entry.group_name = self->name;
+  g_ptr_array_add (self->entries, _mediator_entry_copy (&entry));
+}
+
+GPtrArray *
+_mediator_group_copy_entries (MediatorGroup *self)
+{
+  GPtrArray *entries = g_ptr_array_new_full (self->entries->len, _mediator_entry_unref);
+
+  for (guint i = 0; i < self->entries->len; i++)
+    g_ptr_array_add (entries, _mediator_entry_copy (self->entries->pdata[i]));
+
+  return entries;
+}
+
+/**
+ * mediator_group_declare:
+ * @self: a group
+ * @kind: a kind
+ *
+ * Declares a kind, so that its requests and responses are checked.
+ */
+void
+mediator_group_declare (MediatorGroup *self, MediatorKind *kind)
+{
+  g_return_if_fail (MEDIATOR_IS_KIND (kind));
+
+  add (self, mediator_kind_get_name (kind), kind, (Entry){ .role = ROLE_DECLARATION });
+}
+
+/**
+ * mediator_group_add_handler:
+ * @self: a group
+ * @kind: the name of a kind, or of a request class
+ * @handler: its handler
+ *
+ * Adds the handler of a kind that has none.
+ */
+void
+mediator_group_add_handler (MediatorGroup *self, const char *kind, MediatorHandler *handler)
+{
+  g_return_if_fail (MEDIATOR_IS_HANDLER (handler));
+
+  add (self, kind, handler, (Entry){ .role = ROLE_HANDLER });
+}
+
+/**
+ * mediator_group_replace_handler:
+ * @self: a group
+ * @kind: the name of a kind, or of a request class
+ * @handler: its handler
+ *
+ * Adds a handler in place of any that the kind has. Removing the group later
+ * brings the earlier one back, if that has not been removed.
+ */
+void
+mediator_group_replace_handler (MediatorGroup *self, const char *kind, MediatorHandler *handler)
+{
+  g_return_if_fail (MEDIATOR_IS_HANDLER (handler));
+
+  add (self, kind, handler, (Entry){ .role = ROLE_HANDLER, .replaces = TRUE });
+}
+
+/**
+ * mediator_group_add_behavior:
+ * @self: a group
+ * @pattern: the name of a kind, or a glob with `*` and `?`
+ * @behavior: a behavior
+ *
+ * Adds a behavior at priority 0, around requests and subscribers.
+ */
+void
+mediator_group_add_behavior (MediatorGroup *self, const char *pattern, MediatorBehavior *behavior)
+{
+  mediator_group_add_behavior_full (self, pattern, behavior, 0, MEDIATOR_WRAPS_DEFAULT);
+}
+
+/**
+ * mediator_group_add_behavior_full:
+ * @self: a group
+ * @pattern: the name of a kind, or a glob with `*` and `?`
+ * @behavior: a behavior
+ * @priority: a lower number is further out, as with GLib's priorities
+ * @wraps: what it runs around
+ *
+ * Adds a behavior.
+ */
+void
+mediator_group_add_behavior_full (MediatorGroup *self,
+                                  const char *pattern,
+                                  MediatorBehavior *behavior,
+                                  int priority,
+                                  MediatorWraps wraps)
+{
+  g_return_if_fail (MEDIATOR_IS_BEHAVIOR (behavior));
+
+  add (self, pattern, behavior,
+       (Entry){ .role = ROLE_BEHAVIOR, .priority = priority, .wraps = wraps });
+}

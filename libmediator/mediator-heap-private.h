@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-types.h"
+
+G_BEGIN_DECLS
+
+typedef struct _Timer Timer;
+
+/* Called with the heap locked, so that whoever disarms a timer knows that it
+ * is not firing. It returns a function to call once the heap is unlocked, if any. */
+typedef void (*TimerAfterFunc) (Timer *timer);
+typedef TimerAfterFunc (*TimerFireFunc) (Timer *timer);
+
+struct _Timer
+{
+  TimerFireFunc fire;
+  guint position; /* from 1; 0 while not armed */
+};
+
+typedef struct
+{
+  gint64 time;
+  guint32 order;
+  Timer *timer;
+} HeapEntry;
+
+typedef struct
+{
+  GMutex lock;
+  HeapEntry *entries;
+  guint length;
+  guint capacity;
+} TimerHeap;
+
+void _mediator_heap_clear (TimerHeap *heap);
+gboolean _mediator_heap_arm (TimerHeap *heap, Timer *timer, gint64 time, guint32 order);
+gboolean _mediator_heap_disarm (TimerHeap *heap, Timer *timer);
+gint64 _mediator_heap_peek (TimerHeap *heap);
+guint _mediator_heap_count (TimerHeap *heap);
+gboolean _mediator_heap_fire_next (TimerHeap *heap, gint64 now);
+
+G_END_DECLS

@@ -1,0 +1,402 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-kind-private.h"
+
+#include "mediator-error.h"
+
+/**
+ * MediatorKind:
+ *
+ * Describes a kind of request: its name and, optionally, the types of its
+ * request and response.
+ *
+ * A kind needs no declaration to be handled. Declare one to have its types
+ * checked, or to make it at-most-once. The kind of a GObject request is named
+ * after its class.
+ */
+
+#define MAX_NAME_LENGTH 255
+
+struct _MediatorKind
+{
+  GObject parent_instance;
+
+  char *name;
+  GType types[2];
+  char *signatures[2];
+  gboolean at_most_once;
+};
+
+typedef enum
+{
+  PROP_NAME = 1,
+  PROP_REQUEST_TYPE,
+  PROP_RESPONSE_TYPE,
+  PROP_REQUEST_SIGNATURE,
+  PROP_RESPONSE_SIGNATURE,
+  PROP_AT_MOST_ONCE
+} MediatorKindProperty;
+
+G_DEFINE_FINAL_TYPE (MediatorKind, mediator_kind, G_TYPE_OBJECT)
+
+static void
+mediator_kind_finalize (GObject *object)
+{
+  MediatorKind *self = MEDIATOR_KIND (object);
+
+  g_free (self->name);
+  g_free (self->signatures[SIDE_REQUEST]);
+  g_free (self->signatures[SIDE_RESPONSE]);
+
+  G_OBJECT_CLASS (mediator_kind_parent_class)->finalize (object);
+}
+
+static void
+mediator_kind_constructed (GObject *object)
+{
+  MediatorKind *self = MEDIATOR_KIND (object);
+
+  for (guint side = 0; side < G_N_ELEMENTS (self->types); side++)
+    {
+      if (self->signatures[side] != NULL)
+        self->types[side] = G_TYPE_VARIANT;
+      else if (self->types[side] == G_TYPE_INVALID)
+        self->types[side] = G_TYPE_NONE;
+    }
+
+  if (self->name == NULL && self->types[SIDE_REQUEST] != G_TYPE_NONE)
+    self->name = g_strdup (g_type_name (self->types[SIDE_REQUEST]));
+
+  G_OBJECT_CLASS (mediator_kind_parent_class)->constructed (object);
+}
+
+static void
+mediator_kind_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  MediatorKind *self = MEDIATOR_KIND (object);
+
+  switch ((MediatorKindProperty) id)
+    {
+    case PROP_NAME:
+      self->name = g_value_dup_string (value);
+      break;
+    case PROP_REQUEST_TYPE:
+    case PROP_RESPONSE_TYPE:
+      self->types[id - PROP_REQUEST_TYPE] = g_value_get_gtype (value);
+      break;
+    case PROP_REQUEST_SIGNATURE:
+    case PROP_RESPONSE_SIGNATURE:
+      self->signatures[id - PROP_REQUEST_SIGNATURE] = g_value_dup_string (value);
+      break;
+    case PROP_AT_MOST_ONCE:
+      self->at_most_once = g_value_get_boolean (value);
+      break;
+    }
+}
+
+static void
+mediator_kind_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  MediatorKind *self = MEDIATOR_KIND (object);
+
+  switch ((MediatorKindProperty) id)
+    {
+    case PROP_NAME:
+      g_value_set_string (value, self->name);
+      break;
+    case PROP_REQUEST_TYPE:
+    case PROP_RESPONSE_TYPE:
+      g_value_set_gtype (value, self->types[id - PROP_REQUEST_TYPE]);
+      break;
+    case PROP_REQUEST_SIGNATURE:
+    case PROP_RESPONSE_SIGNATURE:
+      g_value_set_string (value, self->signatures[id - PROP_REQUEST_SIGNATURE]);
+      break;
+    case PROP_AT_MOST_ONCE:
+      g_value_set_boolean (value, self->at_most_once);
+      break;
+    }
+}
+
+static void
+mediator_kind_class_init (MediatorKindClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
+
+  object_class->constructed = mediator_kind_constructed;
+  object_class->finalize = mediator_kind_finalize;
+  object_class->set_property = mediator_kind_set_property;
+  object_class->get_property = mediator_kind_get_property;
+
+  /**
+   * MediatorKind:name:
+   *
+   * The name: up to 255 bytes, with no spaces, control characters, `*` or `?`.
+   * It defaults to the name of the request type.
+   */
+  g_object_class_install_property (object_class, PROP_NAME,
+                                   g_param_spec_string ("name", NULL, NULL, NULL, flags));
+
+  /**
+   * MediatorKind:request-type:
+   *
+   * The type of the request, or %G_TYPE_NONE to accept any.
+   */
+  g_object_class_install_property (
+      object_class, PROP_REQUEST_TYPE,
+      g_param_spec_gtype ("request-type", NULL, NULL, G_TYPE_NONE, flags));
+
+  /**
+   * MediatorKind:response-type:
+   *
+   * The type of the response, or %G_TYPE_NONE to accept any.
+   */
+  g_object_class_install_property (
+      object_class, PROP_RESPONSE_TYPE,
+      g_param_spec_gtype ("response-type", NULL, NULL, G_TYPE_NONE, flags));
+
+  /**
+   * MediatorKind:request-signature:
+   *
+   * The GVariant type string of the request, which makes it a variant.
+   */
+  g_object_class_install_property (
+      object_class, PROP_REQUEST_SIGNATURE,
+      g_param_spec_string ("request-signature", NULL, NULL, NULL, flags));
+
+  /**
+   * MediatorKind:response-signature:
+   *
+   * The GVariant type string of the response, which makes it a variant.
+   */
+  g_object_class_install_property (
+      object_class, PROP_RESPONSE_SIGNATURE,
+      g_param_spec_string ("response-signature", NULL, NULL, NULL, flags));
+
+  /**
+   * MediatorKind:at-most-once:
+   *
+   * Whether the work must not be done twice. Such a request is never hedged,
+   * and is retried only if its handler did not run or marked the failure safe.
+   */
+  g_object_class_install_property (object_class, PROP_AT_MOST_ONCE,
+                                   g_param_spec_boolean ("at-most-once", NULL, NULL, FALSE, flags));
+}
+
+static void
+mediator_kind_init (MediatorKind *self)
+{
+}
+
+/**
+ * mediator_kind_new:
+ * @name: the name
+ *
+ * Describes a kind that takes and gives anything.
+ *
+ * Returns: (transfer full): a new kind
+ */
+MediatorKind *
+mediator_kind_new (const char *name)
+{
+  return g_object_new (MEDIATOR_TYPE_KIND, "name", name, NULL);
+}
+
+/**
+ * mediator_kind_new_typed:
+ * @name: (nullable): the name, or %NULL for that of @request_type
+ * @request_type: the type of the request, or %G_TYPE_NONE for any
+ * @response_type: the type of the response, or %G_TYPE_NONE for any
+ *
+ * Describes a kind by its GTypes.
+ *
+ * Returns: (transfer full): a new kind
+ */
+MediatorKind *
+mediator_kind_new_typed (const char *name, GType request_type, GType response_type)
+{
+  return g_object_new (MEDIATOR_TYPE_KIND, "name", name, "request-type", request_type,
+                       "response-type", response_type, NULL);
+}
+
+/**
+ * mediator_kind_new_variant:
+ * @name: the name
+ * @request_signature: (nullable): the GVariant type string of the request
+ * @response_signature: (nullable): the GVariant type string of the response
+ *
+ * Describes a kind by its GVariant types.
+ *
+ * Returns: (transfer full): a new kind
+ */
+MediatorKind *
+mediator_kind_new_variant (const char *name,
+                           const char *request_signature,
+                           const char *response_signature)
+{
+  return g_object_new (MEDIATOR_TYPE_KIND, "name", name, "request-signature", request_signature,
+                       "response-signature", response_signature, NULL);
+}
+
+/**
+ * mediator_kind_get_name:
+ * @self: a kind
+ *
+ * Gets the name.
+ *
+ * Returns: the name
+ */
+const char *
+mediator_kind_get_name (MediatorKind *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_KIND (self), NULL);
+
+  return self->name;
+}
+
+/**
+ * mediator_kind_get_request_type:
+ * @self: a kind
+ *
+ * Gets the type of the request.
+ *
+ * Returns: the type, or %G_TYPE_NONE for any
+ */
+GType
+mediator_kind_get_request_type (MediatorKind *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_KIND (self), G_TYPE_NONE);
+
+  return self->types[SIDE_REQUEST];
+}
+
+/**
+ * mediator_kind_get_response_type:
+ * @self: a kind
+ *
+ * Gets the type of the response.
+ *
+ * Returns: the type, or %G_TYPE_NONE for any
+ */
+GType
+mediator_kind_get_response_type (MediatorKind *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_KIND (self), G_TYPE_NONE);
+
+  return self->types[SIDE_RESPONSE];
+}
+
+/**
+ * mediator_kind_get_at_most_once:
+ * @self: a kind
+ *
+ * Tells whether the work must not be done twice.
+ *
+ * Returns: %TRUE for an at-most-once kind
+ */
+gboolean
+mediator_kind_get_at_most_once (MediatorKind *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_KIND (self), FALSE);
+
+  return self->at_most_once;
+}
+
+static const char *
+find_name_problem (const char *name, gboolean allow_glob)
+{
+  if (*name == '\0')
+    return "it is empty";
+  if (strlen (name) > MAX_NAME_LENGTH)
+    return "it is longer than " G_STRINGIFY (MAX_NAME_LENGTH) " bytes";
+  if (!g_utf8_validate (name, -1, NULL))
+    return "it is not UTF-8";
+  if (!allow_glob && strpbrk (name, "*?") != NULL)
+    return "only behaviors attach to patterns with * or ?";
+
+  for (const char *p = name; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      if (g_unichar_iscntrl (g_utf8_get_char (p)) || g_unichar_isspace (g_utf8_get_char (p)))
+        return "it has a space or a control character";
+    }
+
+  return NULL;
+}
+
+gboolean
+_mediator_kind_check_name (const char *name, gboolean allow_glob, GError **error)
+{
+  const char *problem = find_name_problem (name != NULL ? name : "", allow_glob);
+  g_autofree char *start = NULL;
+  g_autofree char *escaped = NULL;
+
+  if (problem == NULL)
+    return TRUE;
+
+  start = g_strndup (name != NULL ? name : "", MAX_NAME_LENGTH);
+  escaped = g_strescape (start, NULL);
+  g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, "“%s” cannot name a kind: %s",
+               escaped, problem);
+
+  return FALSE;
+}
+
+gboolean
+_mediator_kind_validate (MediatorKind *self, GError **error)
+{
+  if (!_mediator_kind_check_name (self->name, FALSE, error))
+    return FALSE;
+
+  for (guint side = 0; side < G_N_ELEMENTS (self->signatures); side++)
+    {
+      const char *signature = self->signatures[side];
+
+      if (signature != NULL && !g_variant_type_string_is_valid (signature))
+        {
+          g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
+                       "Kind “%s”: “%s” is not a GVariant type", self->name, signature);
+          return FALSE;
+        }
+    }
+
+  return TRUE;
+}
+
+gboolean
+_mediator_kind_is_typed (MediatorKind *self)
+{
+  return self->types[SIDE_REQUEST] != G_TYPE_NONE || self->types[SIDE_RESPONSE] != G_TYPE_NONE;
+}
+
+gboolean
+_mediator_kind_check_value (MediatorKind *self, KindSide side, const GValue *value, GError **error)
+{
+  const char *signature = self->signatures[side];
+  GType expected = self->types[side];
+  GType actual = value->g_type;
+  GVariant *variant = NULL;
+
+  if (expected == G_TYPE_NONE || (actual == expected && signature == NULL))
+    return TRUE;
+
+  if (actual == G_TYPE_VARIANT)
+    variant = g_value_get_variant (value);
+  else if (g_type_is_a (actual, G_TYPE_OBJECT) && g_value_get_object (value) != NULL)
+    actual = G_OBJECT_TYPE (g_value_get_object (value));
+
+  if (signature != NULL
+          ? variant != NULL && g_variant_is_of_type (variant, (const GVariantType *) signature)
+          : g_type_is_a (actual, expected))
+    return TRUE;
+
+  g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+               "The %s of “%s” must be %s%s%s, but is %s%s%s",
+               side == SIDE_REQUEST ? "request" : "response", self->name, g_type_name (expected),
+               signature != NULL ? " " : "", signature != NULL ? signature : "",
+               actual != G_TYPE_INVALID ? g_type_name (actual) : "missing",
+               variant != NULL ? " " : "",
+               variant != NULL ? g_variant_get_type_string (variant) : "");
+
+  return FALSE;
+}

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-options-private.h"
+
+#include "mediator-call.h"
+#include "mediator-value-private.h"
+
+/**
+ * MediatorOptions:
+ *
+ * What a sender can say about one send besides its request: a deadline, a
+ * parent call, a partition key and items. A send copies what it needs, so one
+ * set of options can serve many.
+ */
+
+G_DEFINE_BOXED_TYPE (MediatorOptions,
+                     mediator_options,
+                     mediator_options_copy,
+                     mediator_options_free)
+
+/**
+ * mediator_options_new:
+ *
+ * Creates options that change nothing.
+ *
+ * Returns: (transfer full): new options
+ */
+MediatorOptions *
+mediator_options_new (void)
+{
+  const MediatorOptions defaults = MEDIATOR_OPTIONS_INIT;
+
+  return mediator_options_copy (&defaults);
+}
+
+/**
+ * mediator_options_copy:
+ * @self: options
+ *
+ * Copies options.
+ *
+ * Returns: (transfer full): the copy
+ */
+MediatorOptions *
+mediator_options_copy (const MediatorOptions *self)
+{
+  g_return_val_if_fail (self != NULL, NULL);
+
+  if (self->parent != NULL)
+    g_object_ref (self->parent);
+  _mediator_items_ref (self->items);
+
+  return g_memdup2 (self, sizeof *self);
+}
+
+/**
+ * mediator_options_free:
+ * @self: (transfer full): options
+ *
+ * Frees options.
+ */
+void
+mediator_options_free (MediatorOptions *self)
+{
+  g_clear_object (&self->parent);
+  _mediator_items_unref (self->items);
+  g_free (self);
+}
+
+/**
+ * mediator_options_set_parent:
+ * @self: options
+ * @parent: (nullable): the call of the handler that sends
+ *
+ * Nests the send in @parent, whose cancellation, deadline, items and depth it
+ * then inherits.
+ */
+void
+mediator_options_set_parent (MediatorOptions *self, MediatorCall *parent)
+{
+  g_return_if_fail (self != NULL);
+  g_return_if_fail (parent == NULL || MEDIATOR_IS_CALL (parent));
+
+  g_set_object (&self->parent, parent);
+}
+
+/**
+ * mediator_options_set_deadline:
+ * @self: options
+ * @deadline: a time on the dispatcher's clock, in microseconds
+ *
+ * Sets when the sender stops caring. At that time the send is cancelled, and
+ * ends as %G_IO_ERROR_TIMED_OUT.
+ */
+void
+mediator_options_set_deadline (MediatorOptions *self, gint64 deadline)
+{
+  g_return_if_fail (self != NULL);
+
+  self->deadline = deadline;
+}
+
+/**
+ * mediator_options_set_timeout_ms:
+ * @self: options
+ * @timeout_ms: milliseconds from the start of the send
+ *
+ * Sets the deadline relative to the start of the send. If both are set, the
+ * earlier holds.
+ */
+void
+mediator_options_set_timeout_ms (MediatorOptions *self, int timeout_ms)
+{
+  g_return_if_fail (self != NULL);
+
+  self->timeout = timeout_ms * G_TIME_SPAN_MILLISECOND;
+}
+
+/**
+ * mediator_options_set_at_most_once:
+ * @self: options
+ * @at_most_once: whether the work must not be done twice
+ *
+ * Treats this send as if its kind were [property@Mediator.Kind:at-most-once].
+ */
+void
+mediator_options_set_at_most_once (MediatorOptions *self, gboolean at_most_once)
+{
+  g_return_if_fail (self != NULL);
+
+  self->at_most_once = at_most_once;
+}
+
+/**
+ * mediator_options_set_key:
+ * @self: options
+ * @key: (nullable): a tenant, a host or the like
+ *
+ * Sets the key by which strategies partition their state.
+ */
+void
+mediator_options_set_key (MediatorOptions *self, const char *key)
+{
+  g_auto (GValue) value = G_VALUE_INIT;
+
+  g_value_set_static_string (g_value_init (&value, G_TYPE_STRING), key);
+  mediator_options_set_item (self, ITEM_KEY, &value);
+}
+
+/**
+ * mediator_options_set_item:
+ * @self: options
+ * @name: the name of the item
+ * @value: (nullable): its value
+ *
+ * Sets an item that every step of the send, and of sends nested in it, can read.
+ */
+void
+mediator_options_set_item (MediatorOptions *self, const char *name, const GValue *value)
+{
+  Items *old;
+
+  g_return_if_fail (self != NULL);
+  g_return_if_fail (name != NULL);
+  g_return_if_fail (_mediator_value_check_keepable (value, NULL));
+
+  old = self->items;
+  self->items = _mediator_items_set (old, NULL, name, value);
+  _mediator_items_unref (old);
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-foreign.h"
+
+G_BEGIN_DECLS
+
+/**
+ * MediatorOutcomeFlags:
+ * @MEDIATOR_OUTCOME_NONE: nothing more is known
+ * @MEDIATOR_OUTCOME_HANDLER_RAN: a handler started on the way to this outcome
+ * @MEDIATOR_OUTCOME_PERMANENT: trying again cannot help, whatever a predicate says
+ * @MEDIATOR_OUTCOME_SAFE_TO_REPEAT: the failed handler did nothing that must not be done twice
+ * @MEDIATOR_OUTCOME_INTERRUPT: a cancellation, such as Ctrl-C, that reaches the
+ *   sender as it is, even when a timeout or deadline has passed too
+ *
+ * What is known about an outcome besides its value or error.
+ */
+typedef enum /*< flags >*/
+{
+  MEDIATOR_OUTCOME_NONE = 0,
+  MEDIATOR_OUTCOME_HANDLER_RAN = 1 << 0,
+  MEDIATOR_OUTCOME_PERMANENT = 1 << 1,
+  MEDIATOR_OUTCOME_SAFE_TO_REPEAT = 1 << 2,
+  MEDIATOR_OUTCOME_INTERRUPT = 1 << 3,
+} MediatorOutcomeFlags;
+
+#ifndef __GI_SCANNER__
+/* Steps written in C read and fill these fields directly. All zero is a
+ * success with no value. */
+struct _MediatorOutcome
+{
+  GValue value;
+  GError *error;
+  MediatorForeign *exception;
+  int retry_after_ms;
+  MediatorOutcomeFlags flags;
+
+  /*< private >*/
+  gconstpointer refused_by;
+};
+
+#define MEDIATOR_OUTCOME_INIT                                                                      \
+  {                                                                                                \
+    G_VALUE_INIT, NULL, NULL, 0, MEDIATOR_OUTCOME_NONE, NULL                                       \
+  }
+#endif
+
+#define MEDIATOR_TYPE_OUTCOME (mediator_outcome_get_type ())
+MEDIATOR_API
+GType mediator_outcome_get_type (void) G_GNUC_CONST;
+
+MEDIATOR_API
+MediatorOutcome *mediator_outcome_new_for_value (const GValue *value);
+MEDIATOR_API
+MediatorOutcome *mediator_outcome_new_for_error (const GError *error,
+                                                 MediatorForeign *exception,
+                                                 MediatorOutcomeFlags flags);
+MEDIATOR_API
+MediatorOutcome *mediator_outcome_copy (const MediatorOutcome *self);
+MEDIATOR_API
+void mediator_outcome_free (MediatorOutcome *self);
+
+MEDIATOR_API
+const GValue *mediator_outcome_get_value (const MediatorOutcome *self);
+MEDIATOR_API
+const GError *mediator_outcome_get_error (const MediatorOutcome *self);
+MEDIATOR_API
+MediatorForeign *mediator_outcome_get_exception (const MediatorOutcome *self);
+MEDIATOR_API
+MediatorOutcomeFlags mediator_outcome_get_flags (const MediatorOutcome *self);
+MEDIATOR_API
+gboolean mediator_outcome_is_cancelled (const MediatorOutcome *self);
+MEDIATOR_API
+const char *mediator_outcome_get_reason (const MediatorOutcome *self);
+MEDIATOR_API
+int mediator_outcome_get_retry_after_ms (const MediatorOutcome *self);
+MEDIATOR_API
+const MediatorOutcome *mediator_outcome_get_cause (const MediatorOutcome *self);
+
+#ifndef __GI_SCANNER__
+MEDIATOR_API
+void mediator_outcome_clear (MediatorOutcome *self);
+MEDIATOR_API
+void mediator_outcome_take_error (MediatorOutcome *self, GError *error);
+MEDIATOR_API
+void mediator_outcome_move (MediatorOutcome *self, MediatorOutcome *source);
+MEDIATOR_API
+MediatorOutcome *mediator_outcome_steal (MediatorOutcome *self);
+MEDIATOR_API
+gboolean mediator_outcome_propagate (MediatorOutcome *self, GValue *response, GError **error);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MediatorOutcome, mediator_outcome_clear)
+#endif
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MediatorOutcome, mediator_outcome_free)
+
+G_END_DECLS

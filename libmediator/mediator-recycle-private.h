@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+/* When an object may serve a second send. Making a GObject costs more than a
+ * whole send, so calls, results and cancellables are reused, but only if
+ * nobody could tell. */
+
+#include "mediator-types.h"
+
+G_BEGIN_DECLS
+
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+static inline gboolean
+_mediator_recycling_is_enabled (void)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)                                  \
+    || __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+  return FALSE;
+#else
+  return !g_mem_gc_friendly;
+#endif
+}
+
+static inline gboolean
+_mediator_object_is_unshared (gpointer object)
+{
+  return g_atomic_int_get (&((GObject *) object)->ref_count) == 1;
+}
+
+/* Data, weak references, toggle references and bindings' wrappers all live in
+ * qdata. This is the whole rule for a type with no signals and no properties. */
+static inline gboolean
+_mediator_object_is_reusable (gpointer object)
+{
+  return _mediator_object_is_unshared (object)
+         && g_atomic_pointer_get (&((GObject *) object)->qdata) == NULL;
+}
+
+static inline gboolean
+_mediator_cancellable_is_reusable (GCancellable *cancellable, guint cancelled_signal)
+{
+  return _mediator_object_is_reusable (cancellable) && !g_cancellable_is_cancelled (cancellable)
+         && !g_signal_has_handler_pending (cancellable, cancelled_signal, 0, TRUE);
+}
+
+G_END_DECLS

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-outcome.h"
+
+G_BEGIN_DECLS
+
+#define MEDIATOR_TYPE_RESULT (_mediator_result_get_type ())
+G_DECLARE_FINAL_TYPE (MediatorResult, _mediator_result, MEDIATOR, RESULT, GObject)
+
+struct _MediatorResult
+{
+  GObject parent_instance;
+
+  GObject *source_object;
+  GAsyncReadyCallback callback;
+  gpointer user_data;
+  gboolean finished;
+  MediatorOutcome outcome;
+};
+
+MediatorResult *
+_mediator_result_new (GObject *source_object, GAsyncReadyCallback callback, gpointer user_data);
+void _mediator_result_deliver (MediatorResult *self);
+void _mediator_result_fail_later (gpointer source_object,
+                                  GError *error,
+                                  GAsyncReadyCallback callback,
+                                  gpointer user_data);
+
+static inline MediatorResult *
+_mediator_result_of (MediatorOutcome *outcome)
+{
+  return (MediatorResult *) (gpointer) ((char *) outcome
+                                        - G_STRUCT_OFFSET (MediatorResult, outcome));
+}
+
+G_END_DECLS

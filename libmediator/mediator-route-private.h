@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-gate-private.h"
+#include "mediator-manual-clock.h"
+#include "mediator-route.h"
+
+G_BEGIN_DECLS
+
+typedef struct _Policy Policy;
+
+struct _Policy
+{
+  char *name;
+  gboolean refuses;
+  guint depth;
+  Policy *outer;
+};
+
+struct _MediatorStep
+{
+  MediatorStepClass klass; /* a copy, which saves a load on every call */
+  gpointer self;
+  guint size; /* of its frame, with scratch and scope */
+  guint room; /* after its frame, for the frames of one run */
+
+  GObject *behavior;
+  const Policy *policy;
+  MediatorRoute *route;
+};
+
+/* Once sealed, @steps is the root, the behaviors, the handler, and a dead end. */
+struct _MediatorRoute
+{
+  gatomicrefcount ref_count;
+  gboolean typed;
+  gboolean aside;
+  MediatorStep *steps;
+  guint n_steps;
+  guint spare_room; /* for a branch from the last step */
+
+  MediatorKind *kind;
+  MediatorClock *clock;
+  MediatorManualClock *manual;
+  Gate *gate;
+
+  GPtrArray *policies;
+  Policy *open_policy;
+  GArray *building;
+  GArray *innermost;
+};
+
+static inline const MediatorStep *
+_mediator_route_first (const MediatorRoute *self)
+{
+  return &self->steps[1];
+}
+
+static inline const MediatorStep *
+_mediator_route_last (const MediatorRoute *self)
+{
+  return &self->steps[self->n_steps - 2];
+}
+
+void
+_mediator_route_seal_with (MediatorRoute *self, const MediatorStepClass *klass, gpointer object);
+
+G_END_DECLS

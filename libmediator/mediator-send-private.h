@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-frame-private.h"
+#include "mediator-manual-clock-private.h"
+#include "mediator-outcome-private.h"
+#include "mediator-target-private.h"
+#include "mediator-thread-private.h"
+
+G_BEGIN_DECLS
+
+#define TIME_UNKNOWN G_MININT64
+
+/* Why a frame is in its send's inbox. */
+typedef enum
+{
+  POST_POLL = 1 << 0,   /* root: the sender may have cancelled */
+  POST_TIMER = 1 << 1,  /* head of a lane: its timer fired */
+  POST_EXPIRE = 1 << 2, /* its scope was found to be overdue */
+  POST_WAKE = 1 << 3,
+  POST_END = 1 << 4, /* it was cancelled with nothing to wait for */
+} PostFlags;
+
+/* Lists a waiting send under a cancellable; see mediator-watch.c. */
+typedef struct _WatchLink WatchLink;
+
+struct _WatchLink
+{
+  GCancellable *cancellable;
+  Send *send; /* %NULL while not listed */
+  WatchLink *previous;
+  WatchLink *next;
+};
+
+/* What only sends with options, or with a handler of their own, need. */
+typedef struct
+{
+  MediatorCall *parent;
+  WatchLink parent_watch;
+  Items *inherited_items;
+  guint depth;
+  gboolean at_most_once;
+  gboolean deadline_is_inherited;
+  Scope scope;
+  Target target;
+} Extra;
+
+/* One thread at a time runs a send. Everything else reaches it through its inbox. */
+struct _Send
+{
+  MediatorRoute *route;
+  MediatorManualClock *manual;
+  ThreadState *thread; /* that runs it now */
+  gint64 now;
+  Extra *extra;
+  const MediatorStep *detour; /* where the next run goes, if not to the next step */
+  Items *detour_items;
+  MediatorOutcome *outcome; /* where the answer goes */
+  GValue request;
+  WatchLink watch;
+
+  guint n_remote; /* calls that run on the pool or on another context */
+  guint8 stale;   /* user code has run since the cancellables were checked */
+  guint8 timed_out;
+  guint8 aborted;
+  guint8 blocking; /* written under the lock */
+
+  Scheduler *scheduler; /* written under the lock */
+  MediatorFrame *inbox;
+
+  GMutex lock;
+  MediatorFrame *inbox_tail;
+  gboolean active; /* running, or in its scheduler's queue */
+  guint capacity;
+  Extra *spare_extra;
+  Send *next_ready;
+
+  GObject *source_object;
+  GAsyncReadyCallback callback;
+  gpointer user_data;
+  GThread *async_thread;
+
+  Lane lane;
+};
+
+/* What a send starts from. It takes over the route: the lease in @lease if that
+ * is set, else a reference. */
+typedef struct
+{
+  MediatorRoute *route;
+  gpointer *lease;
+  const GValue *request;
+  const MediatorOptions *options;
+  GCancellable *cancellable;
+  const Target *target;
+} SendArgs;
+
+Send *_mediator_send_new (ThreadState *thread, const SendArgs *args, GError **error);
+void _mediator_send_free (Send *send);
+void _mediator_send_free_block (Send *send);
+
+void _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutcome *outcome);
+void _mediator_send_wait (Send *send);
+Scheduler *_mediator_send_ensure_scheduler (Send *send);
+
+void _mediator_send_async (ThreadState *thread,
+                           const SendArgs *args,
+                           gpointer source_object,
+                           GAsyncReadyCallback callback,
+                           gpointer user_data);
+void _mediator_send_run_async (Send *send);
+gboolean _mediator_send_try_park (Send *send);
+
+void _mediator_send_post (MediatorFrame *frame, PostFlags flags);
+Send *_mediator_send_post_and_claim (MediatorFrame *frame, PostFlags flags);
+MediatorFrame *_mediator_send_take_post (Send *send, PostFlags *flags);
+
+static inline MediatorFrame *
+_mediator_send_root (Send *send)
+{
+  return _mediator_lane_head (&send->lane);
+}
+
+static inline gboolean
+_mediator_send_has_posts (Send *send)
+{
+  return g_atomic_pointer_get (&send->inbox) != NULL;
+}
+
+static inline gboolean
+_mediator_send_is_answered (Send *send)
+{
+  return (_mediator_send_root (send)->flags & FRAME_ANSWERED) != 0;
+}
+
+static inline gint64
+_mediator_send_now (Send *send)
+{
+  if (send->now == TIME_UNKNOWN)
+    send->now = _mediator_clock_read (send->manual);
+
+  return send->now;
+}
+
+static inline void
+_mediator_send_note_user_code (Send *send)
+{
+  send->now = TIME_UNKNOWN;
+  send->stale = TRUE;
+}
+
+static inline gboolean
+_mediator_route_is_aborted (const MediatorRoute *route)
+{
+  return route->gate != NULL && g_atomic_int_get (&route->gate->aborted);
+}
+
+/* Whether the sender, or the call that the send is nested in, has cancelled. */
+static inline gboolean
+_mediator_send_sender_cancelled (const Send *send)
+{
+  return g_cancellable_is_cancelled (send->watch.cancellable)
+         || (send->extra != NULL
+             && g_cancellable_is_cancelled (send->extra->parent_watch.cancellable));
+}
+
+static inline const Items *
+_mediator_send_inherited_items (const Send *send)
+{
+  return send->extra != NULL ? send->extra->inherited_items : NULL;
+}
+
+static inline const GValue *
+_mediator_send_get_request (const Send *send, const Items *items)
+{
+  const GValue *replaced =
+      G_UNLIKELY (items != NULL)
+          ? _mediator_items_lookup (items, _mediator_send_inherited_items (send), ITEM_REQUEST)
+          : NULL;
+
+  return _mediator_value_or_null (replaced != NULL ? replaced : &send->request);
+}
+
+static inline const char *
+_mediator_send_get_key (const Send *send, const Items *items)
+{
+  const GValue *key =
+      _mediator_items_lookup (items, _mediator_send_inherited_items (send), ITEM_KEY);
+
+  return key != NULL ? g_value_get_string (key) : NULL;
+}
+
+static inline void
+_mediator_frame_set_timer (MediatorFrame *frame, gint64 time)
+{
+  frame->wake_at = time;
+  frame->wake_order = _mediator_clock_next_order (_mediator_frame_send (frame)->manual);
+}
+
+static inline void
+_mediator_scope_begin (Scope *scope, MediatorFrame *frame, gint64 limit, GTimeSpan idle, gint64 now)
+{
+  gint64 outer = frame->scope != NULL ? frame->scope->deadline : MEDIATOR_NEVER;
+
+  *scope = (Scope){
+    .deadline = MIN (limit, outer), .limit = limit, .idle = idle, .progress_at = now, .frame = frame
+  };
+  frame->scope = scope;
+  _mediator_frame_set_timer (frame, MIN (limit, _mediator_time_add (now, idle)));
+}
+
+/* Sends the next run of @frame to @step, with @items, which it takes over. */
+static inline MediatorAction
+_mediator_frame_detour (MediatorFrame *frame, const MediatorStep *step, Items *items)
+{
+  Send *send = _mediator_frame_send (frame);
+
+  send->detour = step;
+  send->detour_items = items;
+
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+G_END_DECLS

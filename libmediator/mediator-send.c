@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The life of a send's memory, and its inbox. */
+
+#include "mediator-send-private.h"
+
+#include "mediator-call-private.h"
+#include "mediator-engine-private.h"
+#include "mediator-error-private.h"
+#include "mediator-kind-private.h"
+#include "mediator-options-private.h"
+#include "mediator-watch-private.h"
+
+static Send *
+take_block (ThreadState *thread, guint capacity)
+{
+  Send *send = _mediator_spares_pop (&thread->sends);
+
+  if (G_LIKELY (send != NULL && send->capacity >= capacity))
+    return send;
+
+  if (send != NULL)
+    _mediator_send_free_block (send);
+
+  send = g_malloc (sizeof (Send) + capacity);
+  *send = (Send){ .capacity = capacity };
+  _mediator_lane_init (&send->lane, send);
+
+  return send;
+}
+
+void
+_mediator_send_free_block (Send *send)
+{
+  g_mutex_clear (&send->lock);
+  g_free (send->spare_extra);
+  g_free (send);
+}
+
+static Items *
+copy_items_onto (const Items *items, Items *inherited)
+{
+  Items *outer, *copy;
+
+  if (items == NULL)
+    return _mediator_items_ref (inherited);
+
+  outer = copy_items_onto (items->outer, inherited);
+  copy = _mediator_items_set (outer, inherited, items->name, &items->value);
+  _mediator_items_unref (outer);
+
+  return copy;
+}
+
+/* Returns the parent's deadline, on this send's clock. */
+static gint64
+inherit (Send *send, MediatorCall *parent)
+{
+  Extra *extra = send->extra;
+  gint64 deadline = MEDIATOR_NEVER;
+
+  extra->parent = g_object_ref (parent);
+  extra->parent_watch.cancellable = mediator_call_get_cancellable (parent);
+
+  g_mutex_lock (&parent->lock);
+  extra->depth = parent->depth + 1;
+  extra->inherited_items = _mediator_items_ref (parent->items);
+  if (parent->frame != NULL && parent->frame->scope != NULL)
+    {
+      MediatorManualClock *clock = _mediator_frame_send (parent->frame)->manual;
+
+      deadline = parent->frame->scope->deadline;
+      if (clock != send->manual && deadline != MEDIATOR_NEVER)
+        deadline =
+            _mediator_time_add (_mediator_send_now (send), deadline - _mediator_clock_read (clock));
+    }
+  g_mutex_unlock (&parent->lock);
+
+  return deadline;
+}
+
+static void
+apply_options (Send *send, const MediatorOptions *options)
+{
+  MediatorFrame *root = _mediator_send_root (send);
+  Extra *extra = send->extra;
+  gint64 inherited = options->parent != NULL ? inherit (send, options->parent) : MEDIATOR_NEVER;
+  gint64 own = options->deadline;
+
+  if (options->timeout != MEDIATOR_NEVER)
+    own = MIN (own, _mediator_send_now (send) + options->timeout);
+
+  extra->at_most_once = options->at_most_once;
+  extra->deadline_is_inherited = inherited <= own;
+  if (MIN (own, inherited) != MEDIATOR_NEVER)
+    _mediator_scope_begin (&extra->scope, root, MIN (own, inherited), MEDIATOR_NEVER, 0);
+
+  root->items = extra->inherited_items != NULL
+                    ? copy_items_onto (options->items, extra->inherited_items)
+                    : _mediator_items_ref (options->items);
+}
+
+static gboolean
+check_args (ThreadState *thread, const SendArgs *args, GError **error)
+{
+  const GValue nothing = G_VALUE_INIT;
+  const MediatorCall *parent = args->options != NULL ? args->options->parent : NULL;
+
+  if (G_UNLIKELY (thread->depth >= MEDIATOR_MAX_DEPTH
+                  || (parent != NULL && parent->depth + 1 >= MEDIATOR_MAX_DEPTH)))
+    {
+      g_autofree char *message =
+          g_strdup_printf ("“%s” would run inside %d other sends, which is the limit; does a "
+                           "handler send to itself?",
+                           mediator_kind_get_name (args->route->kind), MEDIATOR_MAX_DEPTH);
+
+      g_propagate_error (error, _mediator_error_new_permanent_refusal ("too-deep", message));
+      return FALSE;
+    }
+
+  return _mediator_value_check_keepable (args->request, error)
+         && (G_LIKELY (!args->route->typed)
+             || _mediator_kind_check_value (args->route->kind, SIDE_REQUEST,
+                                            args->request != NULL ? args->request : &nothing,
+                                            error));
+}
+
+/* The send borrows the route and the cancellable. */
+Send *
+_mediator_send_new (ThreadState *thread, const SendArgs *args, GError **error)
+{
+  const MediatorStep *root_step = &args->route->steps[0];
+  Send *send;
+
+  if (G_UNLIKELY (!check_args (thread, args, error)))
+    return NULL;
+
+  send = take_block (thread, root_step->size + root_step->room);
+  send->route = args->route;
+  send->manual = args->route->manual;
+  send->thread = thread;
+  send->now = TIME_UNKNOWN;
+  send->watch.cancellable = args->cancellable;
+  send->stale = TRUE;
+  send->timed_out = send->aborted = FALSE;
+  send->active = TRUE;
+  _mediator_value_copy (args->request, &send->request);
+  _mediator_frame_init (_mediator_send_root (send), root_step, NULL, &send->lane, NULL, NULL, 0);
+
+  if (G_UNLIKELY (args->options != NULL || args->target != NULL))
+    {
+      send->extra =
+          send->spare_extra != NULL ? g_steal_pointer (&send->spare_extra) : g_new (Extra, 1);
+      *send->extra = (Extra){ 0 };
+
+      if (args->target != NULL)
+        _mediator_target_copy (args->target, &send->extra->target);
+      if (args->options != NULL)
+        apply_options (send, args->options);
+    }
+
+  return send;
+}
+
+/* For a send whose root is answered and settled. The caller deals with its
+ * route, cancellable and scheduler. */
+void
+_mediator_send_free (Send *send)
+{
+  ThreadState *thread = send->thread;
+  MediatorFrame *root = _mediator_send_root (send);
+
+  if (send->watch.send != NULL)
+    _mediator_watch_remove_send (send);
+  _mediator_lane_disarm (&send->lane);
+
+  /* Nothing can post any more, and what was posted no longer matters. */
+  send->inbox = NULL;
+  send->scheduler = NULL;
+
+  _mediator_value_clear (&send->request);
+  if (G_UNLIKELY (root->items != NULL))
+    _mediator_items_unref (root->items);
+
+  if (G_UNLIKELY (send->extra != NULL))
+    {
+      _mediator_items_unref (send->extra->inherited_items);
+      _mediator_target_clear (&send->extra->target);
+      g_clear_object (&send->extra->parent);
+      send->spare_extra = g_steal_pointer (&send->extra);
+    }
+
+  if (!_mediator_spares_push (thread, &thread->sends, send))
+    _mediator_send_free_block (send);
+}
+
+static Send *
+post (MediatorFrame *frame, PostFlags flags, gboolean may_claim)
+{
+  Send *send = _mediator_frame_send (frame);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
+
+  if (frame->posted == 0)
+    {
+      frame->next_posted = NULL;
+      if (send->inbox == NULL)
+        g_atomic_pointer_set (&send->inbox, frame);
+      else
+        send->inbox_tail->next_posted = frame;
+      send->inbox_tail = frame;
+    }
+  __atomic_store_n (&frame->posted, frame->posted | flags, __ATOMIC_RELAXED);
+
+  if (send->blocking && send->scheduler != NULL)
+    g_main_context_wakeup (send->scheduler->context);
+
+  if (send->active)
+    return NULL;
+
+  send->active = TRUE;
+  if (may_claim && _mediator_scheduler_is_dispatching (send->scheduler))
+    return send;
+
+  _mediator_scheduler_push (send->scheduler, send);
+
+  return NULL;
+}
+
+/* Asks the send to look at @frame. Any thread may, while it knows @frame is alive. */
+void
+_mediator_send_post (MediatorFrame *frame, PostFlags flags)
+{
+  post (frame, flags, FALSE);
+}
+
+/* Saves a turn of the main loop when an answer comes on the send's own context:
+ * if this returns the send, the caller must run it. */
+Send *
+_mediator_send_post_and_claim (MediatorFrame *frame, PostFlags flags)
+{
+  return post (frame, flags, _mediator_thread_get ()->depth == 0);
+}
+
+MediatorFrame *
+_mediator_send_take_post (Send *send, PostFlags *flags)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
+  MediatorFrame *frame = send->inbox;
+
+  g_atomic_pointer_set (&send->inbox, frame->next_posted);
+  *flags = frame->posted;
+  __atomic_store_n (&frame->posted, 0, __ATOMIC_RELAXED);
+
+  return frame;
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-route-private.h"
+
+/**
+ * mediator_step_get_behavior: (skip)
+ * @self: a step
+ *
+ * Gets the behavior or handler that the step runs.
+ *
+ * Returns: (transfer none) (nullable): the object
+ */
+gpointer
+mediator_step_get_behavior (const MediatorStep *self)
+{
+  return self->behavior;
+}
+
+/**
+ * mediator_step_get_outer: (skip)
+ * @self: a step
+ *
+ * Gets the step before this one.
+ *
+ * Returns: (nullable): the step, or %NULL if @self is the first
+ */
+const MediatorStep *
+mediator_step_get_outer (const MediatorStep *self)
+{
+  return self > _mediator_route_first (self->route) ? self - 1 : NULL;
+}
+
+/**
+ * mediator_step_get_inner: (skip)
+ * @self: a step
+ *
+ * Gets the step after this one.
+ *
+ * Returns: (nullable): the step, or %NULL if @self is the last
+ */
+const MediatorStep *
+mediator_step_get_inner (const MediatorStep *self)
+{
+  return self < _mediator_route_last (self->route) ? self + 1 : NULL;
+}
+
+/**
+ * mediator_step_get_route: (skip)
+ * @self: a step
+ *
+ * Gets the route that the step is part of.
+ *
+ * Returns: (transfer none): the route
+ */
+MediatorRoute *
+mediator_step_get_route (const MediatorStep *self)
+{
+  return self->route;
+}
+
+/**
+ * mediator_step_get_policy_name: (skip)
+ * @self: a step
+ *
+ * Gets the name of the step's policy.
+ *
+ * Returns: (nullable): the name
+ */
+const char *
+mediator_step_get_policy_name (const MediatorStep *self)
+{
+  return self->policy->name;
+}
+
+/**
+ * mediator_step_get_refuses: (skip)
+ * @self: a step
+ *
+ * Tells in which domain the step's policy wants its rejections.
+ *
+ * Returns: %TRUE for %MEDIATOR_ERROR_REFUSED, %FALSE for the behavior's own
+ */
+gboolean
+mediator_step_get_refuses (const MediatorStep *self)
+{
+  return self->policy->refuses;
+}
+
+/**
+ * mediator_step_shares_policy: (skip)
+ * @self: a step
+ * @other: (nullable): another step
+ *
+ * Tells whether two steps are part of one policy.
+ *
+ * Returns: %TRUE if they are
+ */
+gboolean
+mediator_step_shares_policy (const MediatorStep *self, const MediatorStep *other)
+{
+  return other != NULL && self->policy == other->policy;
+}
+
+/**
+ * mediator_step_policy_refused: (skip)
+ * @self: a step
+ * @outcome: an outcome
+ *
+ * Tells a rejection by the step's own policy from every other outcome,
+ * including one that a handler passed on from a nested send.
+ *
+ * Returns: %TRUE if a step of this policy made @outcome
+ */
+gboolean
+mediator_step_policy_refused (const MediatorStep *self, const MediatorOutcome *outcome)
+{
+  return outcome->refused_by == self->policy;
+}
+
+/**
+ * mediator_step_refuse: (skip)
+ * @self: a step
+ * @outcome: the outcome to fill
+ * @error: (transfer full): a refusal
+ *
+ * Makes @outcome a rejection by the step's policy. The engine fills in whether
+ * a handler ran.
+ */
+void
+mediator_step_refuse (const MediatorStep *self, MediatorOutcome *outcome, GError *error)
+{
+  mediator_outcome_take_error (outcome, error);
+  outcome->refused_by = self->policy;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-behavior.h"
+#include "mediator-handler.h"
+
+G_BEGIN_DECLS
+
+/* User code that takes a call, and where it runs. All else is borrowed from @owner. */
+typedef struct
+{
+  MediatorCallFunc func;
+  gpointer data;
+  MediatorRunFlags flags;
+  gboolean is_handler; /* running it is an attempt */
+  GMainContext *context;
+  GThread *thread;
+  GObject *owner;
+} Target;
+
+Target _mediator_target_for_handler (MediatorHandler *handler);
+Target _mediator_target_for_behavior (MediatorBehavior *behavior);
+const char *_mediator_object_get_name (gpointer object);
+
+static inline void
+_mediator_target_copy (const Target *source, Target *dest)
+{
+  *dest = *source;
+  if (dest->owner != NULL)
+    g_object_ref (dest->owner);
+}
+
+static inline void
+_mediator_target_clear (Target *target)
+{
+  g_clear_object (&target->owner);
+}
+
+G_END_DECLS

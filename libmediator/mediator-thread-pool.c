@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-thread-pool-private.h"
+
+#define DEFAULT_MAX_THREADS 32
+
+static _Thread_local gboolean in_pool;
+static int n_jobs;
+
+static void
+run_job (gpointer data, gpointer user_data)
+{
+  PoolJob *job = data;
+
+  in_pool = TRUE;
+  job->run (job);
+  in_pool = FALSE;
+
+  g_atomic_int_add (&n_jobs, -1);
+}
+
+static GThreadPool *
+get_pool (void)
+{
+  static GThreadPool *pool;
+
+  if (g_once_init_enter (&pool))
+    g_once_init_leave (&pool, g_thread_pool_new (run_job, NULL, DEFAULT_MAX_THREADS, FALSE, NULL));
+
+  return pool;
+}
+
+/* Returns %FALSE if the caller must run @job itself: when every thread is busy,
+ * a pool thread that waited for another could wait for ever. */
+gboolean
+_mediator_thread_pool_push (PoolJob *job, gboolean caller_waits)
+{
+  int ahead = g_atomic_int_add (&n_jobs, 1);
+
+  if (caller_waits && in_pool && ahead >= g_thread_pool_get_max_threads (get_pool ()))
+    {
+      g_atomic_int_add (&n_jobs, -1);
+      return FALSE;
+    }
+
+  g_thread_pool_push (get_pool (), job, NULL);
+
+  return TRUE;
+}
+
+/**
+ * mediator_set_max_threads:
+ * @max_threads: at least 1
+ *
+ * Sets how many steps with %MEDIATOR_RUN_THREAD_POOL run at once in this
+ * process. The default is 32; the others wait their turn.
+ */
+void
+mediator_set_max_threads (guint max_threads)
+{
+  g_return_if_fail (max_threads >= 1 && max_threads <= G_MAXINT);
+
+  g_thread_pool_set_max_threads (get_pool (), (int) max_threads, NULL);
+}
+
+/**
+ * mediator_get_max_threads:
+ *
+ * Gets the size of the thread pool.
+ *
+ * Returns: how many steps run there at once
+ */
+guint
+mediator_get_max_threads (void)
+{
+  return g_thread_pool_get_max_threads (get_pool ());
+}

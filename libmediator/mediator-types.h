@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+#ifndef __GI_SCANNER__
+#define MEDIATOR_API __attribute__ ((visibility ("default"))) extern
+#else
+#define MEDIATOR_API
+#endif
+
+/**
+ * MEDIATOR_NEVER:
+ *
+ * The time of a deadline that there is not.
+ */
+#define MEDIATOR_NEVER G_GINT64_CONSTANT (0x7fffffffffffffff)
+
+/**
+ * MEDIATOR_MAX_DEPTH:
+ *
+ * How many sends may run inside one another. A deeper one is refused, with the
+ * reason `too-deep`.
+ */
+#define MEDIATOR_MAX_DEPTH 100
+
+typedef struct _MediatorCall MediatorCall;
+typedef struct _MediatorDispatcher MediatorDispatcher;
+typedef struct _MediatorOutcome MediatorOutcome;
+
+#ifndef __GI_SCANNER__
+typedef struct _MediatorFrame MediatorFrame;
+typedef struct _MediatorRoute MediatorRoute;
+typedef struct _MediatorStep MediatorStep;
+#endif
+
+/**
+ * MediatorRunFlags:
+ * @MEDIATOR_RUN_INLINE: runs on the sender's thread and answers before it returns
+ * @MEDIATOR_RUN_ASYNC: may keep its call and answer later. In a blocking send
+ *   it finds a private thread-default main context.
+ * @MEDIATOR_RUN_THREAD_POOL: runs on the library's thread pool, and may block there
+ * @MEDIATOR_RUN_THIS_THREAD: is run, cancelled and freed only on the thread that
+ *   made it, through that thread's main context
+ *
+ * Where a handler or behavior runs, and when it answers.
+ */
+typedef enum /*< flags >*/
+{
+  MEDIATOR_RUN_INLINE = 0,
+  MEDIATOR_RUN_ASYNC = 1 << 0,
+  MEDIATOR_RUN_THREAD_POOL = 1 << 1,
+  MEDIATOR_RUN_THIS_THREAD = 1 << 2,
+} MediatorRunFlags;
+
+/**
+ * MediatorCallFunc:
+ * @call: the call to answer
+ * @user_data: (closure): the data given with the function
+ * @error: return location for a failure
+ *
+ * A handler or behavior. It answers @call, takes a reference to answer it
+ * later, or fails with @error. Doing none of these is %MEDIATOR_ERROR_CRASHED.
+ *
+ * Returns: %FALSE if it failed
+ */
+typedef gboolean (*MediatorCallFunc) (MediatorCall *call, gpointer user_data, GError **error);
+
+G_END_DECLS

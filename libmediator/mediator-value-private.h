@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-error.h"
+
+G_BEGIN_DECLS
+
+/* GValue's own functions look up a table of the type each time. Numbers own
+ * nothing, so they can skip that. An unset value counts as one. */
+static inline gboolean
+_mediator_value_is_plain (const GValue *value)
+{
+  return value->g_type <= G_TYPE_DOUBLE;
+}
+
+/* @dest is overwritten. A %NULL @source gives an unset value. */
+static inline void
+_mediator_value_copy (const GValue *source, GValue *dest)
+{
+  if (source != NULL && _mediator_value_is_plain (source))
+    {
+      /* Field by field: the caller has just stored these, and a wider load would stall. */
+      dest->g_type = source->g_type;
+      dest->data[0] = source->data[0];
+      dest->data[1].v_uint64 = 0;
+      return;
+    }
+
+  *dest = (GValue) G_VALUE_INIT;
+  if (source != NULL)
+    g_value_copy (source, g_value_init (dest, source->g_type));
+}
+
+static inline void
+_mediator_value_clear (GValue *value)
+{
+  if (_mediator_value_is_plain (value))
+    value->g_type = G_TYPE_INVALID;
+  else
+    g_value_unset (value);
+}
+
+static inline const GValue *
+_mediator_value_or_null (const GValue *value)
+{
+  return value != NULL && value->g_type != G_TYPE_INVALID ? value : NULL;
+}
+
+/* GJS puts a plain object in a GValue without rooting it, so keeping one would
+ * be a use after free. */
+static inline gboolean
+_mediator_value_check_keepable (const GValue *value, GError **error)
+{
+  if (G_LIKELY (value == NULL || _mediator_value_is_plain (value)
+                || G_TYPE_FUNDAMENTAL (value->g_type) != G_TYPE_BOXED
+                || !g_str_equal (g_type_name (value->g_type), "JSObject")))
+    return TRUE;
+
+  g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                       "A plain JavaScript object cannot be kept in a GValue; send it through the "
+                       "mediator.js module");
+  return FALSE;
+}
+
+G_END_DECLS

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Calls user code in the place that it was registered for. A visit is one call
+ * of a step's function, or with a Run, of the function that awaits that run.
+ * Whoever starts one has counted it in the call's n_visits. */
+
+#include "mediator-call-step-private.h"
+#include "mediator-recycle-private.h"
+#include "mediator-thread-pool-private.h"
+#include "mediator-watch-private.h"
+
+typedef struct
+{
+  PoolJob job;
+  MediatorCall *call;
+  Run *run;
+} RemoteVisit;
+
+/* A failure overrules a wish to run the rest, but not an answer. */
+static void
+fail (MediatorCall *call, GError *error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  gboolean answered;
+
+  mediator_outcome_take_error (
+      &outcome,
+      error != NULL ? error : _mediator_call_new_crash (call, "failed without saying why"));
+
+  g_mutex_lock (&call->lock);
+  answered = call->state & CALL_ANSWERED;
+  if (!answered)
+    _mediator_call_set_answer_locked (call, &outcome);
+  g_mutex_unlock (&call->lock);
+
+  if (answered)
+    mediator_outcome_clear (&outcome);
+}
+
+static inline void
+invoke (MediatorCall *call, Run *run)
+{
+  GError *error = NULL;
+  gboolean ok;
+
+  if (G_LIKELY (run == NULL))
+    ok = call->target->func (call, call->target->data, &error);
+  else
+    {
+      ok = run->func (call, &run->outcome, run->user_data, &error);
+      mediator_outcome_clear (&run->outcome);
+      _mediator_items_unref (run->items);
+      g_free (run);
+    }
+
+  if (G_UNLIKELY (!ok || error != NULL))
+    fail (call, error);
+}
+
+/* A call that comes back for a run may have taken its cancellable before. */
+static void
+begin_again (MediatorCall *call, ThreadState *thread)
+{
+  g_mutex_lock (&call->lock);
+  g_atomic_pointer_set (&call->visitor, thread);
+  if ((call->state & (CALL_GAVE_CANCELLABLE | CALL_WATCHED)) == CALL_GAVE_CANCELLABLE)
+    {
+      call->state |= CALL_WATCHED;
+      _mediator_watch_add_call (call);
+    }
+  g_mutex_unlock (&call->lock);
+}
+
+/* On the thread that runs the send. The caller holds a reference. */
+void
+_mediator_visit_inline (MediatorCall *call, Run *run)
+{
+  Send *send = _mediator_frame_send (call->frame);
+  ThreadState *outer_visitor = call->visitor;
+  GMainContext *context = NULL;
+  gboolean shared;
+
+  if (G_LIKELY (run == NULL))
+    call->visitor = send->thread;
+  else
+    begin_again (call, send->thread);
+
+  if (G_UNLIKELY (call->target->flags & MEDIATOR_RUN_ASYNC) && send->blocking
+      && call->target->context == NULL)
+    g_main_context_push_thread_default (context = _mediator_send_ensure_scheduler (send)->context);
+
+  invoke (call, run);
+
+  if (G_UNLIKELY (context != NULL))
+    g_main_context_pop_thread_default (context);
+  _mediator_send_note_user_code (send);
+
+  shared = !_mediator_object_is_unshared (call);
+  if (shared)
+    g_mutex_lock (&call->lock);
+
+  if (G_UNLIKELY (call->state & CALL_WATCHED) && outer_visitor == NULL)
+    {
+      _mediator_watch_remove_call (call);
+      call->state &= ~CALL_WATCHED;
+    }
+  __atomic_store_n (&call->visitor, outer_visitor, __ATOMIC_RELAXED);
+  call->n_visits--;
+
+  if (shared)
+    g_mutex_unlock (&call->lock);
+}
+
+static void
+run_remote (PoolJob *job)
+{
+  g_autofree RemoteVisit *visit = (RemoteVisit *) job;
+  g_autoptr (MediatorCall) call = visit->call;
+  gboolean wanted;
+
+  g_mutex_lock (&call->lock);
+  wanted = visit->run != NULL || (call->state & CALL_QUEUED);
+  call->state &= ~CALL_QUEUED;
+  g_mutex_unlock (&call->lock);
+
+  if (!wanted)
+    return;
+
+  /* The send has yet to notice a cancelling close, but nothing may start after one. */
+  if (visit->run == NULL && _mediator_route_is_aborted (_mediator_frame_send (call->frame)->route))
+    fail (call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
+  else
+    invoke (call, visit->run);
+
+  g_mutex_lock (&call->lock);
+  call->n_visits--;
+  _mediator_call_unlock_and_notify (call);
+}
+
+static gboolean
+run_on_context (gpointer job)
+{
+  GMainContext *context = g_source_get_context (g_main_current_source ());
+  gboolean pushed = _mediator_context_push (context);
+
+  run_remote (job);
+
+  if (pushed)
+    g_main_context_pop_thread_default (context);
+
+  return G_SOURCE_REMOVE;
+}
+
+/* Whether @target may run on this thread. */
+gboolean
+_mediator_visit_is_local (const Target *target)
+{
+  if (target->flags & MEDIATOR_RUN_THIS_THREAD)
+    return target->thread == g_thread_self ();
+  if (target->context != NULL)
+    return _mediator_context_is_here (target->context, target->thread);
+
+  return !(target->flags & MEDIATOR_RUN_THREAD_POOL);
+}
+
+/* Takes over the caller's reference, unless it returns %FALSE, in which case
+ * the visit must be made inline after all. */
+gboolean
+_mediator_visit_remotely (MediatorCall *call, Run *run)
+{
+  RemoteVisit *visit = g_new (RemoteVisit, 1);
+
+  *visit = (RemoteVisit){ { run_remote }, call, run };
+  if (run == NULL)
+    call->state |= CALL_QUEUED;
+
+  if (call->target->context != NULL)
+    _mediator_context_defer (call->target->context, run_on_context, visit, NULL);
+  else if (!_mediator_thread_pool_push (&visit->job, _mediator_frame_send (call->frame)->blocking))
+    {
+      if (run == NULL)
+        call->state &= ~CALL_QUEUED;
+      g_free (visit);
+
+      return FALSE;
+    }
+
+  return TRUE;
+}
+
+static gboolean
+cancel_if_unanswered (gpointer data)
+{
+  MediatorCall *call = data;
+  gboolean unanswered;
+
+  g_mutex_lock (&call->lock);
+  unanswered = !(call->state & CALL_DECIDED);
+  g_mutex_unlock (&call->lock);
+
+  if (unanswered)
+    g_cancellable_cancel (call->cancellable);
+
+  return G_SOURCE_REMOVE;
+}
+
+/* Runs the handlers of the call's cancellable where the step may run. */
+void
+_mediator_visit_cancel (MediatorCall *call)
+{
+  const Target *target = call->target;
+
+  if (target->context == NULL || _mediator_visit_is_local (target))
+    g_cancellable_cancel (call->cancellable);
+  else
+    _mediator_context_defer (target->context, cancel_if_unanswered, g_object_ref (call),
+                             g_object_unref);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-behavior.h"
+#include "mediator-call.h"
+#include "mediator-callback.h"
+#include "mediator-clock.h"
+#include "mediator-dispatcher.h"
+#include "mediator-enum-types.h"
+#include "mediator-error.h"
+#include "mediator-event.h"
+#include "mediator-foreign.h"
+#include "mediator-frame.h"
+#include "mediator-group.h"
+#include "mediator-handler.h"
+#include "mediator-kind.h"
+#include "mediator-manual-clock.h"
+#include "mediator-options.h"
+#include "mediator-outcome.h"
+#include "mediator-route.h"
+#include "mediator-step.h"
+#include "mediator-thread-pool.h"
+#include "mediator-types.h"
+#include "mediator-version.h"
+#if __has_include("mediator-plugin.h")
+#include "mediator-plugin.h"
+#endif
+#if __has_include("mediator-observer.h")
+#include "mediator-observer.h"
+#endif
+#if __has_include("mediator-stream.h")
+#include "mediator-stream.h"
+#endif
+#if __has_include("mediator-hooks.h")
+#include "mediator-hooks.h"
+#endif
+#if __has_include("mediator-publish.h")
+#include "mediator-publish.h"
+#endif

@@ -1,0 +1,69 @@
+project(
+  'libmediator',
+  'c',
+  version: '1.0.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 1.0.0',
+  default_options: ['buildtype=debugoptimized', 'c_std=gnu11', 'warning_level=2', 'b_lto=true'],
+)
+
+api_version = '1.0'
+library_version = '0.0.0'
+version_parts = meson.project_version().split('.')
+header_dir = get_option('includedir') / 'mediator-' + api_version
+
+fs = import('fs')
+gnome = import('gnome')
+pkgconfig = import('pkgconfig')
+cc = meson.get_compiler('c')
+
+gio_dep = dependency('gio-2.0', version: '>= 2.74')
+libm_dep = cc.find_library('m', required: false)
+
+add_project_arguments(
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wno-missing-field-initializers',
+    '-Wno-unused-parameter',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+  ),
+  language: 'c',
+)
+
+library_c_args = ['-DG_LOG_DOMAIN="Mediator"'] + cc.get_supported_arguments(
+  '-fno-plt',
+  '-fno-semantic-interposition',
+  '-mtls-dialect=gnu2',
+)
+if get_option('optimization') not in ['0', 'g']
+  library_c_args += '-DG_DISABLE_CAST_CHECKS'
+endif
+
+# The libraries register types, threads and a signal hook, so they must never be unloaded.
+library_link_args = cc.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions')
+
+plugin_dir = get_option('libdir') / 'mediator-' + api_version / 'plugins'
+
+foreach folder : ['libmediator', 'behaviors', 'behaviors/soup', 'plugins/host', 'plugins/resilient', 'plugins/logging', 'plugins/redis', 'plugins/otlp', 'introspection', 'introspection/peas', 'introspection/soup', 'introspection/python', 'introspection/js', 'introspection/vala']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+if get_option('tests')
+  subdir('tests')
+  foreach folder : ['docs/examples/c', 'docs/examples/python', 'docs/examples/js', 'docs/examples/vala', 'docs/examples/plugins', 'docs/examples/demo']
+    if fs.exists(folder / 'meson.build')
+      subdir(folder)
+    endif
+  endforeach
+endif
+
+if fs.exists('docs/meson.build')
+  subdir('docs')
+endif
