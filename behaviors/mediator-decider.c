@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-decider.h"
+
+/**
+ * MediatorDecider:
+ *
+ * A function that a strategy asks for a value in the middle of a send, such as
+ * the next delay or a predicate's verdict.
+ */
+
+struct _MediatorDecider
+{
+  GObject parent_instance;
+
+  MediatorDecideFunc func;
+  gpointer user_data;
+  GThread *thread; /* the only one that may call it, if any */
+  MediatorCallback *keeper;
+};
+
+G_DEFINE_FINAL_TYPE (MediatorDecider, mediator_decider, G_TYPE_OBJECT)
+
+static void
+mediator_decider_finalize (GObject *object)
+{
+  g_clear_object (&MEDIATOR_DECIDER (object)->keeper);
+
+  G_OBJECT_CLASS (mediator_decider_parent_class)->finalize (object);
+}
+
+static void
+mediator_decider_class_init (MediatorDeciderClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_decider_finalize;
+}
+
+static void
+mediator_decider_init (MediatorDecider *self)
+{
+}
+
+static gboolean
+never_called (MediatorCall *call, gpointer user_data, GError **error)
+{
+  g_return_val_if_reached (FALSE);
+}
+
+/**
+ * mediator_decider_new:
+ * @flags: %MEDIATOR_RUN_INLINE, or %MEDIATOR_RUN_THIS_THREAD to have a send that
+ *   runs on any other thread fail instead of calling @func
+ * @func: (scope notified) (closure user_data) (destroy destroy): the function
+ * @user_data: data for @func
+ * @destroy: frees @user_data
+ *
+ * Wraps a function.
+ *
+ * Returns: (transfer full): a new decider
+ */
+MediatorDecider *
+mediator_decider_new (MediatorRunFlags flags,
+                      MediatorDecideFunc func,
+                      gpointer user_data,
+                      GDestroyNotify destroy)
+{
+  MediatorDecider *self;
+
+  g_return_val_if_fail (flags == MEDIATOR_RUN_INLINE || flags == MEDIATOR_RUN_THIS_THREAD, NULL);
+  g_return_val_if_fail (func != NULL, NULL);
+
+  self = g_object_new (MEDIATOR_TYPE_DECIDER, NULL);
+  self->func = func;
+  self->user_data = user_data;
+  self->thread = flags == MEDIATOR_RUN_THIS_THREAD ? g_thread_self () : NULL;
+
+  /* A callback knows on which thread to free the data. */
+  self->keeper = mediator_callback_new (NULL, flags, never_called, user_data, destroy);
+
+  return self;
+}
+
+static GError *
+ask (MediatorDecider *self,
+     MediatorFrame *frame,
+     MediatorOutcome *outcome,
+     MediatorOutcome **answer,
+     GValue *decision)
+{
+  if (self->thread != NULL && self->thread != g_thread_self ())
+    return g_error_new_literal (G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                                "A strategy's callback belongs to another thread than this send");
+
+  *answer = self->func != NULL
+                ? self->func (outcome, mediator_frame_count_attempts (frame), self->user_data)
+                : NULL;
+  mediator_frame_note_user_code (frame);
+
+  if (*answer == NULL)
+    return g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
+                                "A strategy's callback failed without saying why");
+  if ((*answer)->error == NULL
+      && (!G_IS_VALUE (&(*answer)->value) || !g_value_transform (&(*answer)->value, decision)))
+    return g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                        "A strategy's callback must give a %s", G_VALUE_TYPE_NAME (decision));
+
+  return NULL;
+}
+
+/**
+ * mediator_decider_decide: (skip)
+ * @self: a decider
+ * @frame: the frame of the step that asks
+ * @outcome: the outcome to decide about
+ * @decision: a value of the type that the step wants
+ *
+ * Calls the function. If that fails, its failure replaces @outcome, marked
+ * permanent so that nothing outside repeats it.
+ *
+ * Returns: %TRUE if @decision was set
+ */
+gboolean
+mediator_decider_decide (MediatorDecider *self,
+                         MediatorFrame *frame,
+                         MediatorOutcome *outcome,
+                         GValue *decision)
+{
+  g_autoptr (MediatorOutcome) answer = NULL;
+  GError *error = ask (self, frame, outcome, &answer, decision);
+
+  if (error != NULL)
+    mediator_outcome_take_error (outcome, error);
+  else if (answer->error != NULL)
+    mediator_outcome_move (outcome, answer);
+  else
+    return TRUE;
+
+  outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
+
+  return FALSE;
+}

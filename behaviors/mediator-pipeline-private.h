@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-pipeline.h"
+
+G_BEGIN_DECLS
+
+gpointer _mediator_pipeline_new_valist (GType type, const char *name, GError **error, va_list args);
+MediatorRoute *_mediator_pipeline_get_route (MediatorPipeline *self);
+
+G_END_DECLS

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-setting.h"
+
+G_BEGIN_DECLS
+
+GParamSpec *_mediator_setting_create_pspec (const MediatorSetting *setting);
+void
+_mediator_setting_store (const MediatorSetting *setting, gpointer instance, const GValue *value);
+void _mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValue *value);
+void _mediator_setting_clear (const MediatorSetting *setting, gpointer instance);
+char *_mediator_setting_find_problem (const MediatorSetting *setting, gpointer instance);
+GVariant *_mediator_setting_describe (const MediatorSetting *setting, gpointer instance);
+
+G_END_DECLS

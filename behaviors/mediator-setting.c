@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The one place that turns a row of a strategy's table into a property, a
+ * range check and a description. */
+
+#include "mediator-setting-private.h"
+
+#define FIELD(type) G_STRUCT_MEMBER (type, instance, setting->offset)
+
+static GQuark
+setting_quark (void)
+{
+  return g_quark_from_static_string ("mediator-setting");
+}
+
+/**
+ * mediator_format_duration:
+ * @milliseconds: a duration, or %MEDIATOR_UNLIMITED
+ *
+ * Writes a duration as a policy file would, in the largest unit that is exact.
+ *
+ * Returns: (transfer full): text such as `250ms`, `2min` or `off`
+ */
+char *
+mediator_format_duration (int milliseconds)
+{
+  static const struct
+  {
+    const char *name;
+    int size;
+  } units[] = { { "h", 3600000 }, { "min", 60000 }, { "s", 1000 } };
+
+  if (milliseconds == MEDIATOR_UNLIMITED)
+    return g_strdup ("off");
+
+  for (guint i = 0; milliseconds != 0 && i < G_N_ELEMENTS (units); i++)
+    {
+      if (milliseconds % units[i].size == 0)
+        return g_strdup_printf ("%d%s", milliseconds / units[i].size, units[i].name);
+    }
+
+  return g_strdup_printf ("%dms", milliseconds);
+}
+
+/**
+ * mediator_setting_for_pspec: (skip)
+ * @pspec: a property of a strategy
+ *
+ * Gets the row that a property was made from, which has its true range.
+ *
+ * Returns: (nullable): the row, or %NULL if it was installed some other way
+ */
+const MediatorSetting *
+mediator_setting_for_pspec (GParamSpec *pspec)
+{
+  return g_param_spec_get_qdata (pspec, setting_quark ());
+}
+
+static GParamSpec *
+create_pspec (const MediatorSetting *setting)
+{
+  const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
+  const char *name = setting->name;
+
+  switch (setting->type)
+    {
+    case MEDIATOR_SETTING_COUNT:
+    case MEDIATOR_SETTING_DURATION:
+      return g_param_spec_int (name, NULL, NULL, G_MININT, G_MAXINT, (int) setting->initial, flags);
+    case MEDIATOR_SETTING_NUMBER:
+      /* Lax, so that NaN reaches our own check too. */
+      return g_param_spec_double (name, NULL, NULL, -G_MAXDOUBLE, G_MAXDOUBLE, setting->initial,
+                                  flags | G_PARAM_LAX_VALIDATION);
+    case MEDIATOR_SETTING_BOOLEAN:
+      return g_param_spec_boolean (name, NULL, NULL, setting->initial != 0, flags);
+    case MEDIATOR_SETTING_ENUM:
+      return g_param_spec_enum (name, NULL, NULL, setting->get_type (), (int) setting->initial,
+                                flags);
+    case MEDIATOR_SETTING_STRING:
+      return g_param_spec_string (name, NULL, NULL, NULL, flags);
+    case MEDIATOR_SETTING_OBJECT:
+      return g_param_spec_object (name, NULL, NULL, setting->get_type (), flags);
+    case MEDIATOR_SETTING_BOXED:
+      return g_param_spec_boxed (name, NULL, NULL, setting->get_type (), flags);
+    }
+
+  g_return_val_if_reached (NULL);
+}
+
+GParamSpec *
+_mediator_setting_create_pspec (const MediatorSetting *setting)
+{
+  GParamSpec *pspec = create_pspec (setting);
+
+  g_param_spec_set_qdata (pspec, setting_quark (), (gpointer) setting);
+
+  return pspec;
+}
+
+void
+_mediator_setting_store (const MediatorSetting *setting, gpointer instance, const GValue *value)
+{
+  switch (setting->type)
+    {
+    case MEDIATOR_SETTING_COUNT:
+    case MEDIATOR_SETTING_DURATION:
+      FIELD (int) = g_value_get_int (value);
+      break;
+    case MEDIATOR_SETTING_NUMBER:
+      FIELD (double) = g_value_get_double (value);
+      break;
+    case MEDIATOR_SETTING_BOOLEAN:
+      FIELD (gboolean) = g_value_get_boolean (value);
+      break;
+    case MEDIATOR_SETTING_ENUM:
+      FIELD (int) = g_value_get_enum (value);
+      break;
+    case MEDIATOR_SETTING_STRING:
+      FIELD (char *) = g_value_dup_string (value);
+      break;
+    case MEDIATOR_SETTING_OBJECT:
+      FIELD (gpointer) = g_value_dup_object (value);
+      break;
+    case MEDIATOR_SETTING_BOXED:
+      FIELD (gpointer) = g_value_dup_boxed (value);
+      break;
+    }
+}
+
+void
+_mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValue *value)
+{
+  switch (setting->type)
+    {
+    case MEDIATOR_SETTING_COUNT:
+    case MEDIATOR_SETTING_DURATION:
+      g_value_set_int (value, FIELD (int));
+      break;
+    case MEDIATOR_SETTING_NUMBER:
+      g_value_set_double (value, FIELD (double));
+      break;
+    case MEDIATOR_SETTING_BOOLEAN:
+      g_value_set_boolean (value, FIELD (gboolean));
+      break;
+    case MEDIATOR_SETTING_ENUM:
+      g_value_set_enum (value, FIELD (int));
+      break;
+    case MEDIATOR_SETTING_STRING:
+      g_value_set_string (value, FIELD (char *));
+      break;
+    case MEDIATOR_SETTING_OBJECT:
+      g_value_set_object (value, FIELD (gpointer));
+      break;
+    case MEDIATOR_SETTING_BOXED:
+      g_value_set_boxed (value, FIELD (gpointer));
+      break;
+    }
+}
+
+void
+_mediator_setting_clear (const MediatorSetting *setting, gpointer instance)
+{
+  if (setting->type == MEDIATOR_SETTING_STRING)
+    g_free (FIELD (char *));
+  else if (setting->type == MEDIATOR_SETTING_OBJECT && FIELD (gpointer) != NULL)
+    g_object_unref (FIELD (gpointer));
+  else if (setting->type == MEDIATOR_SETTING_BOXED && FIELD (gpointer) != NULL)
+    g_boxed_free (setting->get_type (), FIELD (gpointer));
+}
+
+static char *
+format_value (const MediatorSetting *setting, double value)
+{
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (setting->type == MEDIATOR_SETTING_DURATION)
+    return mediator_format_duration ((int) value);
+  if (setting->type == MEDIATOR_SETTING_COUNT && value == MEDIATOR_UNLIMITED)
+    return g_strdup ("unlimited");
+
+  return g_strdup (g_ascii_formatd (buffer, sizeof buffer, "%.10g", value));
+}
+
+/* Returns the end of a sentence that begins with the setting's name, or %NULL. */
+char *
+_mediator_setting_find_problem (const MediatorSetting *setting, gpointer instance)
+{
+  g_autofree char *actual = NULL;
+  g_autofree char *bound = NULL;
+  double value;
+
+  if (setting->type > MEDIATOR_SETTING_NUMBER)
+    return NULL;
+
+  value = setting->type == MEDIATOR_SETTING_NUMBER ? FIELD (double) : FIELD (int);
+  if (value >= setting->min && value <= setting->max)
+    return NULL;
+
+  actual = format_value (setting, value);
+  if (value == MEDIATOR_UNLIMITED && setting->max == MEDIATOR_SETTING_FINITE)
+    return g_strdup_printf ("cannot be %s", actual);
+
+  bound = format_value (setting, value > setting->max ? setting->max : setting->min);
+
+  return g_strdup_printf ("must be at %s %s, not %s", value > setting->max ? "most" : "least",
+                          bound, actual);
+}
+
+/* Returns %NULL for what is unset. Strings are left out too, since one may be
+ * an address with a password in it. */
+GVariant *
+_mediator_setting_describe (const MediatorSetting *setting, gpointer instance)
+{
+  switch (setting->type)
+    {
+    case MEDIATOR_SETTING_COUNT:
+    case MEDIATOR_SETTING_DURATION:
+      return FIELD (int) == MEDIATOR_UNLIMITED
+                 ? g_variant_new_take_string (format_value (setting, MEDIATOR_UNLIMITED))
+                 : g_variant_new_int32 (FIELD (int));
+    case MEDIATOR_SETTING_NUMBER:
+      return g_variant_new_double (FIELD (double));
+    case MEDIATOR_SETTING_BOOLEAN:
+      return g_variant_new_boolean (FIELD (gboolean));
+    case MEDIATOR_SETTING_ENUM:
+      return g_variant_new_string (
+          g_enum_get_value (g_type_class_peek (setting->get_type ()), FIELD (int))->value_nick);
+    case MEDIATOR_SETTING_OBJECT:
+      return FIELD (gpointer) != NULL ? g_variant_new_string (G_OBJECT_TYPE_NAME (FIELD (gpointer)))
+                                      : NULL;
+    case MEDIATOR_SETTING_STRING:
+    case MEDIATOR_SETTING_BOXED:
+      break;
+    }
+
+  return NULL;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-setting.h"
+
+G_BEGIN_DECLS
+
+#define MEDIATOR_TYPE_STRATEGY (mediator_strategy_get_type ())
+MEDIATOR_API
+G_DECLARE_DERIVABLE_TYPE (MediatorStrategy, mediator_strategy, MEDIATOR, STRATEGY, GObject)
+
+/**
+ * MediatorStrategyClass:
+ * @parent_class: the parent class
+ * @check: adds a `{ss}` of setting and complaint for each problem that no range can express
+ * @describe_state: adds the live state to a dictionary
+ * @adopt: takes over the state of the strategy that this one replaces, before either is used again
+ *
+ * The functions of a [class@Mediator.Strategy]. All are optional.
+ */
+struct _MediatorStrategyClass
+{
+  GObjectClass parent_class;
+
+  void (*check) (MediatorStrategy *self, GVariantBuilder *problems);
+  void (*describe_state) (MediatorStrategy *self, GVariantDict *state);
+  void (*adopt) (MediatorStrategy *self, MediatorStrategy *previous);
+
+  /*< private >*/
+  const char *type_name;
+  gconstpointer step;
+  gconstpointer settings;
+  guint n_settings;
+  gboolean outermost_only;
+  gpointer padding[4];
+};
+
+MEDIATOR_API
+const char *mediator_strategy_get_name (MediatorStrategy *self);
+MEDIATOR_API
+const char *mediator_strategy_get_type_name (MediatorStrategy *self);
+MEDIATOR_API
+GVariant *mediator_strategy_find_problems (MediatorStrategy *self);
+MEDIATOR_API
+void mediator_strategy_adopt (MediatorStrategy *self, MediatorStrategy *previous);
+
+#ifndef __GI_SCANNER__
+MEDIATOR_API
+void mediator_strategy_class_define (MediatorStrategyClass *klass,
+                                     const char *type_name,
+                                     const MediatorStepClass *step,
+                                     const MediatorSetting *settings,
+                                     guint n_settings);
+MEDIATOR_API
+void mediator_strategy_class_require_outermost (MediatorStrategyClass *klass);
+MEDIATOR_API
+void mediator_strategy_get_setting (GObject *object, guint id, GValue *value, GParamSpec *pspec);
+
+MEDIATOR_API
+void mediator_strategy_report (MediatorStrategy *self, MediatorFrame *frame, MediatorEvent *event);
+MEDIATOR_API
+void mediator_strategy_report_rejection (MediatorStrategy *self,
+                                         MediatorFrame *frame,
+                                         const MediatorOutcome *rejection);
+MEDIATOR_API
+void
+mediator_strategy_queue_event (MediatorStrategy *self, MediatorFrame *frame, MediatorEvent *event);
+MEDIATOR_API
+void mediator_strategy_flush_events (MediatorStrategy *self);
+#endif
+
+G_END_DECLS

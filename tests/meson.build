@@ -1,0 +1,29 @@
+test_env = environment({
+  'G_DEBUG': 'fatal-warnings',
+  'G_SLICE': 'always-malloc',
+  'GIO_USE_VFS': 'local',
+  'GIO_USE_PROXY_RESOLVER': 'dummy',
+})
+
+support_dep = declare_dependency(
+  link_with: static_library('support', 'support/rig.c', dependencies: behaviors_dep),
+  include_directories: include_directories('support'),
+  dependencies: [behaviors_dep, libm_dep],
+)
+
+foreach source : run_command('sh', '-c', 'ls core/test-*.c behaviors/test-*.c || true', check: true).stdout().split()
+  test(
+    fs.stem(source).substring(5),
+    executable(fs.stem(source), source, dependencies: support_dep),
+    env: test_env,
+    protocol: 'tap',
+    suite: fs.parent(source),
+    timeout: 120,
+  )
+endforeach
+
+foreach folder : ['plugins', 'policy', 'soup', 'redis', 'otlp', 'simulation', 'stress', 'fuzz', 'python', 'js', 'vala', 'install', 'benchmarks']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
