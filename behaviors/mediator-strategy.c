@@ -24,6 +24,7 @@ typedef struct
 
   GMutex lock;
   GQueue events;
+  GSList *warnings;  /* the static strings that have been logged */
   gboolean emitting; /* only on @context */
 } MediatorStrategyPrivate;
 
@@ -126,6 +127,7 @@ mediator_strategy_finalize (GObject *object)
   g_free (priv->name);
   g_main_context_unref (priv->context);
   g_queue_clear_full (&priv->events, (GDestroyNotify) mediator_event_free);
+  g_slist_free (priv->warnings);
   g_mutex_clear (&priv->lock);
 
   G_OBJECT_CLASS (mediator_strategy_parent_class)->finalize (object);
@@ -338,6 +340,49 @@ mediator_strategy_adopt (MediatorStrategy *self, MediatorStrategy *previous)
 
   if (MEDIATOR_STRATEGY_GET_CLASS (self)->adopt != NULL)
     MEDIATOR_STRATEGY_GET_CLASS (self)->adopt (self, previous);
+}
+
+/**
+ * mediator_strategy_apply_worst_case:
+ * @self: a valid strategy
+ * @worst_case: the worst case of all that is inside @self
+ *
+ * Changes @worst_case into that of @self and all that is inside it.
+ */
+void
+mediator_strategy_apply_worst_case (MediatorStrategy *self, MediatorWorstCase *worst_case)
+{
+  g_return_if_fail (MEDIATOR_IS_STRATEGY (self));
+
+  if (MEDIATOR_STRATEGY_GET_CLASS (self)->apply_worst_case != NULL)
+    MEDIATOR_STRATEGY_GET_CLASS (self)->apply_worst_case (self, worst_case);
+}
+
+/**
+ * mediator_strategy_warn_once: (skip)
+ * @self: a strategy
+ * @step: its step in the route that has the problem
+ * @problem: a static string that ends a sentence about the strategy
+ *
+ * Logs a warning about something that is legal but cannot work as meant. Each
+ * strategy gives each warning once.
+ */
+void
+mediator_strategy_warn_once (MediatorStrategy *self, const MediatorStep *step, const char *problem)
+{
+  MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
+  MediatorKind *kind = mediator_route_get_kind (mediator_step_get_route (step));
+  gboolean is_new;
+
+  g_mutex_lock (&priv->lock);
+  is_new = g_slist_find (priv->warnings, problem) == NULL;
+  if (is_new)
+    priv->warnings = g_slist_prepend (priv->warnings, (gpointer) problem);
+  g_mutex_unlock (&priv->lock);
+
+  if (is_new)
+    g_warning ("On “%s”, %s %s", mediator_kind_get_name (kind), mediator_strategy_get_name (self),
+               problem);
 }
 
 static gboolean

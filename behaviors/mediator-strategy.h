@@ -11,11 +11,26 @@ MEDIATOR_API
 G_DECLARE_DERIVABLE_TYPE (MediatorStrategy, mediator_strategy, MEDIATOR, STRATEGY, GObject)
 
 /**
+ * MediatorWorstCase:
+ * @latency: the longest that one request can take, in microseconds, or %MEDIATOR_NEVER if nothing bounds it
+ * @calls: the most times that it can start the handler, or %MEDIATOR_UNLIMITED
+ *
+ * The most that one request can cost beneath some point of a route. A bare
+ * handler's is %MEDIATOR_NEVER and 1.
+ */
+typedef struct
+{
+  gint64 latency;
+  int calls;
+} MediatorWorstCase;
+
+/**
  * MediatorStrategyClass:
  * @parent_class: the parent class
  * @check: adds a `{ss}` of setting and complaint for each problem that no range can express
  * @describe_state: adds the live state to a dictionary
  * @adopt: takes over the state of the strategy that this one replaces, before either is used again
+ * @apply_worst_case: turns the worst case inside the strategy into the one outside it
  *
  * The functions of a [class@Mediator.Strategy]. All are optional.
  */
@@ -26,6 +41,7 @@ struct _MediatorStrategyClass
   void (*check) (MediatorStrategy *self, GVariantBuilder *problems);
   void (*describe_state) (MediatorStrategy *self, GVariantDict *state);
   void (*adopt) (MediatorStrategy *self, MediatorStrategy *previous);
+  void (*apply_worst_case) (MediatorStrategy *self, MediatorWorstCase *worst_case);
 
   /*< private >*/
   const char *type_name;
@@ -44,8 +60,13 @@ MEDIATOR_API
 GVariant *mediator_strategy_find_problems (MediatorStrategy *self);
 MEDIATOR_API
 void mediator_strategy_adopt (MediatorStrategy *self, MediatorStrategy *previous);
+MEDIATOR_API
+void mediator_strategy_apply_worst_case (MediatorStrategy *self, MediatorWorstCase *worst_case);
 
 #ifndef __GI_SCANNER__
+MEDIATOR_API
+void
+mediator_strategy_warn_once (MediatorStrategy *self, const MediatorStep *step, const char *problem);
 MEDIATOR_API
 void mediator_strategy_class_define (MediatorStrategyClass *klass,
                                      const char *type_name,

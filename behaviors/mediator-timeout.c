@@ -127,6 +127,14 @@ timeout_check (MediatorStrategy *strategy, GVariantBuilder *problems)
 }
 
 static void
+timeout_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_case)
+{
+  GTimeSpan after = mediator_ms_to_span (MEDIATOR_TIMEOUT (strategy)->after_ms);
+
+  worst_case->latency = MIN (worst_case->latency, after);
+}
+
+static void
 mediator_timeout_class_init (MediatorTimeoutClass *klass)
 {
   MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
@@ -134,6 +142,7 @@ mediator_timeout_class_init (MediatorTimeoutClass *klass)
   mediator_strategy_class_define (strategy_class, "timeout", &timeout_step, settings,
                                   G_N_ELEMENTS (settings));
   strategy_class->check = timeout_check;
+  strategy_class->apply_worst_case = timeout_apply_worst_case;
 }
 
 static void
