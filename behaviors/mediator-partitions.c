@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-partitions-private.h"
+
+#include <stddef.h>
+
+/* Keys come from requests, so neither their length nor their hashes can be trusted. */
+#define MAX_NAME_LENGTH 128
+#define HASH_PRIME 0x7fffffffU
+
+typedef struct
+{
+  const char *text;
+  guint hash;
+} Name;
+
+typedef struct
+{
+  Name name; /* first, so that the entry is its own key */
+  Partitions *table;
+  GList link; /* in table->idle[health] while there are no users */
+  guint users;
+  guint8 health;
+  guint8 is_permanent;
+  max_align_t state[];
+} Entry;
+
+struct _Partitions
+{
+  const PartitionClass *klass;
+  guint hash_base;
+  Entry *unnamed;
+  Entry *overflow;
+
+  GMutex lock;
+  guint max;
+  GHashTable *entries;
+  GQueue idle[PARTITION_TRIPPED + 1];
+};
+
+static Entry *
+entry_of (gconstpointer state)
+{
+  return (Entry *) (gpointer) ((char *) state - offsetof (Entry, state));
+}
+
+static Entry *
+entry_new (Partitions *self, const Name *name, gboolean is_permanent)
+{
+  gsize size = sizeof (Entry) + self->klass->state_size;
+  gsize name_size = name->text != NULL ? strlen (name->text) + 1 : 0;
+  Entry *entry = g_malloc0 (size + name_size);
+
+  if (name->text != NULL)
+    entry->name = (Name){ memcpy ((char *) entry + size, name->text, name_size), name->hash };
+  entry->table = self;
+  entry->link.data = entry;
+  entry->is_permanent = is_permanent;
+  if (self->klass->init != NULL)
+    self->klass->init (entry->state);
+
+  return entry;
+}
+
+static void
+entry_free (gpointer data)
+{
+  Entry *entry = data;
+
+  if (entry->table->klass->clear != NULL)
+    entry->table->klass->clear (entry->state);
+  g_free (entry);
+}
+
+static guint
+name_hash (gconstpointer name)
+{
+  return ((const Name *) name)->hash;
+}
+
+static gboolean
+name_equal (gconstpointer a, gconstpointer b)
+{
+  return g_str_equal (((const Name *) a)->text, ((const Name *) b)->text);
+}
+
+/* A polynomial at a secret point, so that nobody can choose keys that collide. */
+static guint
+hash_text (const char *text, guint base)
+{
+  guint64 hash = 0;
+
+  while (*text != '\0')
+    {
+      guint digit = 0;
+
+      for (int i = 0; i < 3 && *text != '\0'; i++)
+        digit = digit << 8 | (guchar) *text++;
+      hash = (hash + digit) * base % HASH_PRIME;
+    }
+
+  return (guint) hash;
+}
+
+static char *
+digest_if_long (const char *key)
+{
+  g_autofree char *digest = NULL;
+
+  if (G_LIKELY (strnlen (key, MAX_NAME_LENGTH + 1) <= MAX_NAME_LENGTH))
+    return NULL;
+
+  digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, key, -1);
+
+  return g_strconcat ("sha256:", digest, NULL);
+}
+
+static PartitionHealth
+get_health (Partitions *self, Entry *entry)
+{
+  return self->klass->get_health != NULL ? self->klass->get_health (entry->state)
+                                         : PARTITION_HEALTHY;
+}
+
+static void
+make_idle (Partitions *self, Entry *entry)
+{
+  entry->health = get_health (self, entry);
+  g_queue_push_tail_link (&self->idle[entry->health], &entry->link);
+}
+
+/* Returns %FALSE if too many are in use. */
+static gboolean
+shrink_to (Partitions *self, guint size)
+{
+  for (guint health = 0; g_hash_table_size (self->entries) > size;)
+    {
+      if (health == G_N_ELEMENTS (self->idle))
+        return FALSE;
+
+      if (self->idle[health].head != NULL)
+        g_hash_table_remove (self->entries, g_queue_pop_head_link (&self->idle[health])->data);
+      else
+        health++;
+    }
+
+  return TRUE;
+}
+
+static Entry *
+use_entry (Partitions *self, const Name *name, gboolean may_add)
+{
+  Entry *entry = g_hash_table_lookup (self->entries, name);
+
+  if (entry != NULL)
+    {
+      if (entry->users++ == 0)
+        g_queue_unlink (&self->idle[entry->health], &entry->link);
+      return entry;
+    }
+
+  if (g_str_equal (name->text, MEDIATOR_PARTITION_OVERFLOW))
+    return self->overflow;
+  if (!may_add)
+    return NULL;
+  if (!shrink_to (self, self->max - 1))
+    return self->overflow;
+
+  entry = entry_new (self, name, FALSE);
+  entry->users = 1;
+  g_hash_table_add (self->entries, entry);
+
+  return entry;
+}
+
+static gpointer
+use_key (Partitions *self, const char *key, gboolean may_add)
+{
+  g_autofree char *digest = NULL;
+  Entry *entry;
+  Name name;
+
+  if (key == NULL)
+    return self->unnamed->state;
+
+  digest = digest_if_long (key);
+  name.text = digest != NULL ? digest : key;
+  name.hash = hash_text (name.text, self->hash_base);
+
+  g_mutex_lock (&self->lock);
+  entry = use_entry (self, &name, may_add);
+  g_mutex_unlock (&self->lock);
+
+  return entry != NULL ? entry->state : NULL;
+}
+
+Partitions *
+_mediator_partitions_new (const PartitionClass *klass, int max_partitions)
+{
+  Partitions *self = g_atomic_rc_box_new0 (Partitions);
+
+  self->klass = klass;
+  self->hash_base = (guint) g_random_int_range (1 << 24, HASH_PRIME);
+  self->unnamed = entry_new (self, &(Name){ NULL }, TRUE);
+  self->overflow = entry_new (self, &(Name){ MEDIATOR_PARTITION_OVERFLOW }, TRUE);
+  self->entries = g_hash_table_new_full (name_hash, name_equal, entry_free, NULL);
+  g_mutex_init (&self->lock);
+  _mediator_partitions_set_max (self, max_partitions);
+
+  return self;
+}
+
+Partitions *
+_mediator_partitions_ref (Partitions *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+partitions_clear (gpointer data)
+{
+  Partitions *self = data;
+
+  g_hash_table_unref (self->entries);
+  entry_free (self->unnamed);
+  entry_free (self->overflow);
+  g_mutex_clear (&self->lock);
+}
+
+void
+_mediator_partitions_unref (Partitions *self)
+{
+  g_atomic_rc_box_release_full (self, partitions_clear);
+}
+
+void
+_mediator_partitions_set_max (Partitions *self, int max_partitions)
+{
+  g_mutex_lock (&self->lock);
+  /* A strategy makes its table before its settings are checked. */
+  self->max = MAX (max_partitions, 1);
+  shrink_to (self, self->max);
+  g_mutex_unlock (&self->lock);
+}
+
+gpointer
+_mediator_partitions_acquire (Partitions *self, const char *key)
+{
+  return use_key (self, key, TRUE);
+}
+
+gpointer
+_mediator_partitions_find (Partitions *self, const char *key)
+{
+  return use_key (self, key, FALSE);
+}
+
+gpointer
+_mediator_partition_hold (gpointer state)
+{
+  Entry *entry = entry_of (state);
+
+  if (!entry->is_permanent)
+    {
+      g_mutex_lock (&entry->table->lock);
+      entry->users++;
+      g_mutex_unlock (&entry->table->lock);
+    }
+
+  return state;
+}
+
+void
+_mediator_partition_release (gpointer state)
+{
+  Entry *entry = entry_of (state);
+  Partitions *self = entry->table;
+
+  if (entry->is_permanent)
+    return;
+
+  g_mutex_lock (&self->lock);
+  if (--entry->users == 0)
+    {
+      make_idle (self, entry);
+      /* The bound may have been lowered while it was in use. */
+      shrink_to (self, self->max);
+    }
+  g_mutex_unlock (&self->lock);
+}
+
+const char *
+_mediator_partition_get_name (gconstpointer state)
+{
+  return entry_of (state)->name.text;
+}
+
+guint
+_mediator_partitions_count (Partitions *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return g_hash_table_size (self->entries);
+}
+
+void
+_mediator_partitions_foreach (Partitions *self, PartitionFunc func, gpointer user_data)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GHashTableIter iter;
+  Entry *entry;
+
+  func (self->unnamed->state, user_data);
+  func (self->overflow->state, user_data);
+
+  g_hash_table_iter_init (&iter, self->entries);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &entry, NULL))
+    {
+      func (entry->state, user_data);
+
+      if (entry->users == 0 && get_health (self, entry) != entry->health)
+        {
+          g_queue_unlink (&self->idle[entry->health], &entry->link);
+          make_idle (self, entry);
+        }
+    }
+}
