@@ -2,7 +2,7 @@
 
 #include "mediator-gate-private.h"
 
-/* The dispatcher counts as inside until it is closed. */
+/* Returns it entered: the dispatcher counts as inside until it is closed. */
 Gate *
 _mediator_gate_new (MediatorDispatcher *dispatcher)
 {
@@ -10,8 +10,9 @@ _mediator_gate_new (MediatorDispatcher *dispatcher)
 
   g_weak_ref_init (&self->dispatcher, dispatcher);
   self->emptied = g_cancellable_new ();
+  self->n_inside = 1;
 
-  return _mediator_gate_enter (self);
+  return self;
 }
 
 Gate *
