@@ -1,0 +1,14 @@
+if not is_variable('gjs') or not gjs.found()
+  subdir_done()
+endif
+
+foreach example : []
+  test(
+    example + '.js',
+    gjs,
+    args: ['-m', files(example + '.js')],
+    env: js_test_env,
+    depends: js_test_depends,
+    suite: ['examples', 'js'],
+  )
+endforeach

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+// How outcomes become results and thrown errors, and back.
+
+import GLib from 'gi://GLib';
+import Native from 'gi://Mediator?version=1.0';
+
+import {cleanText, isOurForeign, makeForeign, unpack} from './values.js';
+
+/**
+ * GJS cannot subclass GLib.Error. The library's errors stay GLib.Errors, so that C still knows
+ * them when a handler passes one on, and these classes only recognise them.
+ *
+ * @param {string} name
+ * @param {any} domain
+ * @param {number} [code]
+ * @returns {Function}
+ */
+function errorClass(name, domain, code) {
+    const type = class {
+        constructor() {
+            throw new TypeError(`Only the library makes a Mediator.${name}`);
+        }
+
+        /** @param {any} error */
+        static [Symbol.hasInstance](error) {
+            return error instanceof domain && (code === undefined || error.code === code);
+        }
+    };
+
+    return Object.defineProperty(type, 'name', {value: name});
+}
+
+/** A behavior said no: has `reason`, `retryAfterMs`, `handlerRan` and `cause`. */
+export const Refused = errorClass('Refused', Native.Error, Native.Error.REFUSED);
+
+/** A strategy of a bare pipeline said no: has what a Refused has. */
+export const Rejected = errorClass('Rejected', Native.Rejection);
+
+/** Validation failed: has `violations`. */
+export const Invalid = errorClass('Invalid', Native.Error, Native.Error.INVALID);
+
+/** Several subscribers failed: has `errors`. */
+export const Aggregate = errorClass('Aggregate', Native.Error, Native.Error.AGGREGATE);
+
+/** A name, setting or policy cannot be used. */
+export const BadSetting = errorClass('BadSetting', Native.Error, Native.Error.BAD_SETTING);
+
+/**
+ * @param {number} code a Mediator.Error
+ * @param {string} message
+ * @returns {any} a GLib.Error
+ */
+export function makeError(code, message) {
+    return GLib.Error.new_literal(Native.error_quark(), code, cleanText(message));
+}
+
+/**
+ * @param {any} error a GLib.Error
+ * @param {any} outcome
+ */
+function addDetails(error, outcome) {
+    const reason = outcome.get_reason();
+
+    if (reason !== null) {
+        const cause = outcome.get_cause();
+
+        error.reason = reason;
+        error.retryAfterMs = outcome.get_retry_after_ms() || undefined;
+        error.handlerRan = Native.error_get_handler_ran(error);
+        error.cause = cause === null ? undefined : readOutcome(cause).error;
+    }
+}
+
+/**
+ * @typedef {object} Result
+ * @property {boolean} ok whether it is a success
+ * @property {any} [value] the value of a success
+ * @property {any} [error] what a failure throws
+ */
+
+/**
+ * @param {any} outcome a Mediator.Outcome
+ * @returns {Result}
+ */
+export function readOutcome(outcome) {
+    // In this order a success takes one crossing, and an exception makes no costly GLib.Error.
+    const value = outcome.get_value();
+    if (value !== null)
+        return {ok: true, value: unpack(value)};
+
+    const exception = outcome.get_exception();
+    if (isOurForeign(exception))
+        return {ok: false, error: unpack(exception)};
+
+    const error = outcome.get_error();
+    if (error === null)
+        return {ok: true, value: undefined};
+
+    addDetails(error, outcome);
+
+    return {ok: false, error};
+}
+
+/**
+ * @param {any} outcome a Mediator.Outcome
+ * @returns {any} its value; a failure is thrown
+ */
+export function valueOf(outcome) {
+    const {ok, value, error} = readOutcome(outcome);
+
+    if (!ok)
+        throw error;
+
+    return value;
+}
+
+/**
+ * @param {unknown} thrown
+ * @returns {string}
+ */
+export function describeThrown(thrown) {
+    try {
+        return cleanText(String(thrown));
+    } catch {
+        return 'A JavaScript value was thrown';
+    }
+}
+
+/**
+ * @param {unknown} thrown
+ * @returns {boolean}
+ */
+export function isGError(thrown) {
+    try {
+        return thrown instanceof GLib.Error;
+    } catch {
+        // A proxy that will not tell.
+        return false;
+    }
+}
+
+/**
+ * @param {unknown} thrown
+ * @returns {any} a Mediator.Outcome
+ */
+export function makeFailure(thrown) {
+    const error = isGError(thrown)
+        ? thrown
+        : makeError(Native.Error.EXCEPTION, describeThrown(thrown));
+
+    return Native.Outcome.new_for_error(error, makeForeign(thrown), Native.OutcomeFlags.NONE);
+}

@@ -1,0 +1,40 @@
+if not is_variable('mediator_gir')
+  subdir_done()
+endif
+
+# One file, so that an application can bundle it.
+js_module = custom_target(
+  'mediator.js',
+  input: [
+    'mediator/values.js',
+    'mediator/errors.js',
+    'mediator/send.js',
+    'mediator/call.js',
+    'mediator/settings.js',
+    'mediator/pipeline.js',
+    'mediator/dispatcher.js',
+    'mediator.js',
+  ],
+  output: 'mediator.js',
+  command: [find_program('python3'), files('bundle.py'), '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: get_option('datadir') / 'mediator-' + api_version,
+)
+
+# For any test that runs a script on the uninstalled libraries:
+#   test(name, gjs, args: ['-m', files('script.js')], env: js_test_env, depends: js_test_depends)
+# The script imports introspection/js/mediator.js from the source tree, by a relative path.
+gjs = find_program('gjs', version: '>= 1.74', required: false)
+js_test_depends = [mediator_gir[1], js_module]
+js_test_env = environment({
+  'G_DEBUG': 'fatal-warnings',
+  'GIO_USE_VFS': 'local',
+  'GIO_USE_PROXY_RESOLVER': 'dummy',
+  'MEDIATOR_JS_BUNDLE': js_module.full_path(),
+})
+foreach folder : ['introspection', 'introspection/peas', 'introspection/soup']
+  js_test_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / folder)
+endforeach
+foreach folder : ['libmediator', 'behaviors', 'behaviors/soup', 'plugins/host']
+  js_test_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / folder)
+endforeach
