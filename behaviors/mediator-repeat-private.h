@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-predicate.h"
+#include "mediator-strategy.h"
+
+G_BEGIN_DECLS
+
+/* What retry and hedge make of the outcome of one attempt. */
+typedef enum
+{
+  REPEAT_NO,           /* a success, or a failure that another attempt would not mend */
+  REPEAT_YES,          /* worth another attempt, if one is safe */
+  REPEAT_CIRCUIT_OPEN, /* a breaker refused it, here or in a nested send */
+} Repeat;
+
+Repeat
+_mediator_repeat_judge (MediatorPredicate *when, MediatorFrame *frame, MediatorOutcome *outcome);
+const char *_mediator_repeat_find_danger (MediatorFrame *frame, const MediatorOutcome *outcome);
+gboolean _mediator_repeat_is_throttled (const MediatorOutcome *outcome);
+void
+_mediator_repeat_apply_worst_case (MediatorWorstCase *worst_case, int attempts, GTimeSpan pace);
+
+static inline GTimeSpan
+_mediator_span_add (GTimeSpan a, GTimeSpan b)
+{
+  return __builtin_add_overflow (a, b, &a) ? MEDIATOR_NEVER : a;
+}
+
+G_END_DECLS

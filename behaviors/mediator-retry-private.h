@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-backoff-private.h"
+#include "mediator-budget-private.h"
+#include "mediator-predicate.h"
+
+G_BEGIN_DECLS
+
+struct _MediatorRetry
+{
+  MediatorStrategy parent_instance;
+
+  int max_attempts;
+  int grace_ms;
+  gboolean retry_open_circuit;
+  gboolean overlap;
+  Backoff backoff;
+  Budget budget;
+  MediatorDecider *backoff_func;
+  MediatorPredicate *when;
+  MediatorHandler *recover;
+};
+
+extern const MediatorStepClass _mediator_retry_step;
+
+G_END_DECLS

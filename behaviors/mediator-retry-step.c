@@ -1,0 +1,348 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* How one send goes through a retry: attempt, recover, delay, wait for the last
+ * handler to end, and attempt again. */
+
+#include "mediator-retry-private.h"
+
+#include "mediator-rejection.h"
+#include "mediator-repeat-private.h"
+
+/* A blocking send that never waits would never see a timer around it. */
+#define ATTEMPTS_BETWEEN_WAITS 256
+
+typedef enum
+{
+  PHASE_ATTEMPT,
+  PHASE_RECOVERY,
+  PHASE_DELAY,
+  PHASE_GRACE,
+} Phase;
+
+typedef struct
+{
+  MediatorRetry *retry;
+  MediatorRoute *recovery;
+  char *circuit_opened;
+} RetryStep;
+
+typedef struct
+{
+  MediatorOutcome *last; /* the outcome that is being retried */
+  guint attempts;        /* that have ended */
+  int delay_ms;
+  Phase phase;
+} Retrying;
+
+static gpointer
+retry_prepare (gpointer behavior, const MediatorStep *step)
+{
+  MediatorRetry *retry = behavior;
+  RetryStep self = {
+    .retry = retry,
+    .recovery = retry->recover != NULL ? mediator_route_new_aside (step, retry->recover) : NULL,
+    .circuit_opened = mediator_rejection_describe (step, "the circuit was open when %s tried again",
+                                                   mediator_strategy_get_name (behavior)),
+  };
+
+  return g_memdup2 (&self, sizeof self);
+}
+
+static void
+retry_unprepare (gpointer data)
+{
+  RetryStep *self = data;
+
+  g_clear_pointer (&self->recovery, mediator_route_unref);
+  g_free (self->circuit_opened);
+  g_free (self);
+}
+
+static MediatorAction
+retry_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  const RetryStep *self = data;
+
+  *(Retrying *) scratch = (Retrying){ .phase = PHASE_ATTEMPT };
+  _mediator_budget_count_call (&self->retry->budget, frame);
+
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+static MediatorAction
+give_up (const RetryStep *self,
+         MediatorFrame *frame,
+         const Retrying *state,
+         const MediatorOutcome *outcome,
+         const char *reason)
+{
+  MediatorEvent event = {
+    .name = "give-up", .detail = reason, .outcome = outcome, .attempt = state->attempts
+  };
+
+  mediator_strategy_report (MEDIATOR_STRATEGY (self->retry), frame, &event);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
+static MediatorAction
+give_up_waiting (const RetryStep *self,
+                 MediatorFrame *frame,
+                 Retrying *state,
+                 MediatorOutcome *outcome,
+                 const char *reason)
+{
+  mediator_outcome_move (outcome, state->last);
+
+  return give_up (self, frame, state, outcome, reason);
+}
+
+static gboolean
+is_own_rejection (const MediatorStep *step,
+                  MediatorRejection rejection,
+                  const MediatorOutcome *outcome)
+{
+  return mediator_step_policy_refused (step, outcome)
+         && mediator_rejection_matches (rejection, outcome);
+}
+
+/* An open circuit would hide what the earlier attempts failed with. One that a
+ * nested send met is the handler's own error, and stays as it is. */
+static void
+explain_open_circuit (const RetryStep *self,
+                      const MediatorStep *step,
+                      const MediatorOutcome *last,
+                      MediatorOutcome *outcome)
+{
+  GTimeSpan retry_after = outcome->retry_after_ms * G_TIME_SPAN_MILLISECOND;
+  MediatorOutcome rejection = MEDIATOR_OUTCOME_INIT;
+
+  if (last == NULL || !is_own_rejection (step, MEDIATOR_REJECTION_CIRCUIT_OPEN, outcome)
+      || is_own_rejection (step, MEDIATOR_REJECTION_CIRCUIT_OPEN, last))
+    return;
+
+  if (is_own_rejection (step, MEDIATOR_REJECTION_CIRCUIT_OPEN_AFTER_RETRY, last))
+    last = mediator_outcome_get_cause (mediator_outcome_get_cause (last));
+
+  mediator_rejection_set (&rejection, step, MEDIATOR_REJECTION_CIRCUIT_OPEN,
+                          outcome->error->message, retry_after, mediator_outcome_copy (last));
+  mediator_rejection_set (outcome, step, MEDIATOR_REJECTION_CIRCUIT_OPEN_AFTER_RETRY,
+                          self->circuit_opened, retry_after, mediator_outcome_steal (&rejection));
+}
+
+/* Returns %FALSE if the user's function failed, which is then the outcome. */
+static gboolean
+choose_delay (MediatorRetry *retry, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  Backoff backoff = retry->backoff;
+  double random = 0;
+
+  if (retry->backoff_func != NULL)
+    {
+      GValue chosen = G_VALUE_INIT;
+
+      if (!mediator_decider_decide (retry->backoff_func, frame, outcome,
+                                    g_value_init (&chosen, G_TYPE_DOUBLE)))
+        return FALSE;
+
+      backoff = _mediator_backoff_with_delay (&backoff, g_value_get_double (&chosen));
+    }
+
+  if (_mediator_backoff_is_random (&backoff))
+    random = mediator_clock_get_random (
+        mediator_route_get_clock (mediator_step_get_route (mediator_frame_get_step (frame))));
+
+  state->delay_ms =
+      _mediator_backoff_get_delay (&backoff, state->attempts, state->delay_ms, random);
+  state->delay_ms = MAX (state->delay_ms, outcome->retry_after_ms);
+
+  return TRUE;
+}
+
+static gint64
+time_after (MediatorFrame *frame, int milliseconds)
+{
+  return _mediator_span_add (mediator_frame_get_time (frame), mediator_ms_to_span (milliseconds));
+}
+
+static gboolean
+reaches_deadline (MediatorFrame *frame, int delay_ms)
+{
+  gint64 deadline = mediator_frame_get_deadline (frame);
+
+  return deadline != MEDIATOR_NEVER && time_after (frame, delay_ms) >= deadline;
+}
+
+/* Returns why @outcome, which is worth retrying, cannot be; or %NULL. */
+static const char *
+plan_retry (MediatorRetry *retry, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  const char *danger = _mediator_repeat_find_danger (frame, outcome);
+
+  if (danger != NULL)
+    return danger;
+  if (retry->max_attempts != MEDIATOR_UNLIMITED && state->attempts >= (guint) retry->max_attempts)
+    return "attempts";
+  if (outcome->retry_after_ms > retry->backoff.max_delay_ms)
+    return "retry-after";
+  if (!choose_delay (retry, frame, state, outcome))
+    return "backoff-failed";
+  if (reaches_deadline (frame, state->delay_ms))
+    return "deadline";
+
+  /* Last, so that only a retry that is made is paid for. */
+  return _mediator_budget_allows_repeat (&retry->budget, frame) ? NULL : "budget";
+}
+
+static MediatorAction
+retry_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  const RetryStep *self = data;
+  Retrying *state = scratch;
+
+  /* The grace can run out just as the handler ends, and then both wake the frame. */
+  if (state->phase < PHASE_DELAY || mediator_frame_is_cancelled (frame))
+    return MEDIATOR_ACTION_WAIT;
+
+  /* A handler that timed out may have committed since. */
+  if (mediator_frame_is_committed (frame))
+    return give_up_waiting (self, frame, state, outcome, "committed");
+
+  if (self->retry->overlap || mediator_frame_is_settled (frame))
+    {
+      if (state->phase == PHASE_GRACE)
+        mediator_frame_wake_at (frame, MEDIATOR_NEVER);
+      state->phase = PHASE_ATTEMPT;
+
+      return MEDIATOR_ACTION_PROCEED;
+    }
+
+  if (state->phase == PHASE_GRACE)
+    return give_up_waiting (self, frame, state, outcome, "grace");
+
+  state->phase = PHASE_GRACE;
+  mediator_frame_wake_at (frame, time_after (frame, self->retry->grace_ms));
+  mediator_frame_wake_when_settled (frame);
+
+  return MEDIATOR_ACTION_WAIT;
+}
+
+static MediatorAction
+begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  state->phase = PHASE_DELAY;
+
+  if (state->delay_ms == 0 && mediator_frame_is_blocking (frame)
+      && state->attempts % ATTEMPTS_BETWEEN_WAITS != 0)
+    return retry_wake (self, frame, state, outcome);
+
+  mediator_frame_wake_at (frame, time_after (frame, state->delay_ms));
+
+  return MEDIATOR_ACTION_WAIT;
+}
+
+static MediatorAction
+end_recovery (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  /* The engine answers; the recovery step's value is not the caller's. */
+  if (mediator_frame_is_cancelled (frame) && outcome->error == NULL)
+    return MEDIATOR_ACTION_WAIT;
+  if (mediator_frame_is_cancelled (frame) || mediator_outcome_is_cancelled (outcome))
+    return MEDIATOR_ACTION_ANSWER;
+
+  if (outcome->error != NULL)
+    {
+      outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
+      return give_up (self, frame, state, outcome, "recovery-failed");
+    }
+
+  return reaches_deadline (frame, state->delay_ms)
+             ? give_up_waiting (self, frame, state, outcome, "deadline")
+             : begin_delay (self, frame, state, outcome);
+}
+
+static MediatorAction
+begin_retry (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  MediatorEvent event = {
+    .name = "retry", .outcome = outcome, .attempt = state->attempts, .delay_ms = state->delay_ms
+  };
+
+  mediator_strategy_report (MEDIATOR_STRATEGY (self->retry), frame, &event);
+
+  if (state->last == NULL)
+    state->last = mediator_outcome_steal (outcome);
+  else
+    mediator_outcome_move (state->last, outcome);
+
+  if (self->recovery == NULL)
+    return begin_delay (self, frame, state, outcome);
+
+  state->phase = PHASE_RECOVERY;
+
+  return mediator_frame_run_aside (frame, self->recovery, state->last);
+}
+
+/* Not inlined, so that a success does not pay for its registers and stack. */
+G_NO_INLINE static MediatorAction
+end_attempt (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  const char *obstacle = NULL;
+  Repeat repeat;
+
+  if (mediator_frame_is_cancelled (frame) || mediator_outcome_is_cancelled (outcome))
+    return MEDIATOR_ACTION_ANSWER;
+
+  state->attempts += state->attempts < G_MAXUINT;
+  repeat = _mediator_repeat_judge (self->retry->when, frame, outcome);
+
+  if (repeat == REPEAT_NO)
+    obstacle = "not-retryable";
+  else if (repeat == REPEAT_CIRCUIT_OPEN)
+    {
+      explain_open_circuit (self, mediator_frame_get_step (frame), state->last, outcome);
+      obstacle = self->retry->retry_open_circuit ? NULL : "circuit-open";
+    }
+
+  /* A success, or a call that it never took up, is nothing to report. */
+  if (obstacle != NULL && (outcome->error == NULL || state->last == NULL))
+    return MEDIATOR_ACTION_ANSWER;
+
+  if (obstacle == NULL)
+    obstacle = plan_retry (self->retry, frame, state, outcome);
+
+  return obstacle != NULL ? give_up (self, frame, state, outcome, obstacle)
+                          : begin_retry (self, frame, state, outcome);
+}
+
+static MediatorAction
+retry_resume (
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+{
+  RetryStep *self = data;
+  Retrying *state = scratch;
+
+  if (G_UNLIKELY (state->phase == PHASE_RECOVERY))
+    return end_recovery (self, frame, state, outcome);
+
+  if (G_LIKELY (outcome->error == NULL && self->retry->when == NULL))
+    return MEDIATOR_ACTION_ANSWER;
+
+  return end_attempt (self, frame, state, outcome);
+}
+
+static void
+retry_release (gpointer data, MediatorFrame *frame, gpointer scratch)
+{
+  g_clear_pointer (&((Retrying *) scratch)->last, mediator_outcome_free);
+}
+
+const MediatorStepClass _mediator_retry_step = {
+  .scratch_size = sizeof (Retrying),
+  .prepare = retry_prepare,
+  .unprepare = retry_unprepare,
+  .enter = retry_enter,
+  .resume = retry_resume,
+  .wake = retry_wake,
+  .release = retry_release,
+};

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-retry-private.h"
+
+#include "mediator-behaviors-enum-types.h"
+#include "mediator-repeat-private.h"
+
+/**
+ * MediatorRetry:
+ *
+ * Runs the rest of the route again when it fails, after a delay.
+ *
+ * By default it retries a handler's errors and inner timeout, rate and bulkhead
+ * rejections, but no permanent failure, crash or open circuit. It never retries
+ * a cancellation. When it gives up, it answers with the last attempt's outcome.
+ *
+ * Its events are `retry` and `give-up`.
+ */
+
+G_DEFINE_FINAL_TYPE (MediatorRetry, mediator_retry, MEDIATOR_TYPE_STRATEGY)
+
+#define AT(field) G_STRUCT_OFFSET (MediatorRetry, field)
+
+static const MediatorSetting settings[] = {
+  /**
+   * MediatorRetry:max-attempts:
+   *
+   * The most attempts, the first included, or %MEDIATOR_UNLIMITED.
+   */
+  { "max-attempts", MEDIATOR_SETTING_COUNT, AT (max_attempts), 3, 1, MEDIATOR_UNLIMITED },
+
+  /**
+   * MediatorRetry:backoff:
+   *
+   * How the delay grows.
+   */
+  { "backoff", MEDIATOR_SETTING_ENUM, AT (backoff.curve), MEDIATOR_BACKOFF_EXPONENTIAL,
+    .get_type = mediator_backoff_get_type },
+
+  /**
+   * MediatorRetry:backoff-func:
+   *
+   * Gives each delay in milliseconds, in place of [property@Mediator.Retry:backoff].
+   */
+  { "backoff-func", MEDIATOR_SETTING_OBJECT, AT (backoff_func),
+    .get_type = mediator_decider_get_type },
+
+  /**
+   * MediatorRetry:delay-ms:
+   *
+   * The first delay, before jitter.
+   */
+  { "delay-ms", MEDIATOR_SETTING_DURATION, AT (backoff.delay_ms), 100, 0, MEDIATOR_SETTING_FINITE },
+
+  /**
+   * MediatorRetry:factor:
+   *
+   * What an exponential backoff multiplies the delay by.
+   */
+  { "factor", MEDIATOR_SETTING_NUMBER, AT (backoff.factor), 2, 1, 1000 },
+
+  /**
+   * MediatorRetry:max-delay-ms:
+   *
+   * The longest delay, jitter included. A longer retry-after hint ends the call.
+   */
+  { "max-delay-ms", MEDIATOR_SETTING_DURATION, AT (backoff.max_delay_ms), 30000, 0,
+    MEDIATOR_SETTING_FINITE },
+
+  /**
+   * MediatorRetry:jitter:
+   *
+   * How delays are spread.
+   */
+  { "jitter", MEDIATOR_SETTING_ENUM, AT (backoff.jitter), MEDIATOR_JITTER_AUTO,
+    .get_type = mediator_jitter_get_type },
+
+  /**
+   * MediatorRetry:retry-open-circuit:
+   *
+   * Whether to wait for an open circuit and try again, rather than give up.
+   */
+  { "retry-open-circuit", MEDIATOR_SETTING_BOOLEAN, AT (retry_open_circuit) },
+
+  /**
+   * MediatorRetry:overlap:
+   *
+   * Whether an attempt may start while a handler that timed out is still running.
+   */
+  { "overlap", MEDIATOR_SETTING_BOOLEAN, AT (overlap) },
+
+  /**
+   * MediatorRetry:grace-ms:
+   *
+   * How long after the delay to wait for such a handler before giving up, or
+   * %MEDIATOR_UNLIMITED.
+   */
+  { "grace-ms", MEDIATOR_SETTING_DURATION, AT (grace_ms), 1000, 0, MEDIATOR_UNLIMITED },
+
+  /**
+   * MediatorRetry:budget-ratio:
+   *
+   * The retries allowed for each call of the last ten seconds, such as 0.1, or
+   * %MEDIATOR_UNLIMITED for no budget.
+   */
+  BUDGET_RATIO_SETTING (MediatorRetry),
+
+  /**
+   * MediatorRetry:budget-floor:
+   *
+   * The retries a second, over ten seconds, that the budget allows however few the calls.
+   */
+  BUDGET_FLOOR_SETTING (MediatorRetry),
+
+  /**
+   * MediatorRetry:when:
+   *
+   * Which outcomes to retry, in place of the default.
+   */
+  { "when", MEDIATOR_SETTING_OBJECT, AT (when), .get_type = mediator_predicate_get_type },
+
+  /**
+   * MediatorRetry:recover:
+   *
+   * Runs before each delay, as to refresh a token, and finds the failure in
+   * [method@Mediator.Call.get_last_outcome]. Its own failure ends the call.
+   */
+  { "recover", MEDIATOR_SETTING_OBJECT, AT (recover), .get_type = mediator_handler_get_type },
+};
+
+static void
+retry_describe_state (MediatorStrategy *strategy, GVariantDict *state)
+{
+  _mediator_budget_describe (&MEDIATOR_RETRY (strategy)->budget, state);
+}
+
+static void
+retry_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
+{
+  _mediator_budget_adopt (&MEDIATOR_RETRY (strategy)->budget, &MEDIATOR_RETRY (previous)->budget);
+}
+
+/* Whatever the backoff, a retry-after hint can stretch any delay to the cap.
+ * Nothing inside the retry bounds its recovery step. */
+static void
+retry_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_case)
+{
+  MediatorRetry *self = MEDIATOR_RETRY (strategy);
+  GTimeSpan wait = _mediator_span_add (mediator_ms_to_span (self->backoff.max_delay_ms),
+                                       self->overlap ? 0 : mediator_ms_to_span (self->grace_ms));
+
+  _mediator_repeat_apply_worst_case (
+      worst_case, self->max_attempts,
+      self->recover != NULL ? MEDIATOR_NEVER : _mediator_span_add (worst_case->latency, wait));
+}
+
+static void
+mediator_retry_finalize (GObject *object)
+{
+  _mediator_budget_clear (&MEDIATOR_RETRY (object)->budget);
+
+  G_OBJECT_CLASS (mediator_retry_parent_class)->finalize (object);
+}
+
+static void
+mediator_retry_class_init (MediatorRetryClass *klass)
+{
+  MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = mediator_retry_finalize;
+  mediator_strategy_class_define (strategy_class, "retry", &_mediator_retry_step, settings,
+                                  G_N_ELEMENTS (settings));
+  strategy_class->describe_state = retry_describe_state;
+  strategy_class->adopt = retry_adopt;
+  strategy_class->apply_worst_case = retry_apply_worst_case;
+}
+
+static void
+mediator_retry_init (MediatorRetry *self)
+{
+  _mediator_budget_init (&self->budget);
+}
+
+/**
+ * mediator_retry_new:
+ * @max_attempts: the most attempts, the first included
+ * @delay_ms: the first delay
+ *
+ * Creates a retry with exponential backoff and full jitter.
+ *
+ * Returns: (transfer full): a new strategy
+ */
+MediatorRetry *
+mediator_retry_new (int max_attempts, int delay_ms)
+{
+  return g_object_new (MEDIATOR_TYPE_RETRY, "max-attempts", max_attempts, "delay-ms", delay_ms,
+                       NULL);
+}
