@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The names by which policy files know behavior types that are not built in. */
+
+#include "mediator-behavior-type.h"
+
+#include "mediator-behavior.h"
+#include "mediator-error.h"
+
+typedef struct
+{
+  GType type;
+  guint n_registrations;
+} Named;
+
+static GMutex lock;
+static GTree *types;
+
+static int
+compare_names (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return strcmp (a, b);
+}
+
+static Named *
+find (const char *name)
+{
+  if (types == NULL)
+    types = g_tree_new_full (compare_names, NULL, g_free, g_free);
+
+  return g_tree_lookup (types, name);
+}
+
+static gboolean
+check (const char *name, GType type, GError **error)
+{
+  if (!g_ascii_islower (name[0])
+      || name[strspn (name, "abcdefghijklmnopqrstuvwxyz0123456789-")] != '\0')
+    g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
+                 "“%s” cannot name a behavior type: use a lower-case letter, and then "
+                 "lower-case letters, digits and “-”",
+                 name);
+  else if (!G_TYPE_IS_OBJECT (type) || G_TYPE_IS_ABSTRACT (type)
+           || !g_type_is_a (type, MEDIATOR_TYPE_BEHAVIOR))
+    g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
+                 "“%s” needs a class that implements MediatorBehavior and is not abstract, "
+                 "which %s is not",
+                 name, type != G_TYPE_INVALID ? g_type_name (type) : "an invalid type");
+  else
+    return TRUE;
+
+  return FALSE;
+}
+
+/**
+ * mediator_behavior_type_register:
+ * @name: lower-case letters, digits and `-`
+ * @type: a class that implements [iface@Mediator.Behavior]
+ * @error: return location for a %MEDIATOR_ERROR_BAD_SETTING or %MEDIATOR_ERROR_CONFLICT
+ *
+ * Lets every policy file of the process list @type among its strategies, and
+ * set its properties. The name of a built-in strategy keeps its meaning there.
+ *
+ * The same type may be registered under the same name again, as when two
+ * dispatchers load one plugin. It stays until each registration is undone.
+ * This may be called from any thread.
+ *
+ * Returns: %TRUE if @name now means @type
+ */
+gboolean
+mediator_behavior_type_register (const char *name, GType type, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = NULL;
+  Named *named;
+
+  g_return_val_if_fail (name != NULL, FALSE);
+
+  if (!check (name, type, error))
+    return FALSE;
+
+  locker = g_mutex_locker_new (&lock);
+  named = find (name);
+  if (named == NULL)
+    {
+      named = g_new0 (Named, 1);
+      named->type = type;
+      g_tree_insert (types, g_strdup (name), named);
+    }
+  else if (named->type != type)
+    {
+      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_CONFLICT,
+                   "“%s” already names the behavior type %s, so it cannot also name %s", name,
+                   g_type_name (named->type), g_type_name (type));
+      return FALSE;
+    }
+  named->n_registrations++;
+
+  return TRUE;
+}
+
+/**
+ * mediator_behavior_type_unregister:
+ * @name: the name of a behavior type
+ *
+ * Undoes one [func@Mediator.behavior_type_register]. Behaviors that were made
+ * from the type go on working.
+ *
+ * Returns: %FALSE if @name was not registered
+ */
+gboolean
+mediator_behavior_type_unregister (const char *name)
+{
+  g_autoptr (GMutexLocker) locker = NULL;
+  Named *named;
+
+  g_return_val_if_fail (name != NULL, FALSE);
+
+  locker = g_mutex_locker_new (&lock);
+  named = find (name);
+  if (named == NULL)
+    return FALSE;
+
+  if (--named->n_registrations == 0)
+    g_tree_remove (types, name);
+
+  return TRUE;
+}
+
+/**
+ * mediator_behavior_type_lookup:
+ * @name: a name
+ *
+ * Finds a type that was given to [func@Mediator.behavior_type_register].
+ *
+ * Returns: the type, or %G_TYPE_INVALID
+ */
+GType
+mediator_behavior_type_lookup (const char *name)
+{
+  g_autoptr (GMutexLocker) locker = NULL;
+  const Named *named;
+
+  g_return_val_if_fail (name != NULL, G_TYPE_INVALID);
+
+  locker = g_mutex_locker_new (&lock);
+  named = find (name);
+
+  return named != NULL ? named->type : G_TYPE_INVALID;
+}
+
+static gboolean
+collect_name (gpointer name, gpointer named, gpointer builder)
+{
+  g_strv_builder_add (builder, name);
+
+  return FALSE;
+}
+
+/**
+ * mediator_behavior_type_list:
+ *
+ * Lists the names that are registered.
+ *
+ * Returns: (transfer full): the names, sorted
+ */
+char **
+mediator_behavior_type_list (void)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  g_mutex_lock (&lock);
+  if (types != NULL)
+    g_tree_foreach (types, collect_name, builder);
+  g_mutex_unlock (&lock);
+
+  return g_strv_builder_end (builder);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* libpeas 1 calls its Python 3 loader "python3" and libpeas 2 calls it "python",
+ * and neither can be told otherwise. So that one .plugin file serves both, we
+ * give libpeas a copy with the name that it knows, beside a module that only
+ * imports the real one. Both are gone again once the plugin has loaded. */
+
+#include "mediator-peas-source-private.h"
+
+#include <glib/gstdio.h>
+
+#define MODULE_FORMAT                                                                              \
+  "import importlib, os, sys\n"                                                                    \
+  "folder, name = os.fsdecode(b\"%s\"), os.fsdecode(b\"%s\")\n"                                    \
+  "sys.path.remove(os.path.dirname(__file__))\n"                                                   \
+  "if folder not in sys.path:\n"                                                                   \
+  "    sys.path.insert(0, folder)\n"                                                               \
+  "module = importlib.import_module(name)\n"                                                       \
+  "if not (getattr(module, '__file__', None) or '').startswith(folder + os.sep):\n"                \
+  "    raise ImportError(f'the module name {name!r} is taken by {module!r}')\n"                    \
+  "sys.modules[__name__] = module\n"
+
+static void
+remove_tree (const char *path)
+{
+  g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
+  const char *name;
+
+  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
+    {
+      g_autofree char *child = g_build_filename (path, name, NULL);
+
+      remove_tree (child);
+    }
+  g_remove (path);
+}
+
+void
+_mediator_peas_alias_free (Alias *self)
+{
+  remove_tree (self->folder);
+  g_free (self->folder);
+  g_free (self->name);
+  g_free (self);
+}
+
+static gboolean
+write_file (Alias *self, const char *suffix, const char *text, GError **error)
+{
+  g_autofree char *path = g_strconcat (self->folder, "/", self->name, suffix, NULL);
+
+  return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+static gboolean
+write_files (Alias *self, const Manifest *manifest, GError **error)
+{
+  g_autofree char *folder = g_strescape (manifest->folder, NULL);
+  g_autofree char *name = g_strescape (manifest->name, NULL);
+  g_autofree char *module = g_strdup_printf (MODULE_FORMAT, folder, name);
+  g_autofree char *original = g_key_file_to_data (manifest->keys, NULL, NULL);
+  /* GKeyFile merges a repeated group, and the last value of a key wins. */
+  g_autofree char *keys =
+      g_strdup_printf ("%s\n[Plugin]\nModule=%s\nLoader=" PYTHON_LOADER "\n", original, self->name);
+
+  return write_file (self, ".py", module, error) && write_file (self, ".plugin", keys, error);
+}
+
+Alias *
+_mediator_peas_alias_new (const Manifest *manifest, GError **error)
+{
+  g_autofree char *folder = g_dir_make_tmp ("mediator_plugin_XXXXXX", error);
+  g_autoptr (Alias) self = NULL;
+
+  if (folder == NULL)
+    return NULL;
+
+  self = g_new0 (Alias, 1);
+  self->name = g_path_get_basename (folder);
+  self->folder = g_steal_pointer (&folder);
+
+  return write_files (self, manifest, error) ? g_steal_pointer (&self) : NULL;
+}

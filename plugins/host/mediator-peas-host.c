@@ -1,0 +1,475 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-peas-host.h"
+
+#include "mediator-peas-error.h"
+#include "mediator-peas-source-private.h"
+
+/**
+ * MediatorPeasHost:
+ *
+ * Loads plugins into a dispatcher.
+ *
+ * Plugins come only from the folders that the application adds, and from the
+ * installation's. They stay loaded for as long as the host lives. Use a host
+ * from one thread; its dispatcher may be in use on any number meanwhile.
+ */
+
+typedef struct
+{
+  MediatorPluginContext *context;
+  MediatorPlugin *plugin;
+  PeasEngine *engine;
+  gboolean is_active;
+} Loaded;
+
+struct _MediatorPeasHost
+{
+  GObject parent_instance;
+
+  MediatorDispatcher *dispatcher;
+  PeasEngine *shared_engine;
+  GPtrArray *folders;
+  GPtrArray *loaded; /* in the order of loading */
+};
+
+G_DEFINE_FINAL_TYPE (MediatorPeasHost, mediator_peas_host, G_TYPE_OBJECT)
+
+enum
+{
+  PROP_DISPATCHER = 1,
+  PROP_ENGINE,
+};
+
+static Loaded *
+find_loaded (MediatorPeasHost *self, const char *name)
+{
+  for (guint i = 0; i < self->loaded->len; i++)
+    {
+      Loaded *loaded = self->loaded->pdata[i];
+
+      if (g_str_equal (mediator_plugin_context_get_name (loaded->context), name))
+        return loaded;
+    }
+
+  return NULL;
+}
+
+static void
+discard (MediatorPeasHost *self, Loaded *loaded)
+{
+  g_ptr_array_remove (self->loaded, loaded);
+  mediator_plugin_context_detach (loaded->context);
+  g_clear_object (&loaded->plugin);
+  g_object_unref (loaded->context);
+  g_clear_object (&loaded->engine);
+  g_free (loaded);
+}
+
+static void
+on_engine_unloading (MediatorPeasHost *self, PeasPluginInfo *info)
+{
+  Loaded *loaded = find_loaded (self, peas_plugin_info_get_module_name (info));
+
+  if (loaded != NULL && loaded->is_active && loaded->engine == self->shared_engine)
+    discard (self, loaded);
+}
+
+static void
+mediator_peas_host_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  MediatorPeasHost *self = MEDIATOR_PEAS_HOST (object);
+  gpointer given = g_value_get_object (value);
+
+  if (id == PROP_DISPATCHER)
+    self->dispatcher = given != NULL ? g_object_ref (given) : mediator_dispatcher_new ();
+  else if (given != NULL)
+    {
+      g_return_if_fail (PEAS_IS_ENGINE (given));
+
+      self->shared_engine = g_object_ref (given);
+      g_signal_connect_object (given, "unload-plugin", G_CALLBACK (on_engine_unloading), self,
+                               G_CONNECT_SWAPPED);
+    }
+}
+
+static void
+mediator_peas_host_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  MediatorPeasHost *self = MEDIATOR_PEAS_HOST (object);
+
+  g_value_set_object (value, id == PROP_DISPATCHER ? G_OBJECT (self->dispatcher)
+                                                   : G_OBJECT (self->shared_engine));
+}
+
+static void
+mediator_peas_host_dispose (GObject *object)
+{
+  MediatorPeasHost *self = MEDIATOR_PEAS_HOST (object);
+
+  /* Newest first, since a plugin may rely on earlier ones. */
+  for (guint i = self->loaded->len; i > 0; i = MIN (i - 1, self->loaded->len))
+    {
+      Loaded *loaded = self->loaded->pdata[i - 1];
+
+      if (loaded->is_active)
+        discard (self, loaded);
+    }
+
+  G_OBJECT_CLASS (mediator_peas_host_parent_class)->dispose (object);
+}
+
+static void
+mediator_peas_host_finalize (GObject *object)
+{
+  MediatorPeasHost *self = MEDIATOR_PEAS_HOST (object);
+
+  g_ptr_array_unref (self->loaded);
+  g_ptr_array_unref (self->folders);
+  g_clear_object (&self->shared_engine);
+  g_clear_object (&self->dispatcher);
+
+  G_OBJECT_CLASS (mediator_peas_host_parent_class)->finalize (object);
+}
+
+static void
+mediator_peas_host_class_init (MediatorPeasHostClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
+
+  object_class->set_property = mediator_peas_host_set_property;
+  object_class->get_property = mediator_peas_host_get_property;
+  object_class->dispose = mediator_peas_host_dispose;
+  object_class->finalize = mediator_peas_host_finalize;
+
+  /**
+   * MediatorPeasHost:dispatcher:
+   *
+   * The dispatcher that plugins are loaded into. By default it is a new one.
+   */
+  g_object_class_install_property (
+      object_class, PROP_DISPATCHER,
+      g_param_spec_object ("dispatcher", NULL, NULL, MEDIATOR_TYPE_DISPATCHER, flags));
+
+  /**
+   * MediatorPeasHost:engine:
+   *
+   * The application's own `PeasEngine`, if it has one.
+   */
+  g_object_class_install_property (
+      object_class, PROP_ENGINE, g_param_spec_object ("engine", NULL, NULL, G_TYPE_OBJECT, flags));
+}
+
+static void
+mediator_peas_host_init (MediatorPeasHost *self)
+{
+  self->folders = g_ptr_array_new_with_free_func (g_free);
+  self->loaded = g_ptr_array_new ();
+}
+
+/**
+ * mediator_peas_host_new:
+ * @dispatcher: the dispatcher to load plugins into
+ *
+ * Creates a host with nothing loaded.
+ *
+ * Returns: (transfer full): a new host
+ */
+MediatorPeasHost *
+mediator_peas_host_new (MediatorDispatcher *dispatcher)
+{
+  return mediator_peas_host_new_with_engine (dispatcher, NULL);
+}
+
+/**
+ * mediator_peas_host_new_with_engine:
+ * @dispatcher: the dispatcher to load plugins into
+ * @engine: (nullable): a `PeasEngine`, of the libpeas that this library was built with
+ *
+ * Creates a host that asks @engine for a plugin before it searches. It does not
+ * change the engine's search path or loaders. A plugin that the application
+ * unloads from the engine leaves the dispatcher too.
+ *
+ * Returns: (transfer full): a new host
+ */
+MediatorPeasHost *
+mediator_peas_host_new_with_engine (MediatorDispatcher *dispatcher, GObject *engine)
+{
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (dispatcher), NULL);
+
+  return g_object_new (MEDIATOR_PEAS_TYPE_HOST, "dispatcher", dispatcher, "engine", engine, NULL);
+}
+
+/**
+ * mediator_peas_host_get_dispatcher:
+ * @self: a host
+ *
+ * Gets the dispatcher that plugins are loaded into.
+ *
+ * Returns: (transfer none): the dispatcher
+ */
+MediatorDispatcher *
+mediator_peas_host_get_dispatcher (MediatorPeasHost *self)
+{
+  g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
+
+  return self->dispatcher;
+}
+
+/**
+ * mediator_peas_host_add_search_path:
+ * @self: a host
+ * @folder: (type filename): a path, or a `resource://` URI
+ *
+ * Looks for plugins in @folder and the folders directly in it: after those that
+ * were added earlier, and before the installation's. A relative path is
+ * resolved now.
+ */
+void
+mediator_peas_host_add_search_path (MediatorPeasHost *self, const char *folder)
+{
+  g_return_if_fail (MEDIATOR_PEAS_IS_HOST (self));
+  g_return_if_fail (folder != NULL && *folder != '\0');
+
+  g_ptr_array_add (self->folders, g_str_has_prefix (folder, "resource://")
+                                      ? g_strdup (folder)
+                                      : g_canonicalize_filename (folder, NULL));
+}
+
+/**
+ * mediator_peas_host_dup_search_path:
+ * @self: a host
+ *
+ * Gets the folders that are searched, in order. The last is the installation's.
+ *
+ * Returns: (transfer full) (array zero-terminated=1) (element-type filename): the folders
+ */
+char **
+mediator_peas_host_dup_search_path (MediatorPeasHost *self)
+{
+  char **path;
+
+  g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
+
+  path = g_new0 (char *, self->folders->len + 2);
+  for (guint i = 0; i < self->folders->len; i++)
+    path[i] = g_strdup (self->folders->pdata[i]);
+  path[self->folders->len] = _mediator_peas_dup_installed_folder ();
+
+  return path;
+}
+
+static gboolean
+create_from_search_path (MediatorPeasHost *self, Loaded *loaded, const char *name, GError **error)
+{
+  g_auto (GStrv) path = mediator_peas_host_dup_search_path (self);
+  g_autoptr (Manifest) manifest = _mediator_peas_manifest_find ((const char *const *) path, name);
+
+  if (manifest == NULL)
+    {
+      g_autofree char *folders = g_strjoinv (", ", path);
+
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NOT_FOUND,
+                   "There is no plugin “%s” in %s%s", name,
+                   self->shared_engine != NULL ? "the application’s engine, " : "", folders);
+      return FALSE;
+    }
+
+  /* An engine never forgets a file or a failure, so each load gets a new one. The
+   * first in a process becomes the default, which ours must not: it goes away. */
+  peas_engine_get_default ();
+  loaded->engine = peas_engine_new ();
+  loaded->plugin = _mediator_peas_create_from_manifest (loaded->engine, manifest,
+                                                        (const char *const *) path, error);
+  if (loaded->plugin == NULL)
+    g_prefix_error (error, "The plugin “%s” (%s) could not be loaded: ", name, manifest->path);
+
+  return loaded->plugin != NULL;
+}
+
+static gboolean
+load_from_shared_engine (MediatorPeasHost *self,
+                         Loaded *loaded,
+                         PeasPluginInfo *info,
+                         GError **error)
+{
+  gboolean was_loaded = peas_plugin_info_is_loaded (info);
+
+  loaded->engine = g_object_ref (self->shared_engine);
+  loaded->plugin = _mediator_peas_create_from_engine (loaded->engine, info, error);
+  if (loaded->plugin == NULL)
+    g_prefix_error (error, "The plugin “%s” (%s) could not be loaded: ",
+                    peas_plugin_info_get_module_name (info),
+                    peas_plugin_info_get_module_dir (info));
+  else if (mediator_plugin_context_attach (loaded->context, loaded->plugin, error))
+    return TRUE;
+
+  if (!was_loaded)
+    peas_engine_unload_plugin (loaded->engine, info);
+
+  return FALSE;
+}
+
+/**
+ * mediator_peas_host_load:
+ * @self: a host
+ * @name: the `Module` of a `.plugin` file
+ * @settings: (nullable): an `a{sv}` for the plugin; a floating one is consumed
+ * @error: return location for a [error@MediatorPeas.Error], the plugin's own
+ *   error, or a %MEDIATOR_ERROR_CONFLICT
+ *
+ * Loads a plugin and activates it. On error the dispatcher is as it was.
+ *
+ * Returns: %TRUE if the plugin is active
+ */
+gboolean
+mediator_peas_host_load (MediatorPeasHost *self,
+                         const char *name,
+                         GVariant *settings,
+                         GError **error)
+{
+  g_autoptr (MediatorPluginContext) context = NULL;
+  PeasPluginInfo *info = NULL;
+  Loaded *loaded;
+
+  g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), FALSE);
+  g_return_val_if_fail (name != NULL, FALSE);
+
+  context = mediator_plugin_context_new (self->dispatcher, name, settings);
+  if (find_loaded (self, name) != NULL)
+    {
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_ALREADY_LOADED,
+                   "The plugin “%s” is loaded already; unload it first", name);
+      return FALSE;
+    }
+
+  /* Listed from the start, so that a plugin cannot load itself. */
+  loaded = g_new0 (Loaded, 1);
+  loaded->context = g_object_ref (context);
+  g_ptr_array_add (self->loaded, loaded);
+
+  if (self->shared_engine != NULL)
+    info = peas_engine_get_plugin_info (self->shared_engine, name);
+
+  if (info != NULL)
+    loaded->is_active = load_from_shared_engine (self, loaded, info, error);
+  else
+    loaded->is_active = create_from_search_path (self, loaded, name, error)
+                        && mediator_plugin_context_attach (context, loaded->plugin, error);
+  if (loaded->is_active)
+    return TRUE;
+
+  discard (self, loaded);
+
+  return FALSE;
+}
+
+/**
+ * mediator_peas_host_unload:
+ * @self: a host
+ * @name: the name of a plugin
+ *
+ * Removes what the plugin added, and deactivates it. Calls that are running
+ * finish as they began, since its code stays in memory. A plugin from the
+ * application's engine stays loaded there.
+ *
+ * Returns: %FALSE if it was not loaded
+ */
+gboolean
+mediator_peas_host_unload (MediatorPeasHost *self, const char *name)
+{
+  if (mediator_peas_host_get_plugin (self, name) == NULL)
+    return FALSE;
+
+  discard (self, find_loaded (self, name));
+
+  return TRUE;
+}
+
+/**
+ * mediator_peas_host_get_plugin:
+ * @self: a host
+ * @name: the name of a plugin
+ *
+ * Gets a plugin's object, for its properties and signals.
+ *
+ * Returns: (transfer none) (nullable): the object, or %NULL if it is not loaded
+ */
+MediatorPlugin *
+mediator_peas_host_get_plugin (MediatorPeasHost *self, const char *name)
+{
+  Loaded *loaded;
+
+  g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
+  g_return_val_if_fail (name != NULL, NULL);
+
+  loaded = find_loaded (self, name);
+
+  return loaded != NULL && loaded->is_active ? loaded->plugin : NULL;
+}
+
+/**
+ * mediator_peas_host_list_loaded:
+ * @self: a host
+ *
+ * Lists the plugins that are active.
+ *
+ * Returns: (transfer full): their names, in the order of loading
+ */
+char **
+mediator_peas_host_list_loaded (MediatorPeasHost *self)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
+
+  for (guint i = 0; i < self->loaded->len; i++)
+    {
+      Loaded *loaded = self->loaded->pdata[i];
+
+      if (loaded->is_active)
+        g_strv_builder_add (names, mediator_plugin_context_get_name (loaded->context));
+    }
+
+  return g_strv_builder_end (names);
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *) a, *(const char *const *) b);
+}
+
+/**
+ * mediator_peas_host_list_available:
+ * @self: a host
+ *
+ * Lists the plugins on the search path, without loading any.
+ *
+ * Returns: (transfer full): their names, sorted
+ */
+char **
+mediator_peas_host_list_available (MediatorPeasHost *self)
+{
+  g_auto (GStrv) path = NULL;
+  g_autoptr (GPtrArray) manifests = NULL;
+  GPtrArray *names;
+
+  g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
+
+  path = mediator_peas_host_dup_search_path (self);
+  manifests = _mediator_peas_manifest_scan ((const char *const *) path);
+  names = g_ptr_array_new ();
+  for (guint i = 0; i < manifests->len; i++)
+    {
+      Manifest *manifest = manifests->pdata[i];
+
+      if (!g_ptr_array_find_with_equal_func (names, manifest->name, g_str_equal, NULL))
+        g_ptr_array_add (names, g_strdup (manifest->name));
+    }
+  g_ptr_array_sort (names, compare_names);
+  g_ptr_array_add (names, NULL);
+
+  return (char **) g_ptr_array_free (names, FALSE);
+}

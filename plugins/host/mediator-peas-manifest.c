@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Finding .plugin files. libpeas does so too, but it only logs what is wrong
+ * with one, and does not tell which loader it asks for. */
+
+#include "mediator-peas-manifest-private.h"
+
+#include <dlfcn.h>
+
+#define SUFFIX ".plugin"
+
+void
+_mediator_peas_manifest_free (Manifest *self)
+{
+  g_free (self->name);
+  g_free (self->path);
+  g_free (self->folder);
+  g_key_file_unref (self->keys);
+  g_clear_error (&self->problem);
+  g_free (self);
+}
+
+/* Returns %NULL for a key that is missing or empty. */
+char *
+_mediator_peas_manifest_dup (const Manifest *self, const char *key)
+{
+  g_autofree char *value = g_key_file_get_string (self->keys, "Plugin", key, NULL);
+
+  return value != NULL && *value != '\0' ? g_steal_pointer (&value) : NULL;
+}
+
+static GFile *
+open_path (const char *path)
+{
+  return g_str_has_prefix (path, "resource://") ? g_file_new_for_uri (path)
+                                                : g_file_new_for_path (path);
+}
+
+static gboolean
+require_key (Manifest *self, const char *key)
+{
+  g_autofree char *value = _mediator_peas_manifest_dup (self, key);
+
+  if (value == NULL)
+    self->problem = g_error_new (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
+                                 "The group [Plugin] has no “%s”", key);
+
+  return value != NULL;
+}
+
+static Manifest *
+read_manifest (const char *folder, const char *basename)
+{
+  Manifest *self = g_new0 (Manifest, 1);
+  g_autoptr (GFile) file = NULL;
+  g_autoptr (GBytes) bytes = NULL;
+
+  self->folder = g_strdup (folder);
+  self->path = g_strconcat (folder, "/", basename, NULL);
+  self->keys = g_key_file_new ();
+
+  file = open_path (self->path);
+  bytes = g_file_load_bytes (file, NULL, NULL, &self->problem);
+  if (bytes != NULL && g_key_file_load_from_bytes (self->keys, bytes, 0, &self->problem)
+      && require_key (self, "Module"))
+    require_key (self, "Name");
+
+  /* So that a file too broken to give its name is still found, and explained. */
+  self->name = _mediator_peas_manifest_dup (self, "Module");
+  if (self->name == NULL)
+    self->name = g_strndup (basename, strlen (basename) - strlen (SUFFIX));
+
+  return self;
+}
+
+static void
+scan_folder (const char *path, gboolean descend, GPtrArray *manifests)
+{
+  g_autoptr (GFile) folder = open_path (path);
+  g_autoptr (GFileEnumerator) children =
+      g_file_enumerate_children (folder, "standard::name,standard::type", 0, NULL, NULL);
+  GFileInfo *child;
+
+  while (children != NULL && g_file_enumerator_iterate (children, &child, NULL, NULL, NULL)
+         && child != NULL)
+    {
+      const char *name = g_file_info_get_name (child);
+      GFileType type = g_file_info_get_file_type (child);
+      g_autofree char *inner = g_build_path ("/", path, name, NULL);
+
+      if (type == G_FILE_TYPE_DIRECTORY && descend)
+        scan_folder (inner, FALSE, manifests);
+      else if (type == G_FILE_TYPE_REGULAR && g_str_has_suffix (name, SUFFIX))
+        g_ptr_array_add (manifests, read_manifest (path, name));
+    }
+}
+
+/* Looks in each folder and one level below it, as libpeas does. */
+GPtrArray *
+_mediator_peas_manifest_scan (const char *const *search_path)
+{
+  GPtrArray *manifests =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) _mediator_peas_manifest_free);
+
+  for (guint i = 0; search_path[i] != NULL; i++)
+    scan_folder (search_path[i], TRUE, manifests);
+
+  return manifests;
+}
+
+Manifest *
+_mediator_peas_manifest_find (const char *const *search_path, const char *name)
+{
+  g_autoptr (GPtrArray) manifests = _mediator_peas_manifest_scan (search_path);
+
+  for (guint i = 0; i < manifests->len; i++)
+    if (g_str_equal (((Manifest *) manifests->pdata[i])->name, name))
+      return g_ptr_array_steal_index (manifests, i);
+
+  return NULL;
+}
+
+/* The folder beside this library comes first, so that an installation can be moved. */
+char *
+_mediator_peas_dup_installed_folder (void)
+{
+  static const char in_this_library;
+  Dl_info info;
+
+  if (dladdr (&in_this_library, &info) != 0 && g_path_is_absolute (info.dli_fname))
+    {
+      g_autofree char *libdir = g_path_get_dirname (info.dli_fname);
+      g_autofree char *folder = g_canonicalize_filename (PLUGIN_DIR_IN_LIBDIR, libdir);
+
+      if (g_file_test (folder, G_FILE_TEST_IS_DIR))
+        return g_steal_pointer (&folder);
+    }
+
+  return g_strdup (PLUGIN_DIR);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <mediator.h>
+
+#if PEAS_API == 1
+#include <libpeas/peas.h>
+#define PYTHON_LOADER "python3"
+#else
+#include <libpeas.h>
+#define PYTHON_LOADER "python"
+#endif
+
+#include "mediator-peas-manifest-private.h"
+
+G_BEGIN_DECLS
+
+MediatorPlugin *
+_mediator_peas_create_from_engine (PeasEngine *engine, PeasPluginInfo *info, GError **error);
+MediatorPlugin *_mediator_peas_create_from_manifest (PeasEngine *engine,
+                                                     const Manifest *manifest,
+                                                     const char *const *search_path,
+                                                     GError **error);
+
+/* A stand-in for a Python plugin whose file names the other libpeas's loader. */
+typedef struct
+{
+  char *name;
+  char *folder;
+} Alias;
+
+Alias *_mediator_peas_alias_new (const Manifest *manifest, GError **error);
+void _mediator_peas_alias_free (Alias *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Alias, _mediator_peas_alias_free)
+
+G_END_DECLS

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Getting a plugin's object out of libpeas, or the reason why there is none. */
+
+#include "mediator-peas-source-private.h"
+
+#include "mediator-peas-error.h"
+#include "mediator-peas-module.h"
+
+/**
+ * mediator_peas_error_quark:
+ *
+ * Gets the error domain of the host.
+ *
+ * Returns: the quark
+ */
+GQuark
+mediator_peas_error_quark (void)
+{
+  return g_quark_from_static_string ("mediator-peas-error-quark");
+}
+
+/**
+ * mediator_peas_module_register: (skip)
+ * @module: the `PeasObjectModule` that libpeas gave the entry point
+ * @plugin_type: a class that implements `MediatorPlugin`
+ *
+ * Tells libpeas of a module's plugin, for a module that has an entry point of
+ * its own in place of `MEDIATOR_PEAS_DEFINE_MODULE()`.
+ */
+void
+mediator_peas_module_register (GTypeModule *module, GType plugin_type)
+{
+  g_return_if_fail (PEAS_IS_OBJECT_MODULE (module));
+
+  peas_object_module_register_extension_type (PEAS_OBJECT_MODULE (module), MEDIATOR_TYPE_PLUGIN,
+                                              plugin_type);
+}
+
+/* libpeas gives the cause of a failure, such as a Python traceback, only in a
+ * warning. A capture collects those of this thread. */
+typedef struct
+{
+  GString *text;
+  GString *outer;
+  guint handler;
+} Capture;
+
+static GPrivate captured_text;
+
+static void
+on_warning (const char *domain, GLogLevelFlags level, const char *message, gpointer unused)
+{
+  GString *text = g_private_get (&captured_text);
+
+  if (text != NULL)
+    g_string_append_printf (text, "\n%s", message);
+  else
+    g_log_default_handler (domain, level, message, NULL);
+}
+
+static Capture
+capture_begin (void)
+{
+  Capture capture = { g_string_new (NULL), g_private_get (&captured_text) };
+
+  g_private_set (&captured_text, capture.text);
+  capture.handler =
+      g_log_set_handler ("libpeas", G_LOG_LEVEL_WARNING | G_LOG_FLAG_FATAL, on_warning, NULL);
+
+  return capture;
+}
+
+static void
+capture_end (Capture *capture)
+{
+  g_log_remove_handler ("libpeas", capture->handler);
+  g_private_set (&captured_text, capture->outer);
+  g_string_free (capture->text, TRUE);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Capture, capture_end)
+
+MediatorPlugin *
+_mediator_peas_create_from_engine (PeasEngine *engine, PeasPluginInfo *info, GError **error)
+{
+  g_auto (Capture) capture = capture_begin ();
+  g_autoptr (GError) problem = NULL;
+  GObject *plugin;
+
+  if (!peas_engine_load_plugin (engine, info))
+    {
+      peas_plugin_info_is_available (info, &problem);
+      g_set_error (
+          error, MEDIATOR_PEAS_ERROR,
+          g_error_matches (problem, PEAS_PLUGIN_INFO_ERROR, PEAS_PLUGIN_INFO_ERROR_LOADER_NOT_FOUND)
+              ? MEDIATOR_PEAS_ERROR_NO_LOADER
+              : MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+          "%s%s", problem != NULL ? problem->message : "The engine refused it",
+          capture.text->len > 0 ? capture.text->str
+                                : ", as it did before; libpeas tries once in a process");
+      return NULL;
+    }
+
+  if (!peas_engine_provides_extension (engine, info, MEDIATOR_TYPE_PLUGIN))
+    {
+      g_set_error_literal (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE,
+                           "It has no class that implements MediatorPlugin");
+      return NULL;
+    }
+
+  plugin = peas_engine_create_extension (engine, info, MEDIATOR_TYPE_PLUGIN, NULL);
+  if (plugin == NULL)
+    g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+                 "Its object could not be made%s", capture.text->str);
+
+  return (MediatorPlugin *) plugin;
+}
+
+/* libpeas remembers for good that a module failed. Trying first ourselves lets
+ * one that has been repaired load, and gives the cause every time. */
+static GModule *
+open_module (const Manifest *manifest, GError **error)
+{
+  g_autofree char *embedded = _mediator_peas_manifest_dup (manifest, "Embedded");
+  g_autofree char *path =
+      embedded == NULL ? g_module_build_path (manifest->folder, manifest->name) : NULL;
+  const char *entry = embedded != NULL ? embedded : "peas_register_types";
+  GModule *module = g_module_open (path, G_MODULE_BIND_LOCAL);
+  gpointer symbol;
+
+  if (module == NULL)
+    {
+      g_set_error_literal (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+                           g_module_error ());
+      return NULL;
+    }
+
+  if (g_module_symbol (module, entry, &symbol))
+    return module;
+
+  g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+               "%s does not export %s()", path != NULL ? path : "The program", entry);
+  g_module_close (module);
+
+  return NULL;
+}
+
+static MediatorPlugin *
+create_named (PeasEngine *engine,
+              const char *name,
+              const char *folder,
+              const char *const *search_path,
+              GError **error)
+{
+  g_auto (Capture) capture = capture_begin ();
+  PeasPluginInfo *info;
+
+  /* The rest of the path is only for `Depends`. */
+  peas_engine_add_search_path (engine, folder, NULL);
+  info = peas_engine_get_plugin_info (engine, name);
+  if (info == NULL)
+    {
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+                   "libpeas did not take the file%s", capture.text->str);
+      return NULL;
+    }
+
+  if (peas_plugin_info_get_dependencies (info)[0] != NULL)
+    for (guint i = 0; search_path[i] != NULL; i++)
+      peas_engine_add_search_path (engine, search_path[i], NULL);
+
+  return _mediator_peas_create_from_engine (engine, info, error);
+}
+
+static gboolean
+enable_loader (PeasEngine *engine, const char *loader, GError **error)
+{
+  static const char *const known[] = { PYTHON_LOADER, "lua5.1", PEAS_API > 1 ? "gjs" : NULL, NULL };
+
+  if (!g_strv_contains (known, loader))
+    {
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_LOADER,
+                   "libpeas %d has no loader “%s”", PEAS_API, loader);
+      return FALSE;
+    }
+
+  peas_engine_enable_loader (engine, loader);
+
+  return TRUE;
+}
+
+MediatorPlugin *
+_mediator_peas_create_from_manifest (PeasEngine *engine,
+                                     const Manifest *manifest,
+                                     const char *const *search_path,
+                                     GError **error)
+{
+  g_autofree char *written = _mediator_peas_manifest_dup (manifest, "Loader");
+  g_autofree char *loader = g_ascii_strdown (written != NULL ? written : "c", -1);
+  gboolean is_python = g_str_equal (loader, "python") || g_str_equal (loader, "python3");
+  g_autoptr (Alias) alias = NULL;
+  GModule *module = NULL;
+  MediatorPlugin *plugin;
+
+  if (manifest->problem != NULL)
+    {
+      g_set_error_literal (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+                           manifest->problem->message);
+      return NULL;
+    }
+
+  if (g_str_equal (loader, "c"))
+    {
+      module = open_module (manifest, error);
+      if (module == NULL)
+        return NULL;
+    }
+  else if (!enable_loader (engine, is_python ? PYTHON_LOADER : loader, error))
+    return NULL;
+
+  if (is_python && !g_str_equal (loader, PYTHON_LOADER))
+    {
+      alias = _mediator_peas_alias_new (manifest, error);
+      return alias != NULL ? create_named (engine, alias->name, alias->folder, search_path, error)
+                           : NULL;
+    }
+
+  plugin = create_named (engine, manifest->name, manifest->folder, search_path, error);
+  g_clear_pointer (&module, g_module_close);
+
+  return plugin;
+}
