@@ -2,7 +2,7 @@ if not is_variable('gjs') or not gjs.found()
   subdir_done()
 endif
 
-foreach example : []
+foreach example : ['quickstart']
   test(
     example + '.js',
     gjs,
