@@ -4,7 +4,7 @@ import Native from 'gi://Mediator?version=1.0';
 
 import {toStep} from './call.js';
 import {valueOf} from './errors.js';
-import {awaitOutcome, packOptions} from './send.js';
+import {awaitFinish, awaitOutcome, packOptions} from './send.js';
 import {construct} from './settings.js';
 import {expectNoMore, nameKind, pack, packNumber} from './values.js';
 
@@ -159,9 +159,7 @@ export class Dispatcher {
     async drain({cancellable = null, ...rest} = {}) {
         expectNoMore(rest);
         this.native.close(Native.CloseMode.DRAIN);
-        this.native.wait_closed_finish(await new Promise(resolve => {
-            this.native.wait_closed_async(cancellable, (/** @type {any} */ _, /** @type {any} */ result) => resolve(result));
-        }));
+        await awaitFinish('wait_closed_finish', done => this.native.wait_closed_async(cancellable, done));
         this.close();
     }
 }

@@ -101,3 +101,20 @@ export function awaitOutcome(finish, start) {
         start((source, result) => settle(source[finish](result), resolve, reject));
     });
 }
+
+/**
+ * @param {string} finish the name of a method that returns or throws
+ * @param {(done: (source: any, result: any) => void) => void} start
+ * @returns {Promise<any>}
+ */
+export function awaitFinish(finish, start) {
+    return new Promise((resolve, reject) => {
+        start((source, result) => {
+            try {
+                resolve(source[finish](result));
+            } catch (error) {
+                reject(error);
+            }
+        });
+    });
+}
