@@ -29,7 +29,8 @@ typedef struct
 typedef struct
 {
   MediatorOutcome *last; /* the outcome that is being retried */
-  guint attempts;        /* that have ended */
+  gint64 wake_at;
+  guint attempts; /* that have ended */
   int delay_ms;
   Phase phase;
 } Retrying;
@@ -195,50 +196,64 @@ plan_retry (MediatorRetry *retry, MediatorFrame *frame, Retrying *state, Mediato
 }
 
 static MediatorAction
-retry_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+wait_for (MediatorFrame *frame, Retrying *state, Phase phase, int milliseconds)
 {
-  const RetryStep *self = data;
-  Retrying *state = scratch;
+  state->phase = phase;
+  state->wake_at = time_after (frame, milliseconds);
+  mediator_frame_wake_at (frame, state->wake_at);
+  if (phase == PHASE_GRACE)
+    mediator_frame_wake_when_settled (frame);
 
-  /* The grace can run out just as the handler ends, and then both wake the frame. */
-  if (state->phase < PHASE_DELAY || mediator_frame_is_cancelled (frame))
+  return MEDIATOR_ACTION_WAIT;
+}
+
+static MediatorAction
+end_wait (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
+{
+  if (mediator_frame_is_cancelled (frame))
     return MEDIATOR_ACTION_WAIT;
 
   /* A handler that timed out may have committed since. */
   if (mediator_frame_is_committed (frame))
     return give_up_waiting (self, frame, state, outcome, "committed");
 
-  if (self->retry->overlap || mediator_frame_is_settled (frame))
-    {
-      if (state->phase == PHASE_GRACE)
-        mediator_frame_wake_at (frame, MEDIATOR_NEVER);
-      state->phase = PHASE_ATTEMPT;
-
-      return MEDIATOR_ACTION_PROCEED;
-    }
+  if (!self->retry->overlap && !mediator_frame_is_settled (frame))
+    return state->phase == PHASE_GRACE
+               ? give_up_waiting (self, frame, state, outcome, "grace")
+               : wait_for (frame, state, PHASE_GRACE, self->retry->grace_ms);
 
   if (state->phase == PHASE_GRACE)
-    return give_up_waiting (self, frame, state, outcome, "grace");
+    mediator_frame_wake_at (frame, MEDIATOR_NEVER);
+  state->phase = PHASE_ATTEMPT;
 
-  state->phase = PHASE_GRACE;
-  mediator_frame_wake_at (frame, time_after (frame, self->retry->grace_ms));
-  mediator_frame_wake_when_settled (frame);
+  return MEDIATOR_ACTION_PROCEED;
+}
 
-  return MEDIATOR_ACTION_WAIT;
+static MediatorAction
+retry_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  Retrying *state = scratch;
+
+  /* When the grace runs out just as the handler ends, both wake the frame, and
+   * the second of those must not cut short whatever follows the first. */
+  gboolean is_due =
+      state->phase >= PHASE_DELAY && mediator_frame_get_time (frame) >= state->wake_at;
+
+  return is_due || (state->phase == PHASE_GRACE && mediator_frame_is_settled (frame))
+             ? end_wait (data, frame, state, outcome)
+             : MEDIATOR_ACTION_WAIT;
 }
 
 static MediatorAction
 begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
 {
+  if (state->delay_ms > 0 || !mediator_frame_is_blocking (frame)
+      || state->attempts % ATTEMPTS_BETWEEN_WAITS == 0)
+    return wait_for (frame, state, PHASE_DELAY, state->delay_ms);
+
   state->phase = PHASE_DELAY;
 
-  if (state->delay_ms == 0 && mediator_frame_is_blocking (frame)
-      && state->attempts % ATTEMPTS_BETWEEN_WAITS != 0)
-    return retry_wake (self, frame, state, outcome);
-
-  mediator_frame_wake_at (frame, time_after (frame, state->delay_ms));
-
-  return MEDIATOR_ACTION_WAIT;
+  return end_wait (self, frame, state, outcome);
 }
 
 static MediatorAction

@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-fallback.h"
+
+#include "mediator-predicate.h"
+
+/**
+ * MediatorFallback:
+ *
+ * Answers a failure with a value, or with what another handler gives. It never
+ * replaces a cancellation.
+ *
+ * It must come first in its pipeline: further in, it would hide failures from
+ * retry and breaker.
+ *
+ * Its event is `fallback`.
+ */
+
+struct _MediatorFallback
+{
+  MediatorStrategy parent_instance;
+
+  GValue *value;
+  char *variant;
+  MediatorHandler *handler;
+  MediatorPredicate *when;
+};
+
+typedef struct
+{
+  MediatorFallback *fallback;
+  MediatorRoute *aside;    /* if it has a handler */
+  MediatorOutcome *answer; /* if it has none */
+} FallbackStep;
+
+G_DEFINE_FINAL_TYPE (MediatorFallback, mediator_fallback, MEDIATOR_TYPE_STRATEGY)
+
+#define AT(field) G_STRUCT_OFFSET (MediatorFallback, field)
+
+static const MediatorSetting settings[] = {
+  /**
+   * MediatorFallback:value:
+   *
+   * The value to answer with.
+   */
+  { "value", MEDIATOR_SETTING_BOXED, AT (value), .get_type = g_value_get_type },
+
+  /**
+   * MediatorFallback:variant:
+   *
+   * The value to answer with, as #GVariant text such as `{'price': <0>}`. A kind
+   * whose response is a number, boolean or string gets that instead of a variant.
+   */
+  { "variant", MEDIATOR_SETTING_STRING, AT (variant) },
+
+  /**
+   * MediatorFallback:handler:
+   *
+   * Answers in place of the route, and finds the failure in
+   * [method@Mediator.Call.get_last_outcome]. Its own failure ends the call.
+   */
+  { "handler", MEDIATOR_SETTING_OBJECT, AT (handler), .get_type = mediator_handler_get_type },
+
+  /**
+   * MediatorFallback:when:
+   *
+   * Which outcomes to replace. The default is every failure.
+   */
+  { "when", MEDIATOR_SETTING_OBJECT, AT (when), .get_type = mediator_predicate_get_type },
+};
+
+static gboolean
+is_number (GType type)
+{
+  return type >= G_TYPE_INT && type <= G_TYPE_DOUBLE && type != G_TYPE_ENUM && type != G_TYPE_FLAGS;
+}
+
+static MediatorOutcome *
+parse_answer (const char *text, GType response_type)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) variant = g_variant_parse (NULL, text, NULL, NULL, &error);
+  g_auto (GValue) plain = G_VALUE_INIT;
+  g_auto (GValue) value = G_VALUE_INIT;
+
+  if (variant == NULL)
+    return mediator_outcome_new_for_error (error, NULL, MEDIATOR_OUTCOME_PERMANENT);
+
+  g_dbus_gvariant_to_gvalue (variant, &plain);
+  if (plain.g_type == response_type || (is_number (plain.g_type) && is_number (response_type)))
+    g_value_transform (&plain, g_value_init (&value, response_type));
+  else
+    g_value_set_variant (g_value_init (&value, G_TYPE_VARIANT), variant);
+
+  return mediator_outcome_new_for_value (&value);
+}
+
+static gboolean
+is_inside_retry_or_breaker (const MediatorStep *step)
+{
+  static const char *const types[] = { "retry", "breaker", NULL };
+
+  while ((step = mediator_step_get_outer (step)) != NULL)
+    {
+      gpointer behavior = mediator_step_get_behavior (step);
+
+      if (MEDIATOR_IS_STRATEGY (behavior)
+          && g_strv_contains (types, mediator_strategy_get_type_name (behavior)))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+static gpointer
+fallback_prepare (gpointer behavior, const MediatorStep *step)
+{
+  MediatorKind *kind = mediator_route_get_kind (mediator_step_get_route (step));
+  MediatorFallback *fallback = behavior;
+  FallbackStep self = { fallback };
+
+  if (is_inside_retry_or_breaker (step))
+    mediator_strategy_warn_once (behavior, step,
+                                 "hides failures from the retry or breaker around it");
+
+  if (fallback->handler != NULL)
+    self.aside = mediator_route_new_aside (step, fallback->handler);
+  else if (fallback->variant != NULL)
+    self.answer = parse_answer (fallback->variant, mediator_kind_get_response_type (kind));
+  else
+    self.answer = mediator_outcome_new_for_value (fallback->value);
+
+  return g_memdup2 (&self, sizeof self);
+}
+
+static void
+fallback_unprepare (gpointer data)
+{
+  FallbackStep *self = data;
+
+  g_clear_pointer (&self->aside, mediator_route_unref);
+  g_clear_pointer (&self->answer, mediator_outcome_free);
+  g_free (self);
+}
+
+static MediatorAction
+fallback_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+static MediatorAction
+fall_back (const FallbackStep *self, MediatorFrame *frame, MediatorOutcome *outcome)
+{
+  g_autoptr (MediatorOutcome) answer = NULL;
+  MediatorEvent event = { .name = "fallback",
+                          .detail = mediator_outcome_get_reason (outcome),
+                          .outcome = outcome,
+                          .attempt = mediator_frame_count_attempts (frame) };
+
+  mediator_strategy_report (MEDIATOR_STRATEGY (self->fallback), frame, &event);
+
+  /* A predicate or a listener may have cancelled. */
+  if (mediator_frame_is_cancelled (frame))
+    return MEDIATOR_ACTION_ANSWER;
+  if (self->aside != NULL)
+    return mediator_frame_run_aside (frame, self->aside, outcome);
+
+  answer = mediator_outcome_copy (self->answer);
+  mediator_outcome_move (outcome, answer);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
+static MediatorAction
+fallback_resume (
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+{
+  const FallbackStep *self = data;
+  MediatorPredicate *when = self->fallback->when;
+  gboolean failed = outcome->error != NULL;
+
+  if (run > 0 && failed)
+    outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
+
+  if (run > 0 || (!failed && when == NULL) || mediator_frame_is_cancelled (frame)
+      || mediator_predicate_judge (when, frame, outcome, failed) != MEDIATOR_VERDICT_YES)
+    return MEDIATOR_ACTION_ANSWER;
+
+  return fall_back (self, frame, outcome);
+}
+
+static const MediatorStepClass fallback_step = {
+  .prepare = fallback_prepare,
+  .unprepare = fallback_unprepare,
+  .enter = fallback_enter,
+  .resume = fallback_resume,
+};
+
+static void
+fallback_check (MediatorStrategy *strategy, GVariantBuilder *problems)
+{
+  MediatorFallback *self = MEDIATOR_FALLBACK (strategy);
+  g_autoptr (MediatorOutcome) answer = self->variant != NULL
+                                           ? parse_answer (self->variant, G_TYPE_VARIANT)
+                                           : mediator_outcome_new_for_value (self->value);
+  g_autofree char *complaint = NULL;
+
+  if ((self->value != NULL) + (self->variant != NULL) + (self->handler != NULL) != 1)
+    complaint = g_strdup ("or value or handler must be set, and only one of them");
+  else if (answer->error != NULL)
+    complaint = g_strconcat ("cannot be used: ", answer->error->message, NULL);
+  else
+    return;
+
+  g_variant_builder_add (problems, "{ss}",
+                         answer->error != NULL && self->variant == NULL ? "value" : "variant",
+                         complaint);
+}
+
+/* Nothing inside the fallback bounds its handler. */
+static void
+fallback_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_case)
+{
+  if (MEDIATOR_FALLBACK (strategy)->handler != NULL)
+    worst_case->latency = MEDIATOR_NEVER;
+}
+
+static void
+mediator_fallback_class_init (MediatorFallbackClass *klass)
+{
+  MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
+
+  mediator_strategy_class_define (strategy_class, "fallback", &fallback_step, settings,
+                                  G_N_ELEMENTS (settings));
+  mediator_strategy_class_require_outermost (strategy_class);
+  strategy_class->check = fallback_check;
+  strategy_class->apply_worst_case = fallback_apply_worst_case;
+}
+
+static void
+mediator_fallback_init (MediatorFallback *self)
+{
+}
+
+/**
+ * mediator_fallback_new_for_value:
+ * @value: the value to answer with; an unset one stands for a success with no value
+ *
+ * Creates a fallback that answers every failure with @value.
+ *
+ * Returns: (transfer full): a new strategy
+ */
+MediatorFallback *
+mediator_fallback_new_for_value (const GValue *value)
+{
+  g_return_val_if_fail (value != NULL, NULL);
+
+  return g_object_new (MEDIATOR_TYPE_FALLBACK, "value", value, NULL);
+}
+
+/**
+ * mediator_fallback_new_for_handler:
+ * @handler: what answers in place of the route
+ *
+ * Creates a fallback that hands every failed request to @handler.
+ *
+ * Returns: (transfer full): a new strategy
+ */
+MediatorFallback *
+mediator_fallback_new_for_handler (MediatorHandler *handler)
+{
+  g_return_val_if_fail (MEDIATOR_IS_HANDLER (handler), NULL);
+
+  return g_object_new (MEDIATOR_TYPE_FALLBACK, "handler", handler, NULL);
+}

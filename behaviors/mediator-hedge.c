@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-hedge-private.h"
+
+#include "mediator-repeat-private.h"
+
+/**
+ * MediatorHedge:
+ *
+ * Starts another attempt beside one that is slow, or at once when one fails in
+ * a way that [class@Mediator.Retry] would retry. The first success wins, and
+ * the rest are cancelled.
+ *
+ * Attempts overlap only if the handler answers later or runs on the thread pool.
+ *
+ * Its events are `hedge` and `give-up`.
+ */
+
+G_DEFINE_FINAL_TYPE (MediatorHedge, mediator_hedge, MEDIATOR_TYPE_STRATEGY)
+
+#define AT(field) G_STRUCT_OFFSET (MediatorHedge, field)
+
+static const MediatorSetting settings[] = {
+  /**
+   * MediatorHedge:max-attempts:
+   *
+   * The most attempts, the first included, up to %MEDIATOR_HEDGE_MAX_ATTEMPTS.
+   */
+  { "max-attempts", MEDIATOR_SETTING_COUNT, AT (max_attempts), 2, 1, MEDIATOR_HEDGE_MAX_ATTEMPTS },
+
+  /**
+   * MediatorHedge:delay-ms:
+   *
+   * How long after one attempt the next starts. 0 starts all at once.
+   */
+  { "delay-ms", MEDIATOR_SETTING_DURATION, AT (delay_ms), 1000, 0, MEDIATOR_SETTING_FINITE },
+
+  /**
+   * MediatorHedge:quantile:
+   *
+   * If not 0, the delay is this quantile of recent latency, such as 0.95.
+   * [property@Mediator.Hedge:delay-ms] serves until enough calls have been seen.
+   */
+  { "quantile", MEDIATOR_SETTING_NUMBER, AT (quantile), 0, 0, 0.999 },
+
+  /**
+   * MediatorHedge:budget-ratio:
+   *
+   * The extra attempts allowed for each call of the last ten seconds, such as
+   * 0.1, or %MEDIATOR_UNLIMITED for no budget.
+   */
+  BUDGET_RATIO_SETTING (MediatorHedge),
+
+  /**
+   * MediatorHedge:budget-floor:
+   *
+   * The extra attempts a second, over ten seconds, that the budget allows
+   * however few the calls.
+   */
+  BUDGET_FLOOR_SETTING (MediatorHedge),
+
+  /**
+   * MediatorHedge:when:
+   *
+   * Which outcomes are worth another attempt, in place of the default.
+   */
+  { "when", MEDIATOR_SETTING_OBJECT, AT (when), .get_type = mediator_predicate_get_type },
+};
+
+static void
+hedge_describe_state (MediatorStrategy *strategy, GVariantDict *state)
+{
+  MediatorHedge *self = MEDIATOR_HEDGE (strategy);
+
+  _mediator_budget_describe (&self->budget, state);
+  if (self->quantile > 0)
+    g_variant_dict_insert (state, "delay-ms", "i",
+                           (int) (_mediator_hedge_get_delay (self) / G_TIME_SPAN_MILLISECOND));
+}
+
+static void
+hedge_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
+{
+  MediatorHedge *self = MEDIATOR_HEDGE (strategy);
+  Quantile *latencies = _mediator_quantile_ref (MEDIATOR_HEDGE (previous)->latencies);
+
+  _mediator_budget_adopt (&self->budget, &MEDIATOR_HEDGE (previous)->budget);
+  _mediator_quantile_unref (self->latencies);
+  self->latencies = latencies;
+}
+
+/* The next attempt starts when the delay has passed or the last one has failed. */
+static void
+hedge_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_case)
+{
+  MediatorHedge *self = MEDIATOR_HEDGE (strategy);
+  GTimeSpan delay = self->quantile > 0 ? MEDIATOR_NEVER : mediator_ms_to_span (self->delay_ms);
+
+  _mediator_repeat_apply_worst_case (worst_case, self->max_attempts,
+                                     MIN (delay, worst_case->latency));
+}
+
+static void
+mediator_hedge_finalize (GObject *object)
+{
+  MediatorHedge *self = MEDIATOR_HEDGE (object);
+
+  _mediator_budget_clear (&self->budget);
+  _mediator_quantile_unref (self->latencies);
+
+  G_OBJECT_CLASS (mediator_hedge_parent_class)->finalize (object);
+}
+
+static void
+mediator_hedge_class_init (MediatorHedgeClass *klass)
+{
+  MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = mediator_hedge_finalize;
+  mediator_strategy_class_define (strategy_class, "hedge", &_mediator_hedge_step, settings,
+                                  G_N_ELEMENTS (settings));
+  strategy_class->describe_state = hedge_describe_state;
+  strategy_class->adopt = hedge_adopt;
+  strategy_class->apply_worst_case = hedge_apply_worst_case;
+}
+
+static void
+mediator_hedge_init (MediatorHedge *self)
+{
+  _mediator_budget_init (&self->budget);
+  self->latencies = _mediator_quantile_new ();
+}
+
+/**
+ * mediator_hedge_new:
+ * @max_attempts: the most attempts, the first included
+ * @delay_ms: how long after one attempt the next starts
+ *
+ * Creates a hedge.
+ *
+ * Returns: (transfer full): a new strategy
+ */
+MediatorHedge *
+mediator_hedge_new (int max_attempts, int delay_ms)
+{
+  return g_object_new (MEDIATOR_TYPE_HEDGE, "max-attempts", max_attempts, "delay-ms", delay_ms,
+                       NULL);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Recent latencies, in a fixed two kilobytes. Any thread may use it. */
+typedef struct _Quantile Quantile;
+
+Quantile *_mediator_quantile_new (void);
+Quantile *_mediator_quantile_ref (Quantile *self);
+void _mediator_quantile_unref (Quantile *self);
+
+void _mediator_quantile_record (Quantile *self, double quantile, GTimeSpan latency);
+GTimeSpan _mediator_quantile_get (const Quantile *self, GTimeSpan until_known);
+
+G_END_DECLS
