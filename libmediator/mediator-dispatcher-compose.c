@@ -8,78 +8,23 @@
 #include "mediator-error-private.h"
 #include "mediator-kind-private.h"
 #include "mediator-options-private.h"
+#include "mediator-plan-private.h"
 
-/* The registrations of one kind at one moment. Behaviors compose themselves
- * from it after the lock is released. */
+/* All notifications that nothing would see share the route of this name, which
+ * no kind can have. So they take no memory, however many names they have. */
+#define UNHEARD "a notification"
+
 typedef struct
 {
-  Slot *slot;
+  RouteSort sort;
+  const char *name;
+  GType type;
+
+  Plan plan;
+  Slot *slot; /* %NULL if the route is not to be kept */
   guint64 n_changes;
-  Gate *gate;
-  MediatorKind *kind;
-  MediatorHandler *handler;
-  GPtrArray *behaviors; /* Entry */
-} Snapshot;
-
-static void
-add_behaviors (GPtrArray *behaviors, GPtrArray *entries, const char *name, MediatorWraps wraps)
-{
-  for (guint i = 0; i < entries->len; i++)
-    {
-      Entry *entry = entries->pdata[i];
-
-      if (entry->role == ROLE_BEHAVIOR && (entry->wraps & wraps)
-          && (entry->glob == NULL || g_pattern_spec_match_string (entry->glob, name)))
-        g_ptr_array_add (behaviors, _mediator_entry_ref (entry));
-    }
-}
-
-static gboolean
-take_snapshot (MediatorDispatcher *self, const char *name, Snapshot *snapshot)
-{
-  Slot *slot = _mediator_slots_lookup (&self->slots, name);
-  const Entry *handler = _mediator_slot_find (slot, ROLE_HANDLER);
-  const Entry *declaration = _mediator_slot_find (slot, ROLE_DECLARATION);
-
-  if (handler == NULL)
-    return FALSE;
-
-  *snapshot = (Snapshot){
-    .slot = slot,
-    .n_changes = self->n_changes,
-    .gate = _mediator_gate_enter (self->gate),
-    .kind = declaration != NULL ? MEDIATOR_KIND (g_object_ref (declaration->object))
-                                : mediator_kind_new (name),
-    .handler = MEDIATOR_HANDLER (g_object_ref (handler->object)),
-    .behaviors = g_ptr_array_new_with_free_func (_mediator_entry_unref),
-  };
-
-  add_behaviors (snapshot->behaviors, slot->entries, name, MEDIATOR_WRAPS_REQUEST);
-  add_behaviors (snapshot->behaviors, self->globs, name, MEDIATOR_WRAPS_REQUEST);
-
-  return TRUE;
-}
-
-/* Consumes the snapshot. */
-static MediatorRoute *
-build_route (MediatorDispatcher *self, Snapshot *snapshot)
-{
-  MediatorRoute *route = mediator_route_new (snapshot->kind, self->clock);
-
-  route->gate = snapshot->gate;
-
-  g_ptr_array_sort (snapshot->behaviors, _mediator_entry_compare);
-  for (guint i = 0; i < snapshot->behaviors->len; i++)
-    mediator_behavior_compose (
-        MEDIATOR_BEHAVIOR (((Entry *) snapshot->behaviors->pdata[i])->object), route);
-  mediator_route_seal (route, snapshot->handler);
-
-  g_object_unref (snapshot->kind);
-  g_object_unref (snapshot->handler);
-  g_ptr_array_unref (snapshot->behaviors);
-
-  return route;
-}
+  GPtrArray *retired;
+} Composition;
 
 /* While a dispatcher drains, the sends that are running may still make nested
  * ones. Returns a hold on the gate, which the parent's route has passed. */
@@ -89,7 +34,8 @@ admit_nested (MediatorDispatcher *self, const MediatorOptions *options)
   MediatorCall *parent = options != NULL ? options->parent : NULL;
   g_autoptr (GMutexLocker) locker = NULL;
 
-  if (parent == NULL || g_atomic_int_get (&self->gate->aborted))
+  if (parent == NULL || g_atomic_int_get (&self->gate->aborted)
+      || g_cancellable_is_cancelled (self->gate->emptied))
     return NULL;
 
   locker = g_mutex_locker_new (&parent->lock);
@@ -99,63 +45,135 @@ admit_nested (MediatorDispatcher *self, const MediatorOptions *options)
              : NULL;
 }
 
-static GError *
-new_unhandled_error (const char *name)
+static gboolean
+name_kind (Composition *composition, const char *kind, const GValue *request, GError **error)
 {
-  GError *error = NULL;
+  GError *problem = NULL;
 
-  if (_mediator_kind_check_name (name, FALSE, &error))
-    return g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_UNHANDLED,
-                        "No handler is registered for “%s”", name);
+  if (kind != NULL && !_mediator_kind_check_name (kind, FALSE, &problem))
+    {
+      problem->code = MEDIATOR_ERROR_UNHANDLED;
+      g_propagate_error (error, problem);
+      return FALSE;
+    }
 
-  error->code = MEDIATOR_ERROR_UNHANDLED;
+  composition->type =
+      kind != NULL ? _mediator_class_from_name (kind) : _mediator_request_class (request);
+  composition->name = kind != NULL ? kind : g_type_name (composition->type);
+  if (composition->name == NULL)
+    g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                         "A request or event that names no kind must be an object");
 
-  return error;
+  return composition->name != NULL;
+}
+
+/* Slots are never freed. So a name gets one by being sent only if it is that of
+ * a class, of which there are only so many. */
+static Slot *
+choose_slot (MediatorDispatcher *self, Composition *composition)
+{
+  Slot *slot;
+
+  if (composition->type == G_TYPE_INVALID)
+    {
+      slot = _mediator_slots_lookup (&self->slots, composition->name);
+      if (slot != NULL || !_mediator_plan_is_empty (&composition->plan))
+        return slot;
+
+      composition->plan.name = UNHEARD;
+
+      return _mediator_slots_ensure (&self->slots, UNHEARD);
+    }
+
+  /* The name may have been sent before its class was registered. */
+  slot = _mediator_slots_ensure (&self->slots, composition->name);
+  if (slot->type != composition->type)
+    {
+      composition->retired = _mediator_retired_routes_new ();
+      _mediator_dispatcher_forget_slot (self, slot, composition->retired);
+      __atomic_store_n (&slot->type, composition->type, __ATOMIC_RELEASE);
+    }
+
+  return slot;
+}
+
+static gboolean
+make_plan (MediatorDispatcher *self, Composition *composition, gboolean is_nested, GError **error)
+{
+  if (self->closed && !is_nested)
+    {
+      g_propagate_error (
+          error, _mediator_error_new_permanent_refusal ("closed", "The dispatcher is closed"));
+      return FALSE;
+    }
+
+  _mediator_plan_init (&composition->plan, self, composition->sort, composition->name,
+                       composition->type);
+  if (composition->sort == ROUTE_REQUEST && _mediator_plan_is_empty (&composition->plan))
+    {
+      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_UNHANDLED,
+                   "No handler is registered for “%s”", composition->name);
+      return FALSE;
+    }
+
+  composition->slot = choose_slot (self, composition);
+  composition->n_changes = self->n_changes;
+
+  return TRUE;
+}
+
+static void
+keep_route (MediatorDispatcher *self, const Composition *composition, MediatorRoute *route)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  Slot *slot = composition->slot;
+
+  if (slot == NULL || self->closed || self->n_changes != composition->n_changes
+      || slot->routes[composition->sort] != NULL)
+    return;
+
+  g_hash_table_add (self->composed, slot);
+  g_atomic_pointer_set (&slot->routes[composition->sort], mediator_route_ref (route));
 }
 
 /* Sets the route of @args, with a reference. A %NULL @kind stands for the class
- * of the request, or the nearest of its ancestors that has a handler. */
+ * of the request. */
 gboolean
-_mediator_dispatcher_compose (MediatorDispatcher *self,
-                              const char *kind,
-                              SendArgs *args,
-                              GError **error)
+_mediator_dispatcher_compose (
+    MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error)
 {
-  GType type = kind == NULL ? _mediator_request_class (args->request) : G_TYPE_INVALID;
-  const char *name = kind != NULL ? kind : g_type_name (type);
-  Gate *nested = admit_nested (self, args->options);
-  gboolean closed, found = FALSE;
-  Snapshot snapshot;
+  Composition composition = { .sort = sort };
+  Gate *nested, *gate = NULL;
+
+  args->route = NULL;
+  args->lease = NULL;
+
+  if (!name_kind (&composition, kind, args->request, error))
+    return FALSE;
+
+  nested = admit_nested (self, args->options);
 
   g_mutex_lock (&self->lock);
-  closed = self->closed && nested == NULL;
-  if (!closed && kind != NULL)
-    found = take_snapshot (self, kind, &snapshot);
-  for (; !closed && !found && type != G_TYPE_INVALID; type = g_type_parent (type))
-    found = take_snapshot (self, g_type_name (type), &snapshot);
+  if (make_plan (self, &composition, nested != NULL, error))
+    {
+      if (composition.slot != NULL && composition.slot->routes[sort] != NULL)
+        args->route = mediator_route_ref (composition.slot->routes[sort]);
+      else
+        gate = _mediator_gate_enter (self->gate);
+    }
   g_mutex_unlock (&self->lock);
 
   g_clear_pointer (&nested, _mediator_gate_leave);
+  g_clear_pointer (&composition.retired, g_ptr_array_unref);
 
-  if (closed)
-    g_propagate_error (
-        error, _mediator_error_new_permanent_refusal ("closed", "The dispatcher is closed"));
-  else if (name == NULL)
-    g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                         "A request that names no kind must be an object");
-  else if (!found)
-    g_propagate_error (error, new_unhandled_error (name));
-  if (!found)
-    return FALSE;
+  if (gate != NULL)
+    {
+      args->route = _mediator_plan_build (&composition.plan, self->clock);
+      args->route->gate = gate;
+      keep_route (self, &composition, args->route);
+    }
 
-  args->route = build_route (self, &snapshot);
-  args->lease = NULL;
+  _mediator_plan_clear (&composition.plan);
 
-  g_mutex_lock (&self->lock);
-  if (!self->closed && self->n_changes == snapshot.n_changes
-      && g_hash_table_add (self->composed, snapshot.slot))
-    g_atomic_pointer_set (&snapshot.slot->route, mediator_route_ref (args->route));
-  g_mutex_unlock (&self->lock);
-
-  return TRUE;
+  return args->route != NULL;
 }

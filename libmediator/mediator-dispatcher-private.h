@@ -3,7 +3,8 @@
 #pragma once
 
 #include "mediator-dispatcher.h"
-#include "mediator-group-private.h"
+#include "mediator-globs-private.h"
+#include "mediator-lease-private.h"
 #include "mediator-send-private.h"
 #include "mediator-slots-private.h"
 
@@ -18,8 +19,8 @@ struct _MediatorDispatcher
   Gate *gate;
 
   GMutex lock;
-  GHashTable *groups;   /* id to its array of Entry, which owns them */
-  GPtrArray *globs;     /* Entry */
+  GHashTable *groups; /* id to its array of Entry, which owns them */
+  Globs *globs;
   GHashTable *composed; /* the set of Slot that have a route */
   guint64 n_changes;
   guint64 next_order;
@@ -41,9 +42,99 @@ void _mediator_dispatcher_forget_routes (MediatorDispatcher *self, GPtrArray *re
 GPtrArray *_mediator_retired_routes_new (void);
 void _mediator_dispatcher_remove_all (MediatorDispatcher *self);
 
-gboolean _mediator_dispatcher_compose (MediatorDispatcher *self,
-                                       const char *kind,
-                                       SendArgs *args,
-                                       GError **error);
+void _mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot, GPtrArray *retired);
+
+gboolean _mediator_dispatcher_compose (
+    MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error);
+
+static inline gboolean
+_mediator_dispatcher_lease_route (ThreadState *thread, MediatorRoute **location, SendArgs *args)
+{
+  /* The first lease lasts a whole blocking send. Sends inside that one take a reference. */
+  gboolean nested = g_atomic_pointer_get (&thread->leases[0]) != NULL;
+  gpointer *lease = &thread->leases[nested];
+
+  args->route = _mediator_lease_try (lease, location);
+  if (G_LIKELY (args->route != NULL && !nested))
+    {
+      args->lease = lease;
+      return TRUE;
+    }
+
+  if (args->route != NULL)
+    mediator_route_ref (args->route);
+  _mediator_lease_end (lease);
+
+  return args->route != NULL;
+}
+
+static inline Slot *
+_mediator_dispatcher_find_class_slot (MediatorDispatcher *self, const GValue *request)
+{
+  GType type = _mediator_request_class (request);
+  Slot *slot =
+      type != G_TYPE_INVALID ? _mediator_slots_lookup (&self->slots, g_type_name (type)) : NULL;
+
+  return slot != NULL && __atomic_load_n (&slot->type, __ATOMIC_ACQUIRE) == type ? slot : NULL;
+}
+
+static inline gboolean
+_mediator_dispatcher_find_route (MediatorDispatcher *self,
+                                 ThreadState *thread,
+                                 RouteSort sort,
+                                 const char *kind,
+                                 SendArgs *args,
+                                 GError **error)
+{
+  Slot *slot = G_LIKELY (kind != NULL) ? _mediator_slots_lookup (&self->slots, kind)
+                                       : _mediator_dispatcher_find_class_slot (self, args->request);
+
+  return G_LIKELY (slot != NULL
+                   && _mediator_dispatcher_lease_route (thread, &slot->routes[sort], args))
+         || _mediator_dispatcher_compose (self, sort, kind, args, error);
+}
+
+/* Every way to send or publish is one of these two, and a way to pack the
+ * request and unpack the outcome. */
+static inline void
+_mediator_dispatcher_run (MediatorDispatcher *self,
+                          RouteSort sort,
+                          const char *kind,
+                          const GValue *request,
+                          const MediatorOptions *options,
+                          GCancellable *cancellable,
+                          MediatorOutcome *outcome)
+{
+  ThreadState *thread = _mediator_thread_get ();
+  SendArgs args = { .request = request, .options = options, .cancellable = cancellable };
+  GError *error = NULL;
+
+  if (G_LIKELY (_mediator_dispatcher_find_route (self, thread, sort, kind, &args, &error)))
+    _mediator_send_blocking (thread, &args, outcome);
+  else
+    mediator_outcome_take_error (outcome, error);
+}
+
+void _mediator_dispatcher_run_async (MediatorDispatcher *self,
+                                     RouteSort sort,
+                                     const char *kind,
+                                     SendArgs args,
+                                     gpointer source_object,
+                                     GAsyncReadyCallback callback,
+                                     gpointer user_data);
+
+/* These borrow the request, and need no unsetting. */
+static inline GValue
+_mediator_borrow_object (gpointer object)
+{
+  return (GValue){ G_OBJECT_TYPE (object), { { .v_pointer = object } } };
+}
+
+static inline GValue
+_mediator_borrow_variant (GVariant *variant)
+{
+  return (GValue){ variant != NULL ? G_TYPE_VARIANT : G_TYPE_INVALID,
+                   { { .v_pointer = variant } } };
+}
 
 G_END_DECLS

@@ -5,24 +5,13 @@
 
 #include "mediator-dispatcher-private.h"
 
-#include "mediator-lease-private.h"
 #include "mediator-target-private.h"
 
 /* The one that was registered last, which hides any other. */
 Entry *
 _mediator_slot_find (const Slot *slot, Role role)
 {
-  Entry *found = NULL;
-
-  for (guint i = 0; slot != NULL && i < slot->entries->len; i++)
-    {
-      Entry *entry = slot->entries->pdata[i];
-
-      if (entry->role == role && (found == NULL || entry->order > found->order))
-        found = entry;
-    }
-
-  return found;
+  return slot != NULL && slot->entries[role].tail != NULL ? slot->entries[role].tail->data : NULL;
 }
 
 GPtrArray *
@@ -36,8 +25,12 @@ forget_route (gpointer key, gpointer value, gpointer retired)
 {
   Slot *slot = key;
 
-  g_ptr_array_add (retired, slot->route);
-  g_atomic_pointer_set (&slot->route, NULL);
+  for (guint sort = 0; sort < N_ROUTE_SORTS; sort++)
+    {
+      if (slot->routes[sort] != NULL)
+        g_ptr_array_add (retired, slot->routes[sort]);
+      g_atomic_pointer_set (&slot->routes[sort], NULL);
+    }
 
   return TRUE;
 }
@@ -49,49 +42,74 @@ _mediator_dispatcher_forget_routes (MediatorDispatcher *self, GPtrArray *retired
   g_hash_table_foreach_remove (self->composed, forget_route, retired);
 }
 
+void
+_mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot, GPtrArray *retired)
+{
+  self->n_changes++;
+  if (g_hash_table_remove (self->composed, slot))
+    forget_route (slot, NULL, retired);
+}
+
 static void
 forget_routes_of (MediatorDispatcher *self, GPtrArray *entries, GPtrArray *retired)
 {
-  self->n_changes++;
-
   for (guint i = 0; entries != NULL && i < entries->len; i++)
     {
       Entry *entry = entries->pdata[i];
-      Slot *slot =
-          entry->glob == NULL ? _mediator_slots_lookup (&self->slots, entry->pattern) : NULL;
 
-      if (slot == NULL)
-        {
-          _mediator_dispatcher_forget_routes (self, retired);
-          continue;
-        }
-
-      if (entry->role == ROLE_HANDLER)
-        g_atomic_int_set (&slot->is_handled, _mediator_slot_find (slot, ROLE_HANDLER) != NULL);
-      if (g_hash_table_remove (self->composed, slot))
-        forget_route (slot, NULL, retired);
+      /* A class or an interface stands for many kinds, as a glob does. */
+      if (entry->glob != NULL || g_type_from_name (entry->pattern) != G_TYPE_INVALID)
+        _mediator_dispatcher_forget_routes (self, retired);
+      else
+        _mediator_dispatcher_forget_slot (
+            self, _mediator_slots_lookup (&self->slots, entry->pattern), retired);
     }
 }
 
-static GPtrArray *
-list_for (MediatorDispatcher *self, const Entry *entry)
+static GQueue *
+queue_for (MediatorDispatcher *self, const Entry *entry)
 {
-  return entry->glob != NULL ? self->globs
-                             : _mediator_slots_ensure (&self->slots, entry->pattern)->entries;
+  return &_mediator_slots_ensure (&self->slots, entry->pattern)->entries[entry->role];
+}
+
+static void
+link_entry (MediatorDispatcher *self, Entry *entry)
+{
+  GQueue *queue;
+  GList *older;
+
+  if (entry->glob != NULL)
+    {
+      _mediator_globs_add (self->globs, entry);
+      return;
+    }
+
+  /* Only one that is put back after a failed change is not the newest. */
+  queue = queue_for (self, entry);
+  for (older = queue->tail; older != NULL && ((Entry *) older->data)->order > entry->order;)
+    older = older->prev;
+  g_queue_insert_after_link (queue, older, &entry->link);
 }
 
 static void
 link_entries (MediatorDispatcher *self, GPtrArray *entries)
 {
   for (guint i = 0; entries != NULL && i < entries->len; i++)
-    g_ptr_array_add (list_for (self, entries->pdata[i]), entries->pdata[i]);
+    link_entry (self, entries->pdata[i]);
 }
 
 static void
 unlink_entries (MediatorDispatcher *self, GPtrArray *entries)
 {
   for (guint i = 0; entries != NULL && i < entries->len; i++)
-    g_ptr_array_remove_fast (list_for (self, entries->pdata[i]), entries->pdata[i]);
+    {
+      Entry *entry = entries->pdata[i];
+
+      if (entry->glob != NULL)
+        _mediator_globs_remove (self->globs, entry);
+      else
+        g_queue_unlink (queue_for (self, entry), &entry->link);
+    }
 }
 
 static void
@@ -176,7 +194,7 @@ exchange (MediatorDispatcher *self,
 
       find_conflict (self, entry, problems);
       entry->order = self->next_order++;
-      g_ptr_array_add (list_for (self, entry), entry);
+      link_entry (self, entry);
     }
 
   if (problems->len > 0)

@@ -1,92 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Sending a request: every variant is one of two functions, and a way to pack
- * the request and unpack the outcome. */
+/* Sending a request. */
 
 #include "mediator-dispatcher-private.h"
 
-#include "mediator-lease-private.h"
 #include "mediator-result-private.h"
 
-static inline gboolean
-lease_route (ThreadState *thread, Slot *slot, SendArgs *args)
-{
-  /* The first lease lasts a whole blocking send. Sends inside that one take a reference. */
-  gboolean nested = g_atomic_pointer_get (&thread->leases[0]) != NULL;
-  gpointer *lease = &thread->leases[nested];
-
-  args->route = _mediator_lease_try (lease, &slot->route);
-  if (G_LIKELY (args->route != NULL && !nested))
-    {
-      args->lease = lease;
-      return TRUE;
-    }
-
-  if (args->route != NULL)
-    mediator_route_ref (args->route);
-  _mediator_lease_end (lease);
-
-  return args->route != NULL;
-}
-
-/* The slot of the request's class, or of its nearest ancestor that has one. */
-static Slot *
-find_class_slot (MediatorDispatcher *self, const GValue *request)
-{
-  Slot *slot = NULL;
-
-  for (GType type = _mediator_request_class (request); slot == NULL && type != G_TYPE_INVALID;
-       type = g_type_parent (type))
-    {
-      slot = _mediator_slots_lookup (&self->slots, g_type_name (type));
-      if (slot != NULL && !g_atomic_int_get (&slot->is_handled))
-        slot = NULL;
-    }
-
-  return slot;
-}
-
-static inline gboolean
-find_route (
-    MediatorDispatcher *self, ThreadState *thread, const char *kind, SendArgs *args, GError **error)
-{
-  Slot *slot = G_LIKELY (kind != NULL) ? _mediator_slots_lookup (&self->slots, kind)
-                                       : find_class_slot (self, args->request);
-
-  return G_LIKELY (slot != NULL && lease_route (thread, slot, args))
-         || _mediator_dispatcher_compose (self, kind, args, error);
-}
-
-static inline void
-send_blocking (MediatorDispatcher *self,
-               const char *kind,
-               const GValue *request,
-               const MediatorOptions *options,
-               GCancellable *cancellable,
-               MediatorOutcome *outcome)
+void
+_mediator_dispatcher_run_async (MediatorDispatcher *self,
+                                RouteSort sort,
+                                const char *kind,
+                                SendArgs args,
+                                gpointer source_object,
+                                GAsyncReadyCallback callback,
+                                gpointer user_data)
 {
   ThreadState *thread = _mediator_thread_get ();
-  SendArgs args = { .request = request, .options = options, .cancellable = cancellable };
   GError *error = NULL;
 
-  if (G_LIKELY (find_route (self, thread, kind, &args, &error)))
-    _mediator_send_blocking (thread, &args, outcome);
+  if (_mediator_dispatcher_find_route (self, thread, sort, kind, &args, &error))
+    _mediator_send_async (thread, &args, source_object, callback, user_data);
   else
-    mediator_outcome_take_error (outcome, error);
-}
-
-/* These borrow the request, and need no unsetting. */
-static GValue
-borrow_object (gpointer object)
-{
-  return (GValue){ G_OBJECT_TYPE (object), { { .v_pointer = object } } };
-}
-
-static GValue
-borrow_variant (GVariant *variant)
-{
-  return (GValue){ variant != NULL ? G_TYPE_VARIANT : G_TYPE_INVALID,
-                   { { .v_pointer = variant } } };
+    _mediator_result_fail_later (source_object, error, callback, user_data);
 }
 
 /**
@@ -115,7 +50,7 @@ mediator_dispatcher_send (MediatorDispatcher *self,
 
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), FALSE);
 
-  send_blocking (self, kind, request, NULL, cancellable, &outcome);
+  _mediator_dispatcher_run (self, ROUTE_REQUEST, kind, request, NULL, cancellable, &outcome);
 
   return mediator_outcome_propagate (&outcome, response, error);
 }
@@ -190,7 +125,7 @@ mediator_dispatcher_send_full (MediatorDispatcher *self,
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
 
   outcome = g_new0 (MediatorOutcome, 1);
-  send_blocking (self, kind, request, options, cancellable, outcome);
+  _mediator_dispatcher_run (self, ROUTE_REQUEST, kind, request, options, cancellable, outcome);
 
   return outcome;
 }
@@ -216,16 +151,11 @@ mediator_dispatcher_send_full_async (MediatorDispatcher *self,
                                      GAsyncReadyCallback callback,
                                      gpointer user_data)
 {
-  ThreadState *thread = _mediator_thread_get ();
   SendArgs args = { .request = request, .options = options, .cancellable = cancellable };
-  GError *error = NULL;
 
   g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
 
-  if (find_route (self, thread, kind, &args, &error))
-    _mediator_send_async (thread, &args, self, callback, user_data);
-  else
-    _mediator_result_fail_later (self, error, callback, user_data);
+  _mediator_dispatcher_run_async (self, ROUTE_REQUEST, kind, args, self, callback, user_data);
 }
 
 /**
@@ -272,8 +202,8 @@ mediator_dispatcher_send_object (MediatorDispatcher *self,
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
   g_return_val_if_fail (G_IS_OBJECT (request), NULL);
 
-  value = borrow_object (request);
-  send_blocking (self, NULL, &value, NULL, cancellable, &outcome);
+  value = _mediator_borrow_object (request);
+  _mediator_dispatcher_run (self, ROUTE_REQUEST, NULL, &value, NULL, cancellable, &outcome);
 
   return _mediator_outcome_propagate_pointer (&outcome, G_TYPE_OBJECT, error);
 }
@@ -299,7 +229,7 @@ mediator_dispatcher_send_object_async (MediatorDispatcher *self,
 
   g_return_if_fail (G_IS_OBJECT (request));
 
-  value = borrow_object (request);
+  value = _mediator_borrow_object (request);
   mediator_dispatcher_send_async (self, NULL, &value, cancellable, callback, user_data);
 }
 
@@ -348,12 +278,12 @@ mediator_dispatcher_send_variant (MediatorDispatcher *self,
 {
   g_autoptr (GVariant) owned = request != NULL ? g_variant_ref_sink (request) : NULL;
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-  GValue value = borrow_variant (owned);
+  GValue value = _mediator_borrow_variant (owned);
 
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
   g_return_val_if_fail (kind != NULL, NULL);
 
-  send_blocking (self, kind, &value, NULL, cancellable, &outcome);
+  _mediator_dispatcher_run (self, ROUTE_REQUEST, kind, &value, NULL, cancellable, &outcome);
 
   return _mediator_outcome_propagate_pointer (&outcome, G_TYPE_VARIANT, error);
 }
@@ -378,7 +308,7 @@ mediator_dispatcher_send_variant_async (MediatorDispatcher *self,
                                         gpointer user_data)
 {
   g_autoptr (GVariant) owned = request != NULL ? g_variant_ref_sink (request) : NULL;
-  GValue value = borrow_variant (owned);
+  GValue value = _mediator_borrow_variant (owned);
 
   g_return_if_fail (kind != NULL);
 

@@ -10,6 +10,10 @@
  * Takes each request to the handler of its kind, through the behaviors that
  * are attached to that kind.
  *
+ * The name of a GObject class stands for its subclasses too. A request goes to
+ * the handler of the nearest class that has one, through every behavior that is
+ * attached to its class, to an ancestor or to an interface of it.
+ *
  * Any thread may send, register and remove at any time. A send keeps the
  * handler and behaviors that it started with. Disposing of the dispatcher
  * drops every registration, and lets running sends finish.
@@ -43,7 +47,7 @@ mediator_dispatcher_finalize (GObject *object)
   g_object_unref (self->clock);
   g_hash_table_unref (self->groups);
   g_hash_table_unref (self->composed);
-  g_ptr_array_unref (self->globs);
+  g_hash_table_unref (self->globs);
   g_mutex_clear (&self->lock);
 
   G_OBJECT_CLASS (mediator_dispatcher_parent_class)->finalize (object);
@@ -91,7 +95,7 @@ mediator_dispatcher_init (MediatorDispatcher *self)
   self->slots = _mediator_slots_new ();
   self->gate = _mediator_gate_ref (_mediator_gate_new (self));
   self->groups = g_hash_table_new (NULL, NULL);
-  self->globs = g_ptr_array_new ();
+  self->globs = _mediator_globs_new ();
   self->composed = g_hash_table_new (NULL, NULL);
 }
 

@@ -10,9 +10,12 @@ G_BEGIN_DECLS
 typedef struct
 {
   MediatorRefusal refusal;
+  GPtrArray *failures; /* MediatorOutcome; shared by copies, so never changed */
+  GVariant *violations;
 } ErrorDetails;
 
 ErrorDetails *_mediator_error_get_details (const GError *error);
 GError *_mediator_error_new_permanent_refusal (const char *reason, const char *description);
+void _mediator_outcome_take_failures (MediatorOutcome *self, GPtrArray *failures);
 
 G_END_DECLS

@@ -34,12 +34,18 @@ details_copy (const GError *source, GError *dest)
   *details = *details_of (source);
   if (details->refusal.cause != NULL)
     details->refusal.cause = mediator_outcome_copy (details->refusal.cause);
+  if (details->failures != NULL)
+    g_ptr_array_ref (details->failures);
+  if (details->violations != NULL)
+    g_variant_ref (details->violations);
 }
 
 static void
 details_clear (GError *error)
 {
   g_clear_pointer (&details_of (error)->refusal.cause, mediator_outcome_free);
+  g_clear_pointer (&details_of (error)->failures, g_ptr_array_unref);
+  g_clear_pointer (&details_of (error)->violations, g_variant_unref);
 }
 
 ErrorDetails *

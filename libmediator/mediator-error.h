@@ -57,6 +57,26 @@ gboolean mediator_error_get_handler_ran (const GError *error);
 MEDIATOR_API
 const MediatorOutcome *mediator_error_get_cause (const GError *error);
 
+MEDIATOR_API
+guint mediator_error_count_failures (const GError *error);
+MEDIATOR_API
+const MediatorOutcome *mediator_error_get_failure (const GError *error, guint index);
+MEDIATOR_API
+MediatorOutcome *mediator_outcome_new_combined (MediatorOutcome **outcomes, guint n_outcomes);
+MEDIATOR_API
+guint mediator_outcome_count_failures (const MediatorOutcome *self);
+MEDIATOR_API
+const MediatorOutcome *mediator_outcome_get_failure (const MediatorOutcome *self, guint index);
+
+MEDIATOR_API
+GError *mediator_error_new_invalid (GVariant *violations);
+MEDIATOR_API
+GVariant *mediator_error_get_violations (const GError *error);
+MEDIATOR_API
+MediatorOutcome *mediator_outcome_new_invalid (GVariant *violations);
+MEDIATOR_API
+GVariant *mediator_outcome_get_violations (const MediatorOutcome *self);
+
 #ifndef __GI_SCANNER__
 /**
  * MediatorRefusal: (skip)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mediator-group.h"
+#include "mediator-publish.h"
 
 G_BEGIN_DECLS
 
@@ -10,7 +11,10 @@ typedef enum
 {
   ROLE_DECLARATION,
   ROLE_HANDLER,
-  ROLE_BEHAVIOR
+  ROLE_BEHAVIOR,
+  ROLE_SUBSCRIBER,
+  ROLE_PUBLISHER,
+  N_ROLES
 } Role;
 
 /* One registration. It is reference counted, and fixed once it is in a dispatcher. */
@@ -19,13 +23,17 @@ typedef struct
   Role role;
   char *pattern;
   GPatternSpec *glob; /* %NULL if @pattern is a plain name */
-  GObject *object;
+  GObject *object;    /* %NULL for a publisher that is only a mode */
   gboolean replaces;
   MediatorWraps wraps;
+  MediatorPublishMode mode;
+  guint limit;
 
   int priority;
+  gboolean acts_on_answer; /* so to act first, it must be innermost */
   char *group_name;
   guint64 order;
+  GList link; /* in its slot, or among the globs */
 } Entry;
 
 Entry *_mediator_entry_copy (const Entry *entry);
@@ -34,6 +42,7 @@ void _mediator_entry_unref (gpointer entry);
 gboolean _mediator_entry_validate (const Entry *entry, GError **error);
 int _mediator_entry_compare (gconstpointer a, gconstpointer b);
 
+void _mediator_group_add (MediatorGroup *self, const char *pattern, gpointer object, Entry entry);
 GPtrArray *_mediator_group_copy_entries (MediatorGroup *self);
 
 G_END_DECLS

@@ -2,6 +2,7 @@
 
 #include "mediator-group-private.h"
 
+#include "mediator-fanout-private.h"
 #include "mediator-kind-private.h"
 
 /**
@@ -32,7 +33,9 @@ _mediator_entry_copy (const Entry *entry)
   copy->pattern = g_strdup (entry->pattern);
   copy->glob = NULL;
   copy->group_name = g_strdup (entry->group_name);
-  g_object_ref (copy->object);
+  copy->link = (GList){ .data = copy };
+  if (copy->object != NULL)
+    g_object_ref (copy->object);
 
   return copy;
 }
@@ -51,7 +54,7 @@ entry_clear (gpointer data)
   g_free (entry->pattern);
   g_clear_pointer (&entry->glob, g_pattern_spec_free);
   g_free (entry->group_name);
-  g_object_unref (entry->object);
+  g_clear_object (&entry->object);
 }
 
 void
@@ -63,12 +66,18 @@ _mediator_entry_unref (gpointer entry)
 gboolean
 _mediator_entry_validate (const Entry *entry, GError **error)
 {
+  gboolean is_behavior = entry->role == ROLE_BEHAVIOR || entry->role == ROLE_PUBLISHER;
+
   if (entry->role == ROLE_DECLARATION)
     return _mediator_kind_validate (MEDIATOR_KIND (entry->object), error);
 
-  return _mediator_kind_check_name (entry->pattern, entry->role == ROLE_BEHAVIOR, error)
-         && (entry->role != ROLE_BEHAVIOR
-             || mediator_behavior_validate (MEDIATOR_BEHAVIOR (entry->object), error));
+  if (!_mediator_kind_check_name (entry->pattern, is_behavior, error))
+    return FALSE;
+
+  if (entry->object == NULL)
+    return _mediator_fanout_check_mode (entry->mode, entry->limit, entry->pattern, error);
+
+  return !is_behavior || mediator_behavior_validate (MEDIATOR_BEHAVIOR (entry->object), error);
 }
 
 /* For an array of entries, outermost first. Named groups sort by name, so that
@@ -78,14 +87,16 @@ _mediator_entry_compare (gconstpointer a, gconstpointer b)
 {
   const Entry *x = *(const Entry *const *) a;
   const Entry *y = *(const Entry *const *) b;
-  int by_group = g_strcmp0 (x->group_name, y->group_name);
+  int sequence = g_strcmp0 (x->group_name, y->group_name);
 
   if (x->priority != y->priority)
     return x->priority < y->priority ? -1 : 1;
-  if (by_group != 0)
-    return by_group;
+  if (x->acts_on_answer != y->acts_on_answer)
+    return x->acts_on_answer - y->acts_on_answer;
+  if (sequence == 0)
+    sequence = (x->order > y->order) - (x->order < y->order);
 
-  return (x->order > y->order) - (x->order < y->order);
+  return x->acts_on_answer ? -sequence : sequence;
 }
 
 static void
@@ -131,8 +142,8 @@ mediator_group_new (const char *name)
   return self;
 }
 
-static void
-add (MediatorGroup *self, const char *pattern, gpointer object, Entry entry)
+void
+_mediator_group_add (MediatorGroup *self, const char *pattern, gpointer object, Entry entry)
 {
   g_return_if_fail (MEDIATOR_IS_GROUP (self));
 
@@ -165,7 +176,8 @@ mediator_group_declare (MediatorGroup *self, MediatorKind *kind)
 {
   g_return_if_fail (MEDIATOR_IS_KIND (kind));
 
-  add (self, mediator_kind_get_name (kind), kind, (Entry){ .role = ROLE_DECLARATION });
+  _mediator_group_add (self, mediator_kind_get_name (kind), kind,
+                       (Entry){ .role = ROLE_DECLARATION });
 }
 
 /**
@@ -181,7 +193,7 @@ mediator_group_add_handler (MediatorGroup *self, const char *kind, MediatorHandl
 {
   g_return_if_fail (MEDIATOR_IS_HANDLER (handler));
 
-  add (self, kind, handler, (Entry){ .role = ROLE_HANDLER });
+  _mediator_group_add (self, kind, handler, (Entry){ .role = ROLE_HANDLER });
 }
 
 /**
@@ -198,7 +210,7 @@ mediator_group_replace_handler (MediatorGroup *self, const char *kind, MediatorH
 {
   g_return_if_fail (MEDIATOR_IS_HANDLER (handler));
 
-  add (self, kind, handler, (Entry){ .role = ROLE_HANDLER, .replaces = TRUE });
+  _mediator_group_add (self, kind, handler, (Entry){ .role = ROLE_HANDLER, .replaces = TRUE });
 }
 
 /**
@@ -234,6 +246,6 @@ mediator_group_add_behavior_full (MediatorGroup *self,
 {
   g_return_if_fail (MEDIATOR_IS_BEHAVIOR (behavior));
 
-  add (self, pattern, behavior,
-       (Entry){ .role = ROLE_BEHAVIOR, .priority = priority, .wraps = wraps });
+  _mediator_group_add (self, pattern, behavior,
+                       (Entry){ .role = ROLE_BEHAVIOR, .priority = priority, .wraps = wraps });
 }

@@ -2,16 +2,24 @@
 
 #pragma once
 
+#include "mediator-group-private.h"
 #include "mediator-route-private.h"
 
 G_BEGIN_DECLS
 
+typedef enum
+{
+  ROUTE_REQUEST,
+  ROUTE_PUBLISH,
+  N_ROUTE_SORTS
+} RouteSort;
+
 /* What a dispatcher knows about one name. It is changed under the dispatcher's lock. */
 typedef struct
 {
-  MediatorRoute *route; /* composed when first needed */
-  GPtrArray *entries;   /* the Entry that name it exactly; not owned */
-  gboolean is_handled;  /* atomic */
+  GQueue entries[N_ROLES]; /* the Entry that name it exactly, oldest first; not owned */
+  GType type;              /* atomic; the class of that name, if the routes know of one */
+  MediatorRoute *routes[N_ROUTE_SORTS]; /* composed when first needed */
   guint hash;
   guint length;
   char name[];

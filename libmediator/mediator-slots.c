@@ -36,11 +36,7 @@ void
 _mediator_slots_free (SlotTable *table)
 {
   for (guint i = 0; i <= table->mask; i++)
-    {
-      if (table->slots[i] != NULL)
-        g_ptr_array_unref (table->slots[i]->entries);
-      g_free (table->slots[i]);
-    }
+    g_free (table->slots[i]);
 
   while (table != NULL)
     {
@@ -81,7 +77,6 @@ _mediator_slots_ensure (SlotTable **table, const char *name)
     grow (table);
 
   slot = g_malloc0 (sizeof (Slot) + length + 1);
-  slot->entries = g_ptr_array_new ();
   slot->hash = _mediator_slots_hash (name, length);
   slot->length = length;
   g_strlcpy (slot->name, name, length + 1);

@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The errors that carry a list: Aggregate and Invalid. Bindings copy a GError
+ * without its details, so each getter has a twin on the outcome. */
+
+#include "mediator-error-private.h"
+#include "mediator-outcome-private.h"
+
+/* A message quotes this many of the list. */
+#define MAX_QUOTED 5
+
+static void
+end_quotes (GString *message, gsize length)
+{
+  if (length > MAX_QUOTED)
+    g_string_append_printf (message, "; and %" G_GSIZE_FORMAT " more", length - MAX_QUOTED);
+}
+
+static void
+take_aggregate (MediatorOutcome *self, GPtrArray *failures)
+{
+  g_autoptr (GString) message = g_string_new (NULL);
+  MediatorOutcomeFlags of_all = MEDIATOR_OUTCOME_PERMANENT;
+  int retry_after_ms = 0;
+
+  g_string_printf (message, "%u subscribers failed", failures->len);
+  for (guint i = 0; i < failures->len; i++)
+    {
+      const MediatorOutcome *failure = failures->pdata[i];
+
+      of_all &= failure->flags;
+      retry_after_ms = MAX (retry_after_ms, failure->retry_after_ms);
+      if (i < MAX_QUOTED)
+        g_string_append_printf (message, "%s %s", i == 0 ? ":" : ";", failure->error->message);
+    }
+  end_quotes (message, failures->len);
+
+  mediator_outcome_take_error (
+      self, g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_AGGREGATE, message->str));
+  _mediator_error_get_details (self->error)->failures = failures;
+  self->flags = of_all;
+  self->retry_after_ms = retry_after_ms;
+}
+
+/* Takes over @failures, which frees its outcomes. */
+void
+_mediator_outcome_take_failures (MediatorOutcome *self, GPtrArray *failures)
+{
+  if (failures->len > 1)
+    {
+      take_aggregate (self, failures);
+      return;
+    }
+
+  mediator_outcome_clear (self);
+  if (failures->len == 1)
+    _mediator_outcome_transfer (self, failures->pdata[0]);
+  g_ptr_array_unref (failures);
+}
+
+/**
+ * mediator_outcome_new_combined:
+ * @outcomes: (array length=n_outcomes): the outcomes of some subscribers
+ * @n_outcomes: their number
+ *
+ * Sums up subscribers as the built-in publishers do: no failure is a success,
+ * one stays itself, and several are %MEDIATOR_ERROR_AGGREGATE.
+ *
+ * Returns: (transfer full): a new outcome
+ */
+MediatorOutcome *
+mediator_outcome_new_combined (MediatorOutcome **outcomes, guint n_outcomes)
+{
+  GPtrArray *failures = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
+  MediatorOutcome *self = g_new0 (MediatorOutcome, 1);
+
+  for (guint i = 0; i < n_outcomes; i++)
+    {
+      if (mediator_outcome_get_error (outcomes[i]) != NULL)
+        g_ptr_array_add (failures, mediator_outcome_copy (outcomes[i]));
+    }
+  _mediator_outcome_take_failures (self, failures);
+
+  return self;
+}
+
+/**
+ * mediator_error_count_failures:
+ * @error: (nullable): any error
+ *
+ * Counts the failures in a %MEDIATOR_ERROR_AGGREGATE.
+ *
+ * Returns: their number, or 0 for any other error
+ */
+guint
+mediator_error_count_failures (const GError *error)
+{
+  const ErrorDetails *details = _mediator_error_get_details (error);
+
+  return details != NULL && details->failures != NULL ? details->failures->len : 0;
+}
+
+/**
+ * mediator_error_get_failure:
+ * @error: (nullable): any error
+ * @index: which failure, in the order of the subscribers
+ *
+ * Gets one failure of a %MEDIATOR_ERROR_AGGREGATE.
+ *
+ * Returns: (transfer none) (nullable): the failure, or %NULL past the last
+ */
+const MediatorOutcome *
+mediator_error_get_failure (const GError *error, guint index)
+{
+  return index < mediator_error_count_failures (error)
+             ? _mediator_error_get_details (error)->failures->pdata[index]
+             : NULL;
+}
+
+/**
+ * mediator_outcome_count_failures:
+ * @self: an outcome
+ *
+ * Counts the failures in a %MEDIATOR_ERROR_AGGREGATE.
+ *
+ * Returns: their number, or 0 for any other outcome
+ */
+guint
+mediator_outcome_count_failures (const MediatorOutcome *self)
+{
+  return mediator_error_count_failures (mediator_outcome_get_error (self));
+}
+
+/**
+ * mediator_outcome_get_failure:
+ * @self: an outcome
+ * @index: which failure, in the order of the subscribers
+ *
+ * Gets one failure of a %MEDIATOR_ERROR_AGGREGATE.
+ *
+ * Returns: (transfer none) (nullable): the failure, or %NULL past the last
+ */
+const MediatorOutcome *
+mediator_outcome_get_failure (const MediatorOutcome *self, guint index)
+{
+  return mediator_error_get_failure (mediator_outcome_get_error (self), index);
+}
+
+/**
+ * mediator_error_new_invalid: (skip)
+ * @violations: an `a(sss)` of field, code and message; a floating reference is consumed
+ *
+ * Creates a %MEDIATOR_ERROR_INVALID error.
+ *
+ * Returns: (transfer full): a new error
+ */
+GError *
+mediator_error_new_invalid (GVariant *violations)
+{
+  g_autoptr (GString) message = g_string_new ("The request is invalid");
+  GError *error;
+
+  g_return_val_if_fail (g_variant_is_of_type (violations, G_VARIANT_TYPE ("a(sss)")), NULL);
+
+  for (gsize i = 0; i < MIN (g_variant_n_children (violations), MAX_QUOTED); i++)
+    {
+      const char *field, *text;
+
+      g_variant_get_child (violations, i, "(&s&s&s)", &field, NULL, &text);
+      g_string_append_printf (message, "%s %s%s%s", i == 0 ? ":" : ";", field,
+                              *field != '\0' ? " " : "", text);
+    }
+  end_quotes (message, g_variant_n_children (violations));
+
+  error = g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_INVALID, message->str);
+  _mediator_error_get_details (error)->violations = g_variant_ref_sink (violations);
+
+  return error;
+}
+
+/**
+ * mediator_outcome_new_invalid:
+ * @violations: an `a(sss)` of field, code and message; a floating reference is consumed
+ *
+ * Creates a failure with %MEDIATOR_ERROR_INVALID.
+ *
+ * Returns: (transfer full): a new outcome
+ */
+MediatorOutcome *
+mediator_outcome_new_invalid (GVariant *violations)
+{
+  MediatorOutcome outcome = { .error = mediator_error_new_invalid (violations) };
+
+  return outcome.error != NULL ? mediator_outcome_steal (&outcome) : NULL;
+}
+
+/**
+ * mediator_error_get_violations:
+ * @error: (nullable): any error
+ *
+ * Gets all that is wrong with a request that is %MEDIATOR_ERROR_INVALID.
+ *
+ * Returns: (transfer none) (nullable): an `a(sss)` of field, code and message
+ */
+GVariant *
+mediator_error_get_violations (const GError *error)
+{
+  const ErrorDetails *details = _mediator_error_get_details (error);
+
+  return details != NULL ? details->violations : NULL;
+}
+
+/**
+ * mediator_outcome_get_violations:
+ * @self: an outcome
+ *
+ * Gets all that is wrong with a request that is %MEDIATOR_ERROR_INVALID.
+ *
+ * Returns: (transfer none) (nullable): an `a(sss)` of field, code and message
+ */
+GVariant *
+mediator_outcome_get_violations (const MediatorOutcome *self)
+{
+  return mediator_error_get_violations (mediator_outcome_get_error (self));
+}

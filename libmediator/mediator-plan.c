@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Which registrations concern a kind, and the route that they make. */
+
+#include "mediator-plan-private.h"
+
+#include "mediator-fanout-private.h"
+
+GType
+_mediator_class_from_name (const char *name)
+{
+  GType type = g_type_from_name (name);
+
+  return G_TYPE_IS_OBJECT (type) ? type : G_TYPE_INVALID;
+}
+
+/* The names that a kind answers to: its own, and if it is the class @type,
+ * those of its ancestors, nearest first, and then of its interfaces. */
+GPtrArray *
+_mediator_lineage_new (const char *name, GType type)
+{
+  GPtrArray *names = g_ptr_array_new ();
+  g_autofree GType *interfaces = NULL;
+
+  g_ptr_array_add (names, (char *) name);
+  if (type == G_TYPE_INVALID)
+    return names;
+
+  for (GType parent = g_type_parent (type); parent != 0; parent = g_type_parent (parent))
+    g_ptr_array_add (names, (char *) g_type_name (parent));
+
+  interfaces = g_type_interfaces (type, NULL);
+  for (guint i = 0; interfaces[i] != G_TYPE_INVALID; i++)
+    g_ptr_array_add (names, (char *) g_type_name (interfaces[i]));
+
+  return names;
+}
+
+/* Whoever writes `G*` or `*Object` does not mean every object there is. */
+gboolean
+_mediator_lineage_takes_globs (GPtrArray *lineage, guint index)
+{
+  return index == 0
+         || !(g_str_equal (lineage->pdata[index], "GObject")
+              || g_str_equal (lineage->pdata[index], "GInitiallyUnowned"));
+}
+
+static void
+add_all (GPtrArray *entries, const GQueue *queue)
+{
+  for (GList *l = queue->head; l != NULL; l = l->next)
+    g_ptr_array_add (entries, _mediator_entry_ref (l->data));
+}
+
+static void
+keep_first (Entry **location, Entry *entry)
+{
+  if (*location == NULL && entry != NULL)
+    *location = _mediator_entry_ref (entry);
+}
+
+static void
+add_slot (Plan *self, const Slot *slot, gboolean is_interface)
+{
+  add_all (self->behaviors, &slot->entries[ROLE_BEHAVIOR]);
+
+  if (self->sort == ROUTE_PUBLISH)
+    {
+      add_all (self->subscribers, &slot->entries[ROLE_SUBSCRIBER]);
+      keep_first (&self->declaration, _mediator_slot_find (slot, ROLE_DECLARATION));
+      keep_first (&self->last, _mediator_slot_find (slot, ROLE_PUBLISHER));
+    }
+  else if (self->last == NULL && !is_interface)
+    {
+      keep_first (&self->declaration, _mediator_slot_find (slot, ROLE_DECLARATION));
+      keep_first (&self->last, _mediator_slot_find (slot, ROLE_HANDLER));
+    }
+}
+
+/* Leaves only the behaviors that have a part in this sort of route. */
+static void
+sift_behaviors (Plan *self)
+{
+  MediatorWraps wanted = self->sort == ROUTE_REQUEST
+                             ? MEDIATOR_WRAPS_REQUEST
+                             : MEDIATOR_WRAPS_PUBLISH | MEDIATOR_WRAPS_SUBSCRIBER;
+  Entry *publisher = NULL;
+
+  if (self->subscribers->len == 0)
+    wanted &= ~MEDIATOR_WRAPS_SUBSCRIBER;
+
+  for (guint i = self->behaviors->len; i-- > 0;)
+    {
+      Entry *entry = self->behaviors->pdata[i];
+
+      if (entry->role == ROLE_PUBLISHER && (publisher == NULL || entry->order > publisher->order))
+        publisher = entry;
+      if (!(entry->wraps & wanted))
+        g_ptr_array_remove_index_fast (self->behaviors, i);
+    }
+
+  if (self->sort == ROUTE_PUBLISH)
+    keep_first (&self->last, publisher);
+}
+
+/* Call it with @dispatcher locked. @name must outlive the plan. */
+void
+_mediator_plan_init (
+    Plan *self, MediatorDispatcher *dispatcher, RouteSort sort, const char *name, GType type)
+{
+  g_autoptr (GPtrArray) lineage = _mediator_lineage_new (name, type);
+  guint n_classes = MAX (g_type_depth (type), 1);
+
+  *self = (Plan){
+    .sort = sort,
+    .name = name,
+    .behaviors = g_ptr_array_new_with_free_func (_mediator_entry_unref),
+    .subscribers = g_ptr_array_new_with_free_func (_mediator_entry_unref),
+  };
+
+  for (guint i = 0; i < lineage->len; i++)
+    {
+      const Slot *slot = _mediator_slots_lookup (&dispatcher->slots, lineage->pdata[i]);
+
+      if (slot != NULL)
+        add_slot (self, slot, i >= n_classes);
+      if (_mediator_lineage_takes_globs (lineage, i))
+        _mediator_globs_match (dispatcher->globs, lineage->pdata[i], self->behaviors);
+    }
+
+  sift_behaviors (self);
+}
+
+void
+_mediator_plan_clear (Plan *self)
+{
+  g_clear_pointer (&self->declaration, _mediator_entry_unref);
+  g_clear_pointer (&self->last, _mediator_entry_unref);
+  g_clear_pointer (&self->behaviors, g_ptr_array_unref);
+  g_clear_pointer (&self->subscribers, g_ptr_array_unref);
+}
+
+/* Whether a request has no handler, or nothing at all would see a notification. */
+gboolean
+_mediator_plan_is_empty (const Plan *self)
+{
+  if (self->sort == ROUTE_REQUEST)
+    return self->last == NULL;
+
+  return self->subscribers->len == 0 && self->behaviors->len == 0 && self->declaration == NULL
+         && (self->last == NULL || self->last->object == NULL);
+}
+
+static MediatorRoute *
+begin_route (const Plan *self, MediatorKind *kind, MediatorClock *clock, MediatorWraps wraps)
+{
+  MediatorRoute *route = mediator_route_new (kind, clock);
+  const Entry *previous = NULL;
+
+  for (guint i = 0; i < self->behaviors->len; i++)
+    {
+      const Entry *entry = self->behaviors->pdata[i];
+
+      /* A glob is listed once for each name of the lineage that it matches. */
+      if (entry != previous && (entry->wraps & wraps))
+        mediator_behavior_compose (MEDIATOR_BEHAVIOR (entry->object), route);
+      previous = entry;
+    }
+
+  /* A notification has no response to check; its fanout checks the event. */
+  if (wraps != MEDIATOR_WRAPS_REQUEST)
+    route->typed = FALSE;
+
+  return route;
+}
+
+static MediatorRoute *
+build_publish (Plan *self, MediatorKind *kind, MediatorClock *clock)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  GPtrArray *routes = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_route_unref);
+  const Entry sequential = { .mode = MEDIATOR_PUBLISH_SEQUENTIAL };
+  const Entry *publisher = self->last != NULL ? self->last : &sequential;
+  MediatorRoute *route;
+
+  g_ptr_array_sort (self->subscribers, _mediator_entry_compare);
+  for (guint i = 0; i < self->subscribers->len; i++)
+    {
+      GObject *subscriber = ((Entry *) self->subscribers->pdata[i])->object;
+
+      if (!g_hash_table_add (seen, subscriber))
+        continue;
+
+      route = begin_route (self, kind, clock, MEDIATOR_WRAPS_SUBSCRIBER);
+      mediator_route_seal (route, MEDIATOR_HANDLER (subscriber));
+      g_ptr_array_add (routes, route);
+    }
+
+  route = begin_route (self, kind, clock, MEDIATOR_WRAPS_PUBLISH);
+  if (publisher->object != NULL)
+    mediator_behavior_compose (MEDIATOR_BEHAVIOR (publisher->object), route);
+  _mediator_fanout_seal (route, routes, publisher->mode, publisher->limit);
+
+  return route;
+}
+
+/* Call it with no lock held, and for a request only if it has a handler. */
+MediatorRoute *
+_mediator_plan_build (Plan *self, MediatorClock *clock)
+{
+  const char *name = self->sort == ROUTE_REQUEST ? self->last->pattern : self->name;
+  g_autoptr (MediatorKind) kind = self->declaration != NULL
+                                      ? MEDIATOR_KIND (g_object_ref (self->declaration->object))
+                                      : mediator_kind_new (name);
+  MediatorRoute *route;
+
+  g_ptr_array_sort (self->behaviors, _mediator_entry_compare);
+  if (self->sort == ROUTE_PUBLISH)
+    return build_publish (self, kind, clock);
+
+  route = begin_route (self, kind, clock, MEDIATOR_WRAPS_REQUEST);
+  mediator_route_seal (route, MEDIATOR_HANDLER (self->last->object));
+
+  return route;
+}
