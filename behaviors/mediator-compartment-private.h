@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <mediator.h>
+
+#include "mediator-gradient-private.h"
+
+G_BEGIN_DECLS
+
+typedef struct _Claim Claim;
+
+typedef struct
+{
+  int limit; /* where it starts, if it adapts */
+  int min_limit;
+  int max_limit; /* 0 if the limit is fixed */
+  int queue;
+} CompartmentLimits;
+
+/* The permits and the queue of one partition of a bulkhead. It starts zeroed. */
+typedef struct
+{
+  /* Atomic. The free permits, or far below zero while sends wait, so that one
+   * addition both moves a permit and tells whether the lock is needed. */
+  gint64 balance;
+  gboolean has_limits; /* atomic */
+
+  GMutex lock;
+  int limit;
+  int max_waiting;
+  GQueue waiting;
+  gboolean marked;   /* whether @balance has been lowered for them */
+  guint n_hemmed_in; /* waiters with permits behind their own blocked thread */
+  GArray *users;
+  Gradient *gradient;
+} Compartment;
+
+typedef struct
+{
+  int limit;
+  int in_flight;
+  int waiting;
+} CompartmentReading;
+
+/* What one send has of a compartment. */
+typedef struct
+{
+  Compartment *compartment; /* %NULL if it has nothing */
+  GMainContext *context;    /* %NULL if the send blocks */
+  Claim *claim;             /* only once it waits, lends or borrows */
+} Pass;
+
+typedef enum
+{
+  ADMISSION_GRANTED,
+  ADMISSION_WAITING,
+  ADMISSION_FULL,
+  ADMISSION_WOULD_BLOCK,
+} Admission;
+
+gboolean _mediator_compartment_has_learned (Compartment *self);
+void _mediator_compartment_clear (Compartment *self);
+void _mediator_compartment_set_limits (Compartment *self, const CompartmentLimits *limits);
+int _mediator_compartment_measure (Compartment *self, GradientSample *sample);
+CompartmentReading _mediator_compartment_read (Compartment *self);
+
+Admission _mediator_pass_enter_slowly (Pass *self, MediatorFrame *frame, Pass *lender);
+Admission _mediator_pass_enter_after_overdraft (Pass *self, MediatorFrame *frame);
+Admission _mediator_pass_check (Pass *self);
+void _mediator_pass_stop_waiting (Pass *self);
+void _mediator_pass_leave_slowly (Pass *self);
+void _mediator_compartment_serve (Compartment *self);
+
+/* For a send with no outer one to borrow from. */
+static inline Admission
+_mediator_pass_enter (Pass *self, MediatorFrame *frame)
+{
+  if (G_UNLIKELY (self->context != NULL))
+    return _mediator_pass_enter_slowly (self, frame, NULL);
+  if (G_LIKELY (__atomic_fetch_sub (&self->compartment->balance, 1, __ATOMIC_ACQUIRE) > 0))
+    return ADMISSION_GRANTED;
+
+  return _mediator_pass_enter_after_overdraft (self, frame);
+}
+
+/* For a pass that was granted or made to wait. */
+static inline void
+_mediator_pass_leave (Pass *self)
+{
+  if (G_UNLIKELY (self->context != NULL || self->claim != NULL))
+    _mediator_pass_leave_slowly (self);
+  else if (G_UNLIKELY (__atomic_fetch_add (&self->compartment->balance, 1, __ATOMIC_RELEASE) < 0))
+    _mediator_compartment_serve (self->compartment);
+}
+
+G_END_DECLS

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Past its capacity a service only queues, so latency grows in step with the
+ * calls in flight, and limit × unloaded ÷ recent is that capacity. The limit
+ * moves there once for each window of calls, plus some headroom with which to
+ * notice that the capacity has grown. */
+
+#include "mediator-gradient-private.h"
+
+#include <math.h>
+
+/* How much slower than unloaded still counts as healthy. */
+#define TOLERANCE 1.5
+#define TOLERATED_EXPIRIES 0.1
+#define LEAST_GRADIENT 0.5
+#define LEAST_SAMPLES 20
+#define WINDOWS_BETWEEN_PROBES 20
+
+void
+_mediator_gradient_init (Gradient *self, int limit, int min_limit, int max_limit)
+{
+  *self = (Gradient){ .limit = limit, .window_start = G_MININT64 };
+  _mediator_gradient_set_bounds (self, min_limit, max_limit);
+}
+
+void
+_mediator_gradient_set_bounds (Gradient *self, int min_limit, int max_limit)
+{
+  self->min_limit = min_limit;
+  self->max_limit = max_limit;
+  self->limit = CLAMP (self->limit, min_limit, max_limit);
+}
+
+int
+_mediator_gradient_get_limit (const Gradient *self)
+{
+  return MAX ((int) (self->probing ? self->limit / 2 : self->limit), self->min_limit);
+}
+
+static void
+adjust (Gradient *self, double recent)
+{
+  double gradient = CLAMP (TOLERANCE * self->unloaded / recent, LEAST_GRADIENT, 1);
+  double target = self->limit * gradient + sqrt (self->limit);
+
+  /* Calls that never came near the limit say nothing for a higher one. */
+  if (target > self->limit && self->window_peak < self->limit / 2)
+    target = self->limit;
+
+  self->limit = CLAMP ((self->limit + target) / 2, self->min_limit, self->max_limit);
+
+  /* A service that has become slower looks the same as one that is overloaded.
+   * Only a window at half the load tells them apart. */
+  if (gradient < 1 && ++self->loaded_windows >= WINDOWS_BETWEEN_PROBES)
+    self->probing = TRUE;
+}
+
+static void
+close_window (Gradient *self)
+{
+  double recent = MAX (self->window_total / self->window_samples, 1);
+
+  if (self->window_expiries > self->window_samples * TOLERATED_EXPIRIES)
+    {
+      /* A timeout caps the latency that can be seen, so it is taken as overload. */
+      self->limit = MAX (self->limit * (1 + LEAST_GRADIENT) / 2, self->min_limit);
+    }
+  else if (self->probing || self->unloaded == 0)
+    {
+      self->unloaded = recent;
+      self->loaded_windows = 0;
+    }
+  else
+    {
+      /* Only halfway, so that one lucky window does not set the standard. */
+      self->unloaded = MIN (self->unloaded, (self->unloaded + recent) / 2);
+      adjust (self, recent);
+      return;
+    }
+
+  self->probing = FALSE;
+}
+
+void
+_mediator_gradient_add (Gradient *self, const GradientSample *sample)
+{
+  /* It was admitted under another limit. */
+  if (sample->started_at < self->window_start)
+    return;
+
+  self->window_total += (double) (sample->ended_at - sample->started_at);
+  self->window_peak = MAX (self->window_peak, sample->in_flight);
+  self->window_expiries += sample->expired;
+  if (++self->window_samples < MAX (_mediator_gradient_get_limit (self), LEAST_SAMPLES))
+    return;
+
+  close_window (self);
+  self->window_start = sample->ended_at;
+  self->window_total = 0;
+  self->window_samples = self->window_peak = self->window_expiries = 0;
+}
