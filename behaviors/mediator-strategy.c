@@ -181,9 +181,9 @@ mediator_strategy_class_init (MediatorStrategyClass *klass)
    * Events arrive in order, on the main context that the strategy was made in:
    * at once if the send runs there, and else from that context's loop.
    */
-  event_signal = g_signal_new ("event", G_TYPE_FROM_CLASS (klass),
-                               G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL, NULL, NULL,
-                               G_TYPE_NONE, 1, MEDIATOR_TYPE_EVENT | G_SIGNAL_TYPE_STATIC_SCOPE);
+  event_signal =
+      g_signal_new ("event", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0,
+                    NULL, NULL, NULL, G_TYPE_NONE, 1, MEDIATOR_TYPE_EVENT);
 }
 
 static void

@@ -3,6 +3,7 @@
 /* What user code says through its call: marks, answers, and runs of the rest. */
 
 #include "mediator-call-private.h"
+#include "mediator-recycle-private.h"
 
 static void
 mark (MediatorCall *self, MediatorOutcomeFlags flags, int retry_after_ms)
@@ -128,8 +129,9 @@ _mediator_call_unlock_and_notify (MediatorCall *self)
     g_main_context_pop_thread_default (pushed);
 }
 
-static inline void
-set_answer (MediatorCall *self, MediatorOutcome *outcome)
+/* Takes over what @outcome holds. */
+void
+_mediator_call_set_answer_locked (MediatorCall *self, MediatorOutcome *outcome)
 {
   outcome->flags |= self->answer.flags;
   outcome->retry_after_ms = MAX (outcome->retry_after_ms, self->answer.retry_after_ms);
@@ -142,38 +144,53 @@ set_answer (MediatorCall *self, MediatorOutcome *outcome)
   self->state = (self->state & ~CALL_FORWARDED) | CALL_ANSWERED;
 }
 
-/* Takes over what @outcome holds. */
-void
-_mediator_call_set_answer_locked (MediatorCall *self, MediatorOutcome *outcome)
+/* Inside the step's own function, with no other reference, there is nobody to lock out. */
+static inline gboolean
+is_exclusive_and_undecided (MediatorCall *self)
 {
-  set_answer (self, outcome);
+  return _mediator_call_is_visited_here (self) && _mediator_object_is_unshared (self)
+         && !(self->state & CALL_DECIDED);
 }
 
-static inline gboolean
-answer (MediatorCall *self, MediatorOutcome *outcome)
+/* Returns %TRUE with the call locked, if it can still be answered. */
+static gboolean
+lock_undecided (MediatorCall *self)
 {
   g_mutex_lock (&self->lock);
-  if (G_UNLIKELY (self->frame == NULL || (self->state & CALL_DECIDED)))
-    {
-      g_mutex_unlock (&self->lock);
-      mediator_outcome_clear (outcome);
-      return TRUE;
-    }
+  if (self->frame != NULL && !(self->state & CALL_DECIDED))
+    return TRUE;
 
-  set_answer (self, outcome);
-  if (G_LIKELY (self->n_visits > 0))
-    g_mutex_unlock (&self->lock);
+  g_mutex_unlock (&self->lock);
+
+  return FALSE;
+}
+
+/* Takes over what @outcome holds. */
+G_NO_INLINE gboolean
+_mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome)
+{
+  if (lock_undecided (self))
+    {
+      _mediator_call_set_answer_locked (self, outcome);
+      _mediator_call_unlock_and_notify (self);
+    }
   else
-    _mediator_call_unlock_and_notify (self);
+    mediator_outcome_clear (outcome);
 
   return TRUE;
 }
 
-/* Takes over what @outcome holds. */
-gboolean
-_mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome)
+/* Answers with a value whose contents it takes over. */
+static inline gboolean
+answer_with (MediatorCall *self, GValue value)
 {
-  return answer (self, outcome);
+  if (G_UNLIKELY (!is_exclusive_and_undecided (self)))
+    return _mediator_call_answer (self, &(MediatorOutcome){ .value = value });
+
+  self->answer.value = value;
+  self->state |= CALL_ANSWERED;
+
+  return TRUE;
 }
 
 /**
@@ -191,14 +208,17 @@ _mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome)
 gboolean
 mediator_call_return_value (MediatorCall *self, const GValue *value)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  GError *error = NULL;
+  GValue response;
 
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
-  if (_mediator_value_check_keepable (value, &outcome.error))
-    _mediator_value_copy (value, &outcome.value);
+  if (!_mediator_value_check_keepable (value, &error))
+    return mediator_call_return_error (self, error);
 
-  return _mediator_call_answer (self, &outcome);
+  _mediator_value_copy (value, &response);
+
+  return answer_with (self, response);
 }
 
 /**
@@ -212,11 +232,9 @@ mediator_call_return_value (MediatorCall *self, const GValue *value)
 gboolean
 mediator_call_return_void (MediatorCall *self)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
-  return answer (self, &outcome);
+  return answer_with (self, (GValue) G_VALUE_INIT);
 }
 
 /**
@@ -231,11 +249,9 @@ mediator_call_return_void (MediatorCall *self)
 gboolean
 mediator_call_return_int (MediatorCall *self, int value)
 {
-  MediatorOutcome outcome = { .value = { G_TYPE_INT, { { .v_int = value } } } };
-
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
-  return answer (self, &outcome);
+  return answer_with (self, (GValue){ G_TYPE_INT, { { .v_int = value } } });
 }
 
 /**
@@ -250,13 +266,9 @@ mediator_call_return_int (MediatorCall *self, int value)
 gboolean
 mediator_call_return_string (MediatorCall *self, const char *value)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
-  g_value_set_string (g_value_init (&outcome.value, G_TYPE_STRING), value);
-
-  return _mediator_call_answer (self, &outcome);
+  return answer_with (self, (GValue){ G_TYPE_STRING, { { .v_pointer = g_strdup (value) } } });
 }
 
 /**
@@ -271,14 +283,11 @@ mediator_call_return_string (MediatorCall *self, const char *value)
 gboolean
 mediator_call_return_object (MediatorCall *self, gpointer value)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
   g_return_val_if_fail (G_IS_OBJECT (value), FALSE);
 
-  g_value_init_from_instance (&outcome.value, value);
-
-  return _mediator_call_answer (self, &outcome);
+  return answer_with (self,
+                      (GValue){ G_OBJECT_TYPE (value), { { .v_pointer = g_object_ref (value) } } });
 }
 
 /**
@@ -293,14 +302,11 @@ mediator_call_return_object (MediatorCall *self, gpointer value)
 gboolean
 mediator_call_return_variant (MediatorCall *self, GVariant *value)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
   g_return_val_if_fail (value != NULL, FALSE);
 
-  g_value_set_variant (g_value_init (&outcome.value, G_TYPE_VARIANT), value);
-
-  return _mediator_call_answer (self, &outcome);
+  return answer_with (self,
+                      (GValue){ G_TYPE_VARIANT, { { .v_pointer = g_variant_ref_sink (value) } } });
 }
 
 /**
@@ -321,6 +327,32 @@ mediator_call_return_error (MediatorCall *self, GError *error)
   g_return_val_if_fail (error != NULL, FALSE);
 
   mediator_outcome_take_error (&outcome, error);
+
+  return _mediator_call_answer (self, &outcome);
+}
+
+/**
+ * mediator_call_return_exception:
+ * @self: a call
+ * @exception: a binding's own exception
+ * @message: what a sender in another language is told
+ *
+ * Answers with %MEDIATOR_ERROR_EXCEPTION, and the exception itself for the
+ * senders and predicates that understand it.
+ *
+ * Returns: %TRUE
+ */
+gboolean
+mediator_call_return_exception (MediatorCall *self, MediatorForeign *exception, const char *message)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
+  g_return_val_if_fail (MEDIATOR_IS_FOREIGN (exception), FALSE);
+  g_return_val_if_fail (message != NULL, FALSE);
+
+  outcome.error = g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_EXCEPTION, message);
+  outcome.exception = g_object_ref (exception);
 
   return _mediator_call_answer (self, &outcome);
 }
@@ -393,15 +425,13 @@ mediator_call_proceed (MediatorCall *self)
 {
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
-  g_mutex_lock (&self->lock);
-  if (self->frame == NULL || (self->state & CALL_DECIDED))
+  if (G_LIKELY (is_exclusive_and_undecided (self)))
+    self->state |= CALL_FORWARDED;
+  else if (lock_undecided (self))
     {
-      g_mutex_unlock (&self->lock);
-      return TRUE;
+      self->state |= CALL_FORWARDED;
+      _mediator_call_unlock_and_notify (self);
     }
-
-  self->state |= CALL_FORWARDED;
-  _mediator_call_unlock_and_notify (self);
 
   return TRUE;
 }
@@ -432,8 +462,7 @@ mediator_call_next (MediatorCall *self, MediatorNextFunc func, gpointer user_dat
 
   g_object_ref (self);
 
-  g_mutex_lock (&self->lock);
-  if (self->frame != NULL && !(self->state & CALL_DECIDED))
+  if (lock_undecided (self))
     {
       for (last = &self->runs; *last != NULL; last = &(*last)->next)
         ;
@@ -444,7 +473,6 @@ mediator_call_next (MediatorCall *self, MediatorNextFunc func, gpointer user_dat
 
       return TRUE;
     }
-  g_mutex_unlock (&self->lock);
 
   _mediator_outcome_set_cancelled (&outcome);
   func (self, &outcome, user_data, &ignored);

@@ -58,6 +58,11 @@ struct _MediatorCall
   MediatorOutcome answer; /* until then, the marks for it */
 };
 
+/* The type is final, so its check can do without a call of get_type(). */
+extern G_GNUC_INTERNAL gconstpointer _mediator_call_class;
+#define MEDIATOR_IS_CALL(self)                                                                     \
+  ((self) != NULL && ((GTypeInstance *) (self))->g_class == _mediator_call_class)
+
 /* Whether this thread is inside the step's function, with the send waiting for it. */
 static inline gboolean
 _mediator_call_is_visited_here (MediatorCall *self)
@@ -67,7 +72,6 @@ _mediator_call_is_visited_here (MediatorCall *self)
   return visitor != NULL && visitor == _mediator_thread_state;
 }
 
-void _mediator_call_release (ThreadState *thread, MediatorCall *self);
 gboolean _mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome);
 void _mediator_call_set_answer_locked (MediatorCall *self, MediatorOutcome *outcome);
 GError *_mediator_call_new_crash (MediatorCall *self, const char *what);

@@ -5,9 +5,9 @@
 
 #include "mediator-call-step-private.h"
 
+#include "mediator-call-pool-private.h"
 #include "mediator-engine-private.h"
 #include "mediator-kind-private.h"
-#include "mediator-recycle-private.h"
 
 #define NO_RUN G_MAXUINT
 
@@ -41,19 +41,21 @@ prepare_behavior (gpointer behavior, const MediatorStep *step)
 static inline guint
 count_attempts (MediatorFrame *frame, int delta)
 {
-  const MediatorFrame *counter = NULL;
+  MediatorFrame *counter = frame;
 
-  for (;; frame = frame->parent)
+  for (MediatorFrame *outer = frame; outer != NULL; outer = outer->parent)
+    (counter = outer)->n_attempts += delta;
+
+  if (G_UNLIKELY (frame->step->route != counter->step->route))
     {
-      frame->n_attempts += delta;
-      if (G_UNLIKELY (frame->flags & FRAME_COUNTS_APART) && counter == NULL)
-        counter = frame;
-      if (frame->parent == NULL)
-        return (counter != NULL ? counter : frame)->n_attempts;
+      for (counter = frame; counter->parent != NULL && !(counter->flags & FRAME_COUNTS_APART);)
+        counter = counter->parent;
     }
+
+  return counter->n_attempts;
 }
 
-static MediatorAction
+G_NO_INLINE static MediatorAction
 would_block (MediatorFrame *frame, const Target *target, MediatorOutcome *outcome, const char *why)
 {
   _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
@@ -117,7 +119,7 @@ detach (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome, It
   frame->flags &= ~FRAME_HELD;
 }
 
-static MediatorAction
+G_NO_INLINE static MediatorAction
 check_failure (MediatorFrame *frame, MediatorOutcome *outcome)
 {
   if (!mediator_outcome_is_cancelled (outcome) || (outcome->flags & MEDIATOR_OUTCOME_INTERRUPT))
@@ -158,6 +160,8 @@ conclude (MediatorFrame *frame,
 
   if (G_UNLIKELY (outcome->error != NULL))
     return check_failure (frame, outcome);
+  if (frame->n_attempts > 0)
+    outcome->flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
 
   /* Here as well as at the root, so that no strategy takes it for a success. */
   if (G_UNLIKELY (route->typed) && frame->step == _mediator_route_last (route))
@@ -182,8 +186,28 @@ cannot_be_awaited (MediatorFrame *frame, MediatorCall *call)
          && !(call->state & CALL_DECIDED) && call->runs == NULL && call->n_visits == 0;
 }
 
+/* After a visit whose call someone else holds, or that decided nothing. */
+G_NO_INLINE static MediatorAction
+let_go (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
+{
+  MediatorCall *call = scratch->call;
+  const Target *target = call->target;
+
+  g_object_unref (call);
+
+  if (cannot_be_awaited (frame, call))
+    {
+      cancel (NULL, frame, scratch, frame->step, FALSE);
+      return would_block (frame, target, outcome,
+                          "it kept its call, but is not registered as async; send it "
+                          "asynchronously, or give it the ASYNC flag");
+    }
+
+  return collect (frame, scratch, outcome);
+}
+
 /* Makes a visit, for which the caller gives up a reference on the call. */
-static inline MediatorAction
+G_ALWAYS_INLINE static inline MediatorAction
 visit (MediatorFrame *frame, CallScratch *scratch, Run *run, MediatorOutcome *outcome)
 {
   MediatorCall *call = scratch->call;
@@ -210,17 +234,7 @@ visit (MediatorFrame *frame, CallScratch *scratch, Run *run, MediatorOutcome *ou
       return conclude (frame, scratch, state, items, outcome);
     }
 
-  g_object_unref (call);
-
-  if (cannot_be_awaited (frame, call))
-    {
-      cancel (NULL, frame, scratch, frame->step, FALSE);
-      return would_block (frame, target, outcome,
-                          "it kept its call, but is not registered as async; send it "
-                          "asynchronously, or give it the ASYNC flag");
-    }
-
-  return collect (frame, scratch, outcome);
+  return let_go (frame, scratch, outcome);
 }
 
 /* With the call locked: takes a run off its list, to call its function. */
@@ -296,6 +310,7 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
       return unlock_and_end_run (frame, scratch, &call->runs, outcome);
     }
 
+  _mediator_call_let_cool (_mediator_frame_send (frame)->thread, call);
   detach (frame, scratch, outcome, &items);
   g_mutex_unlock (&call->lock);
 
@@ -305,7 +320,7 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
   return conclude (frame, scratch, state, items, outcome);
 }
 
-static gboolean
+G_NO_INLINE static gboolean
 check_request (MediatorFrame *frame, MediatorOutcome *outcome)
 {
   const GValue nothing = G_VALUE_INIT;
@@ -339,10 +354,7 @@ enter (gpointer self, MediatorFrame *frame, gpointer data, MediatorOutcome *outc
     return would_block (frame, target, outcome,
                         "it needs this thread's main context to answer; send it asynchronously");
 
-  call = _mediator_spares_pop (&send->thread->calls);
-  if (G_UNLIKELY (call == NULL))
-    call = g_object_new (MEDIATOR_TYPE_CALL, NULL);
-
+  call = _mediator_call_take (send->thread);
   call->frame = frame;
   call->target = target;
   call->items = _mediator_items_ref (frame->items);

@@ -2,6 +2,7 @@
 
 #include "mediator-call-private.h"
 
+#include "mediator-frame.h"
 #include "mediator-recycle-private.h"
 #include "mediator-watch-private.h"
 
@@ -20,29 +21,7 @@
 
 G_DEFINE_FINAL_TYPE (MediatorCall, mediator_call, G_TYPE_OBJECT)
 
-/* Keeps a call that nobody else can see for the next send on this thread. */
-static gboolean
-recycle (ThreadState *thread, MediatorCall *self)
-{
-  if (G_UNLIKELY (!_mediator_object_is_reusable (self) || (self->state & CALL_RESCUED)))
-    return FALSE;
-
-  if ((self->state & CALL_GAVE_CANCELLABLE)
-      && !_mediator_cancellable_is_reusable (self->cancellable,
-                                             _mediator_watch_get_cancelled_signal ()))
-    g_clear_object (&self->cancellable);
-  self->state = 0;
-
-  return _mediator_spares_push (thread, &thread->calls, self);
-}
-
-/* Drops a reference on a call that has left its frame. */
-void
-_mediator_call_release (ThreadState *thread, MediatorCall *self)
-{
-  if (G_UNLIKELY (!recycle (thread, self)))
-    g_object_unref (self);
-}
+gconstpointer _mediator_call_class;
 
 GError *
 _mediator_call_new_crash (MediatorCall *self, const char *what)
@@ -84,15 +63,7 @@ rescue (MediatorCall *self)
 static void
 mediator_call_dispose (GObject *object)
 {
-  MediatorCall *self = MEDIATOR_CALL (object);
-
-  if (rescue (self))
-    return;
-
-  /* A handler that answered later drops the last reference itself. */
-  if (_mediator_thread_state != NULL && recycle (_mediator_thread_state, self))
-    g_object_ref (self);
-  else
+  if (!rescue (MEDIATOR_CALL (object)))
     G_OBJECT_CLASS (mediator_call_parent_class)->dispose (object);
 }
 
@@ -110,6 +81,7 @@ mediator_call_finalize (GObject *object)
 static void
 mediator_call_class_init (MediatorCallClass *klass)
 {
+  _mediator_call_class = klass;
   G_OBJECT_CLASS (klass)->dispose = mediator_call_dispose;
   G_OBJECT_CLASS (klass)->finalize = mediator_call_finalize;
 }
@@ -287,6 +259,31 @@ mediator_call_get_deadline (MediatorCall *self)
   LOCK_FRAME (self);
 
   return frame != NULL && frame->scope != NULL ? frame->scope->deadline : MEDIATOR_NEVER;
+}
+
+/**
+ * mediator_call_get_remaining_ms:
+ * @self: a call
+ *
+ * Gets how long is left until [method@Mediator.Call.get_deadline], for an API
+ * that takes a timeout.
+ *
+ * Returns: milliseconds, rounded up; 0 if the deadline has passed, and -1 if there is none
+ */
+int
+mediator_call_get_remaining_ms (MediatorCall *self)
+{
+  GTimeSpan left;
+
+  g_return_val_if_fail (MEDIATOR_IS_CALL (self), -1);
+  LOCK_FRAME (self);
+
+  if (frame == NULL || mediator_frame_get_deadline (frame) == MEDIATOR_NEVER)
+    return -1;
+
+  left = frame->scope->deadline - _mediator_clock_read (_mediator_frame_send (frame)->manual);
+
+  return left > 0 ? (int) MIN ((left - 1) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT) : 0;
 }
 
 /**

@@ -48,6 +48,8 @@ guint mediator_call_get_attempt (MediatorCall *self);
 MEDIATOR_API
 gint64 mediator_call_get_deadline (MediatorCall *self);
 MEDIATOR_API
+int mediator_call_get_remaining_ms (MediatorCall *self);
+MEDIATOR_API
 MediatorClock *mediator_call_get_clock (MediatorCall *self);
 MEDIATOR_API
 MediatorDispatcher *mediator_call_dup_dispatcher (MediatorCall *self);
@@ -90,6 +92,10 @@ MEDIATOR_API
 gboolean mediator_call_return_variant (MediatorCall *self, GVariant *value);
 MEDIATOR_API
 gboolean mediator_call_return_error (MediatorCall *self, GError *error);
+MEDIATOR_API
+gboolean mediator_call_return_exception (MediatorCall *self,
+                                         MediatorForeign *exception,
+                                         const char *message);
 MEDIATOR_API
 gboolean mediator_call_return_outcome (MediatorCall *self, const MediatorOutcome *outcome);
 MEDIATOR_API

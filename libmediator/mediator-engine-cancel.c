@@ -19,7 +19,7 @@ cancel_children (MediatorFrame *frame, const Cancellation *cancellation)
   if (frame->flags & FRAME_HAS_INLINE_CHILD)
     cancel_frame (_mediator_frame_inline_slot (frame), cancellation);
 
-  for (Lane *lane = frame->branches; lane != NULL; lane = lane->next)
+  for (Lane *lane = _mediator_frame_branches (frame); lane != NULL; lane = lane->next)
     cancel_frame (_mediator_lane_head (lane), cancellation);
 }
 

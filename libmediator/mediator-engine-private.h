@@ -32,19 +32,17 @@ _mediator_frame_init (MediatorFrame *frame,
                       MediatorFrame *parent,
                       Lane *lane,
                       Scope *scope,
-                      Items *items,
                       guint run)
 {
   frame->step = step;
   frame->parent = parent;
   frame->lane = lane;
   frame->scope = scope;
-  frame->items = items;
-  frame->branches = NULL;
+  frame->items = NULL;
   frame->wake_at = MEDIATOR_NEVER;
   frame->run = run;
   frame->n_runs = frame->n_pending = frame->n_attempts = 0;
-  frame->flags = 0;
+  frame->flags = step->frame_flags;
   frame->committed = frame->posted = 0;
 }
 
@@ -77,12 +75,11 @@ _mediator_engine_drain (Send *send)
     _mediator_engine_take_posts (send);
 }
 
+/* @outcome is empty, and is left so. */
 static inline void
-_mediator_engine_start (Send *send)
+_mediator_engine_start (Send *send, MediatorOutcome *outcome)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  _mediator_engine_drive (_mediator_send_root (send), MEDIATOR_ACTION_PROCEED, &outcome);
+  _mediator_engine_drive (_mediator_send_root (send), MEDIATOR_ACTION_PROCEED, outcome);
   _mediator_engine_drain (send);
 }
 

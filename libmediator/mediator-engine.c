@@ -10,91 +10,125 @@
 #include "mediator-kind-private.h"
 #include "mediator-result-private.h"
 
-static MediatorFrame *
-add_branch (MediatorFrame *parent, const MediatorStep *step, Lane **lane)
-{
-  *lane = g_malloc (sizeof (Lane) + step->size + step->room);
-  _mediator_lane_init (*lane, _mediator_frame_send (parent));
-
-  (*lane)->next = parent->branches;
-  (*lane)->link = &parent->branches;
-  if (parent->branches != NULL)
-    parent->branches->link = &(*lane)->next;
-  parent->branches = *lane;
-
-  return _mediator_lane_head (*lane);
-}
-
-static void
-remove_branch (Lane *lane)
-{
-  *lane->link = lane->next;
-  if (lane->next != NULL)
-    lane->next->link = lane->link;
-
-  g_free (lane);
-}
+/* A frame with none of these takes the short way through the loop. */
+#define UNUSUAL_PARENT                                                                             \
+  (FRAME_CANCELLED | FRAME_ANSWERED | FRAME_HAS_INLINE_CHILD | FRAME_HAS_ITEMS | FRAME_HAS_DETOUR  \
+   | FRAME_IS_LAST)
+#define UNUSUAL_CHILD                                                                              \
+  (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_CHILDREN | FRAME_HAS_ITEMS | FRAME_IS_BRANCH)
 
 static inline MediatorFrame *
-open_child (MediatorFrame *parent, const MediatorStep *step, Items *items)
+open_child (MediatorFrame *parent, MediatorFrame *child, const MediatorStep *step, Lane *lane)
 {
-  Lane *lane = parent->lane;
-  MediatorFrame *child;
-
-  if (G_LIKELY (!(parent->flags & FRAME_HAS_INLINE_CHILD)
-                && step->size + step->room <= parent->step->room))
-    {
-      child = _mediator_frame_inline_slot (parent);
-      parent->flags |= FRAME_HAS_INLINE_CHILD;
-    }
-  else
-    child = add_branch (parent, step, &lane);
-
   parent->n_pending++;
-  _mediator_frame_init (child, step, parent, lane, parent->scope, items, parent->n_runs++);
+  _mediator_frame_init (child, step, parent, lane, parent->scope, parent->n_runs++);
 
   return child;
 }
 
-static MediatorFrame *
-open_detour (Send *send, MediatorFrame *parent)
+static inline MediatorFrame *
+open_inline_child (MediatorFrame *parent, const MediatorStep *step)
 {
-  MediatorFrame *child = open_child (parent, g_steal_pointer (&send->detour), send->detour_items);
+  parent->flags |= FRAME_HAS_INLINE_CHILD;
 
-  if (child->step->route != parent->step->route && !child->step->route->aside)
+  return open_child (parent, _mediator_frame_inline_slot (parent), step, parent->lane);
+}
+
+static MediatorFrame *
+open_branch (MediatorFrame *parent, const MediatorStep *step)
+{
+  Lane *lane = g_malloc (sizeof (Lane) + step->size + step->room);
+  MediatorFrame *child = open_child (parent, _mediator_lane_head (lane), step, lane);
+
+  _mediator_lane_init (lane, _mediator_frame_send (parent));
+  lane->next = _mediator_frame_branches (parent);
+  lane->link = &parent->branches;
+  if (lane->next != NULL)
+    lane->next->link = &lane->next;
+
+  parent->branches = lane;
+  parent->flags |= FRAME_HAS_BRANCHES;
+  child->flags |= FRAME_IS_BRANCH;
+
+  return child;
+}
+
+static void
+close_branch (MediatorFrame *parent, Lane *lane)
+{
+  *lane->link = lane->next;
+  if (lane->next != NULL)
+    lane->next->link = lane->link;
+  if (parent->branches == NULL)
+    parent->flags &= ~FRAME_HAS_BRANCHES;
+
+  g_free (lane);
+}
+
+/* Returns %NULL if nothing new may start beneath @parent. */
+G_NO_INLINE static MediatorFrame *
+open_any_child (Send *send, MediatorFrame *parent)
+{
+  gboolean detour = parent->flags & FRAME_HAS_DETOUR;
+  const MediatorStep *step = detour ? send->detour : parent->step + 1;
+  Items *items = detour ? send->detour_items : _mediator_items_ref (parent->items);
+  MediatorFrame *child;
+
+  parent->flags &= ~FRAME_HAS_DETOUR;
+  if (parent->flags & (FRAME_CANCELLED | FRAME_ANSWERED))
+    {
+      _mediator_items_unref (items);
+      return NULL;
+    }
+
+  if (!(parent->flags & FRAME_HAS_INLINE_CHILD) && step->size + step->room <= parent->step->room)
+    child = open_inline_child (parent, step);
+  else
+    child = open_branch (parent, step);
+
+  _mediator_frame_set_items (child, items);
+  if (step->route != parent->step->route && !step->route->aside)
     child->flags |= FRAME_COUNTS_APART;
 
   return child;
 }
 
-/* Frees a frame that is not the root, if nothing needs it any more. */
-static inline gboolean
-try_release (MediatorFrame *frame)
+static inline void
+release_step (MediatorFrame *frame)
 {
   const MediatorStep *step = frame->step;
-  MediatorFrame *parent = frame->parent;
-  gboolean is_branch = frame->lane != parent->lane;
-
-  if (G_UNLIKELY ((frame->flags & (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_INLINE_CHILD))
-                      != FRAME_ANSWERED
-                  || frame->branches != NULL))
-    return FALSE;
-
-  /* Its timer posts to it, so that must be out of the way before the check. */
-  if (G_UNLIKELY (is_branch))
-    _mediator_lane_disarm (frame->lane);
-  if (G_UNLIKELY (__atomic_load_n (&frame->posted, __ATOMIC_RELAXED) != 0))
-    return FALSE;
 
   if (step->klass.release != NULL)
     step->klass.release (step->self, frame, _mediator_frame_scratch (frame));
-  if (G_UNLIKELY (frame->items != NULL))
+}
+
+static inline gboolean
+is_posted (const MediatorFrame *frame)
+{
+  return __atomic_load_n (&frame->posted, __ATOMIC_RELAXED) != 0;
+}
+
+/* Frees a frame that is not the root, if nothing needs it any more. */
+static gboolean
+try_release (MediatorFrame *frame)
+{
+  if ((frame->flags & (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_CHILDREN)) != FRAME_ANSWERED)
+    return FALSE;
+
+  /* Its timer posts to it, so that must be out of the way before the check. */
+  if (frame->flags & FRAME_IS_BRANCH)
+    _mediator_lane_disarm (frame->lane);
+  if (is_posted (frame))
+    return FALSE;
+
+  release_step (frame);
+  if (frame->items != NULL)
     _mediator_items_unref (frame->items);
 
-  if (G_UNLIKELY (is_branch))
-    remove_branch (frame->lane);
+  if (frame->flags & FRAME_IS_BRANCH)
+    close_branch (frame->parent, frame->lane);
   else
-    parent->flags &= ~FRAME_HAS_INLINE_CHILD;
+    frame->parent->flags &= ~FRAME_HAS_INLINE_CHILD;
 
   return TRUE;
 }
@@ -130,61 +164,71 @@ resume (MediatorFrame *frame, MediatorOutcome *outcome, guint run)
   return action;
 }
 
-/* Nothing new starts beneath a cancelled frame; the run ends as it begins. */
-static MediatorAction
-refuse_run (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
+G_NO_INLINE static void
+note_failure (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
 {
-  if (g_steal_pointer (&send->detour) != NULL)
-    _mediator_items_unref (send->detour_items);
-
-  _mediator_outcome_set_cancelled (outcome);
-
-  return resume (frame, outcome, frame->n_runs++);
-}
-
-/* Once cancelled, a value still stands, since the work was done. Nothing else does. */
-static void
-settle_failure (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
-{
+  /* Once cancelled, a value still stands, since the work was done. Nothing else does. */
   _mediator_engine_poll (send);
-
   if (frame->flags & FRAME_CANCELLED)
     _mediator_outcome_set_cancelled (outcome);
+
+  if (frame->n_attempts > 0)
+    outcome->flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
 }
 
-static void
-finish_failure (Send *send, MediatorOutcome *outcome)
+static inline void
+mark_answered (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
 {
+  frame->flags |= FRAME_ANSWERED;
+  frame->wake_at = MEDIATOR_NEVER;
+
+  if (G_UNLIKELY (frame->n_pending > 0))
+    _mediator_engine_abandon_runs (frame, FALSE);
+  if (G_UNLIKELY (outcome->error != NULL))
+    note_failure (send, frame, outcome);
+}
+
+G_NO_INLINE static void
+close_any_child (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
+{
+  mark_answered (send, frame, outcome);
+  if (!try_release (frame))
+    _mediator_lane_arm_path (frame);
+}
+
+/* The last word on an outcome that is not a plain success. */
+G_NO_INLINE static void
+finish_outcome (Send *send, MediatorOutcome *outcome)
+{
+  MediatorRoute *route = send->route;
   ErrorDetails *details =
       outcome->refused_by != NULL ? _mediator_error_get_details (outcome->error) : NULL;
+  GError *error = NULL;
 
   if (details != NULL)
     details->refusal.handler_ran = _mediator_send_root (send)->n_attempts > 0;
   outcome->refused_by = NULL;
 
-  if (send->timed_out && !(outcome->flags & MEDIATOR_OUTCOME_INTERRUPT))
-    _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
-                            "“%s” was not answered before its deadline",
-                            mediator_kind_get_name (send->route->kind));
-}
-
-/* The root has answered. */
-static inline void
-finish (Send *send, MediatorOutcome *outcome)
-{
-  MediatorFrame *root = _mediator_send_root (send);
-  MediatorRoute *route = send->route;
-  GError *error = NULL;
-
-  if (G_UNLIKELY (_mediator_route_is_aborted (route)))
+  if (_mediator_route_is_aborted (route))
     _mediator_outcome_set_cancelled (outcome);
-
-  if (G_UNLIKELY (outcome->error != NULL))
-    finish_failure (send, outcome);
-  else if (G_UNLIKELY (route->typed)
+  else if (outcome->error == NULL
            && !_mediator_kind_check_value (route->kind, SIDE_RESPONSE, &outcome->value, &error))
     mediator_outcome_take_error (outcome, error);
+  else if (outcome->error != NULL && send->timed_out
+           && !(outcome->flags & MEDIATOR_OUTCOME_INTERRUPT))
+    _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
+                            "“%s” was not answered before its deadline",
+                            mediator_kind_get_name (route->kind));
+}
 
+static inline void
+finish (Send *send, MediatorFrame *root, MediatorOutcome *outcome)
+{
+  mark_answered (send, root, outcome);
+
+  if (G_UNLIKELY (outcome->error != NULL || send->route->typed
+                  || _mediator_route_is_aborted (send->route)))
+    finish_outcome (send, outcome);
   if (root->n_attempts > 0)
     outcome->flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
 
@@ -198,8 +242,30 @@ finish (Send *send, MediatorOutcome *outcome)
     _mediator_lane_arm_path (root);
 }
 
+/* For a frame that has nothing to do now. Returns %FALSE if it must answer after all. */
+G_NO_INLINE static gboolean
+rest (MediatorFrame *frame, MediatorOutcome *outcome)
+{
+  if (_mediator_frame_must_end (frame))
+    {
+      _mediator_outcome_set_cancelled (outcome);
+      return FALSE;
+    }
+
+  if (frame->flags & FRAME_ANSWERED)
+    {
+      /* A late answer, which nobody waits for. */
+      mediator_outcome_clear (outcome);
+      _mediator_engine_release (frame);
+    }
+  else
+    _mediator_lane_arm_path (frame);
+
+  return TRUE;
+}
+
 /* Does @action for @frame, and all that follows from it, until the send has to
- * wait. @outcome is the one answer in transit; it is left empty. */
+ * wait. @outcome is the one answer in transit. It is left empty. */
 void
 _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome)
 {
@@ -209,19 +275,24 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
     {
       while (action == MEDIATOR_ACTION_PROCEED)
         {
+          MediatorFrame *child;
+
           _mediator_engine_poll (send);
+          child = G_LIKELY (!(frame->flags & UNUSUAL_PARENT))
+                      ? open_inline_child (frame, frame->step + 1)
+                      : open_any_child (send, frame);
 
-          if (G_UNLIKELY (frame->flags & (FRAME_CANCELLED | FRAME_ANSWERED)))
+          if (G_LIKELY (child != NULL))
             {
-              action = refuse_run (send, frame, outcome);
-              continue;
+              frame = child;
+              action = frame->step->klass.enter (frame->step->self, frame,
+                                                 _mediator_frame_scratch (frame), outcome);
             }
-
-          frame = G_UNLIKELY (send->detour != NULL)
-                      ? open_detour (send, frame)
-                      : open_child (frame, frame->step + 1, _mediator_items_ref (frame->items));
-          action = frame->step->klass.enter (frame->step->self, frame,
-                                             _mediator_frame_scratch (frame), outcome);
+          else
+            {
+              _mediator_outcome_set_cancelled (outcome);
+              action = resume (frame, outcome, frame->n_runs++);
+            }
         }
 
       while (action == MEDIATOR_ACTION_ANSWER && G_LIKELY (!(frame->flags & FRAME_ANSWERED)))
@@ -229,24 +300,20 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
           MediatorFrame *parent = frame->parent;
           guint run = frame->run;
 
-          frame->flags |= FRAME_ANSWERED;
-          frame->wake_at = MEDIATOR_NEVER;
-
-          if (G_UNLIKELY (frame->n_pending > 0))
-            _mediator_engine_abandon_runs (frame, FALSE);
-          if (G_UNLIKELY (outcome->error != NULL))
-            settle_failure (send, frame, outcome);
-
           if (parent == NULL)
             {
-              finish (send, outcome);
+              finish (send, frame, outcome);
               return;
             }
 
-          if (frame->n_attempts > 0)
-            outcome->flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
-          if (G_UNLIKELY (!try_release (frame)))
-            _mediator_lane_arm_path (frame);
+          if (G_LIKELY (!(frame->flags & UNUSUAL_CHILD) && outcome->error == NULL
+                        && !is_posted (frame)))
+            {
+              release_step (frame);
+              parent->flags &= ~FRAME_HAS_INLINE_CHILD;
+            }
+          else
+            close_any_child (send, frame, outcome);
 
           frame = parent;
           frame->n_pending--;
@@ -256,22 +323,9 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
 
       if (action == MEDIATOR_ACTION_PROCEED)
         continue;
+      if (rest (frame, outcome))
+        return;
 
-      if (frame->flags & FRAME_ANSWERED)
-        {
-          /* A late answer, which nobody waits for. */
-          mediator_outcome_clear (outcome);
-          _mediator_engine_release (frame);
-          return;
-        }
-
-      if (!_mediator_frame_must_end (frame))
-        {
-          _mediator_lane_arm_path (frame);
-          return;
-        }
-
-      _mediator_outcome_set_cancelled (outcome);
       action = MEDIATOR_ACTION_ANSWER;
     }
 }

@@ -20,7 +20,14 @@ typedef enum
   FRAME_HAS_INLINE_CHILD = 1 << 4,
   FRAME_AWAITS_SETTLING = 1 << 5,
   FRAME_COUNTS_APART = 1 << 6, /* its attempts are numbered from 1 again */
+  FRAME_HAS_BRANCHES = 1 << 7,
+  FRAME_HAS_ITEMS = 1 << 8,
+  FRAME_HAS_DETOUR = 1 << 9, /* its next run does not go to the next step */
+  FRAME_IS_BRANCH = 1 << 10,
+  FRAME_IS_LAST = 1 << 11, /* of its route, so no room follows it for the next step */
 } FrameFlags;
+
+#define FRAME_HAS_CHILDREN (FRAME_HAS_INLINE_CHILD | FRAME_HAS_BRANCHES)
 
 /* A limit on the time of everything beneath a frame. */
 typedef struct
@@ -40,7 +47,7 @@ struct _MediatorFrame
   Lane *lane;
   Scope *scope;
   Items *items;
-  Lane *branches; /* children that did not fit inline */
+  Lane *branches; /* children that did not fit inline; set only with FRAME_HAS_BRANCHES */
 
   gint64 wake_at;
   guint32 wake_order;
@@ -96,10 +103,25 @@ _mediator_frame_inline_child (MediatorFrame *frame)
   return frame->flags & FRAME_HAS_INLINE_CHILD ? _mediator_frame_inline_slot (frame) : NULL;
 }
 
+static inline Lane *
+_mediator_frame_branches (const MediatorFrame *frame)
+{
+  return frame->flags & FRAME_HAS_BRANCHES ? frame->branches : NULL;
+}
+
+/* Takes over @items. */
+static inline void
+_mediator_frame_set_items (MediatorFrame *frame, Items *items)
+{
+  frame->items = items;
+  if (items != NULL)
+    frame->flags |= FRAME_HAS_ITEMS;
+}
+
 static inline gboolean
 _mediator_frame_is_settled (const MediatorFrame *frame)
 {
-  return !(frame->flags & FRAME_HAS_INLINE_CHILD) && frame->branches == NULL;
+  return !(frame->flags & FRAME_HAS_CHILDREN);
 }
 
 static inline gint64

@@ -93,8 +93,9 @@ mediator_frame_set_item (MediatorFrame *self, const char *name, const GValue *va
 {
   Items *old = self->items;
 
-  self->items = _mediator_items_set (
-      old, _mediator_send_inherited_items (_mediator_frame_send (self)), name, value);
+  _mediator_frame_set_items (
+      self, _mediator_items_set (old, _mediator_send_inherited_items (_mediator_frame_send (self)),
+                                 name, value));
   _mediator_items_unref (old);
 }
 

@@ -31,13 +31,18 @@ _mediator_object_is_unshared (gpointer object)
   return g_atomic_int_get (&((GObject *) object)->ref_count) == 1;
 }
 
-/* Data, weak references, toggle references and bindings' wrappers all live in
- * qdata. This is the whole rule for a type with no signals and no properties. */
+/* Data, weak references, toggle references and bindings' wrappers all live in qdata. */
+static inline gboolean
+_mediator_object_is_unmarked (gpointer object)
+{
+  return g_atomic_pointer_get (&((GObject *) object)->qdata) == NULL;
+}
+
+/* This is the whole rule for a type with no signals and no properties. */
 static inline gboolean
 _mediator_object_is_reusable (gpointer object)
 {
-  return _mediator_object_is_unshared (object)
-         && g_atomic_pointer_get (&((GObject *) object)->qdata) == NULL;
+  return _mediator_object_is_unshared (object) && _mediator_object_is_unmarked (object);
 }
 
 static inline gboolean

@@ -22,8 +22,9 @@ struct _MediatorStep
 {
   MediatorStepClass klass; /* a copy, which saves a load on every call */
   gpointer self;
-  guint size; /* of its frame, with scratch and scope */
-  guint room; /* after its frame, for the frames of one run */
+  guint size;          /* of its frame, with scratch and scope */
+  guint room;          /* after its frame, for the frames of one run */
+  guint16 frame_flags; /* what its frames start with */
 
   GObject *behavior;
   const Policy *policy;

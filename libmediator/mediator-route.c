@@ -252,6 +252,7 @@ _mediator_route_seal_with (MediatorRoute *self, const MediatorStepClass *klass, 
   self->n_steps = self->building->len;
   self->steps = (MediatorStep *) (gpointer) g_array_free (g_steal_pointer (&self->building), FALSE);
 
+  self->steps[self->n_steps - 2].frame_flags = FRAME_IS_LAST;
   for (guint i = self->n_steps - 1; i-- > 0;)
     {
       self->steps[i].room = room;

@@ -72,6 +72,7 @@ _mediator_send_async (ThreadState *thread,
                       GAsyncReadyCallback callback,
                       gpointer user_data)
 {
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
   GError *error = NULL;
   Send *send;
 
@@ -101,7 +102,7 @@ _mediator_send_async (ThreadState *thread,
   send->async_thread = g_thread_self ();
 
   thread->depth++;
-  _mediator_engine_start (send);
+  _mediator_engine_start (send, &outcome);
   thread->depth--;
 
   _mediator_watch_add_send (send);

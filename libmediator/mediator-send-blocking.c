@@ -64,7 +64,7 @@ _mediator_send_wait (Send *send)
 
 /* Most handlers answer a cancellation from the next idle. Giving them that
  * turn frees their permits before the sender goes on, and needs no thread. */
-static void
+G_NO_INLINE static void
 wind_up (Send *send)
 {
   GMainContext *context = _mediator_send_ensure_scheduler (send)->context;
@@ -83,7 +83,7 @@ wind_up (Send *send)
 }
 
 /* Turns what is left of the send into an async one with nobody to answer. */
-static void
+G_NO_INLINE static void
 orphan (Send *send)
 {
   _mediator_watch_remove_send (send);
@@ -129,6 +129,7 @@ finish (ThreadState *thread, Send *send)
 void
 _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutcome *outcome)
 {
+  MediatorOutcome in_transit = MEDIATOR_OUTCOME_INIT;
   GError *error = NULL;
   Send *send = _mediator_send_new (thread, args, &error);
 
@@ -138,7 +139,7 @@ _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutc
       send->outcome = outcome;
 
       thread->depth++;
-      _mediator_engine_start (send);
+      _mediator_engine_start (send, &in_transit);
       while (G_UNLIKELY (!_mediator_send_is_answered (send)))
         _mediator_send_wait (send);
       finish (thread, send);

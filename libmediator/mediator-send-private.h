@@ -54,7 +54,7 @@ struct _Send
   ThreadState *thread; /* that runs it now */
   gint64 now;
   Extra *extra;
-  const MediatorStep *detour; /* where the next run goes, if not to the next step */
+  const MediatorStep *detour; /* for the frame that has FRAME_HAS_DETOUR */
   Items *detour_items;
   MediatorOutcome *outcome; /* where the answer goes */
   GValue request;
@@ -216,6 +216,7 @@ _mediator_frame_detour (MediatorFrame *frame, const MediatorStep *step, Items *i
 {
   Send *send = _mediator_frame_send (frame);
 
+  frame->flags |= FRAME_HAS_DETOUR;
   send->detour = step;
   send->detour_items = items;
 

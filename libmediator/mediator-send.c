@@ -79,7 +79,7 @@ inherit (Send *send, MediatorCall *parent)
   return deadline;
 }
 
-static void
+G_NO_INLINE static void
 apply_options (Send *send, const MediatorOptions *options)
 {
   MediatorFrame *root = _mediator_send_root (send);
@@ -95,9 +95,9 @@ apply_options (Send *send, const MediatorOptions *options)
   if (MIN (own, inherited) != MEDIATOR_NEVER)
     _mediator_scope_begin (&extra->scope, root, MIN (own, inherited), MEDIATOR_NEVER, 0);
 
-  root->items = extra->inherited_items != NULL
-                    ? copy_items_onto (options->items, extra->inherited_items)
-                    : _mediator_items_ref (options->items);
+  _mediator_frame_set_items (root, extra->inherited_items != NULL
+                                       ? copy_items_onto (options->items, extra->inherited_items)
+                                       : _mediator_items_ref (options->items));
 }
 
 static gboolean
@@ -145,7 +145,7 @@ _mediator_send_new (ThreadState *thread, const SendArgs *args, GError **error)
   send->timed_out = send->aborted = FALSE;
   send->active = TRUE;
   _mediator_value_copy (args->request, &send->request);
-  _mediator_frame_init (_mediator_send_root (send), root_step, NULL, &send->lane, NULL, NULL, 0);
+  _mediator_frame_init (_mediator_send_root (send), root_step, NULL, &send->lane, NULL, 0);
 
   if (G_UNLIKELY (args->options != NULL || args->target != NULL))
     {

@@ -24,6 +24,7 @@ typedef struct
   Spares calls;
   Spares results;
   Spares schedulers;
+  MediatorCall *cooling_call; /* see mediator-call-pool-private.h */
 
   gpointer leases[2]; /* see mediator-lease.c */
 

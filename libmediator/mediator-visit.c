@@ -17,7 +17,7 @@ typedef struct
 } RemoteVisit;
 
 /* A failure overrules a wish to run the rest, but not an answer. */
-static void
+G_NO_INLINE static void
 fail (MediatorCall *call, GError *error)
 {
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
@@ -58,7 +58,7 @@ invoke (MediatorCall *call, Run *run)
 }
 
 /* A call that comes back for a run may have taken its cancellable before. */
-static void
+G_NO_INLINE static void
 begin_again (MediatorCall *call, ThreadState *thread)
 {
   g_mutex_lock (&call->lock);

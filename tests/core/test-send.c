@@ -57,6 +57,47 @@ test_failures (MediatorDispatcher *dispatcher, gboolean async)
 }
 
 static gboolean
+raise_exception (MediatorCall *call, gpointer exception, GError **error)
+{
+  return mediator_call_return_exception (call, exception, "OSError: full");
+}
+
+static void
+test_exception_travels (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_autoptr (MediatorForeign) exception =
+      mediator_foreign_new ("python", (const char *[]){ "OSError", NULL });
+  MediatorOutcome *outcome;
+
+  add_handler (dispatcher, "raise", MEDIATOR_RUN_INLINE, raise_exception, exception);
+  outcome = send_int (dispatcher, async, "raise", 0);
+
+  g_assert_true (mediator_outcome_get_exception (outcome) == exception);
+  assert_failure (outcome, MEDIATOR_ERROR, MEDIATOR_ERROR_EXCEPTION, "OSError: full");
+}
+
+static gboolean
+tell_remaining (MediatorCall *call, gpointer data, GError **error)
+{
+  return mediator_call_return_int (call, mediator_call_get_remaining_ms (call));
+}
+
+static void
+test_remaining_time (MediatorDispatcher *unused, gboolean async)
+{
+  g_autoptr (MediatorManualClock) clock = mediator_manual_clock_new ();
+  g_autoptr (MediatorDispatcher) dispatcher =
+      mediator_dispatcher_new_with_clock (MEDIATOR_CLOCK (clock));
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+
+  add_handler (dispatcher, "left", MEDIATOR_RUN_INLINE, tell_remaining, NULL);
+  assert_answer (send_int (dispatcher, async, "left", 0), -1);
+
+  mediator_options_set_deadline (options, mediator_clock_get_time (MEDIATOR_CLOCK (clock)) + 1001);
+  assert_answer (send_value (dispatcher, async, "left", NULL, options, NULL), 2);
+}
+
+static gboolean
 answer_twice (MediatorCall *call, gpointer data, GError **error)
 {
   mediator_call_return_int (call, 1);
@@ -309,6 +350,8 @@ main (int argc, char **argv)
   add_send_test ("/send/answers", test_answers);
   add_send_test ("/send/missing-handler-is-named", test_missing_handler);
   add_send_test ("/send/failures-and-crashes", test_failures);
+  add_send_test ("/send/exception-travels-whole", test_exception_travels);
+  add_send_test ("/send/remaining-time-is-rounded-up", test_remaining_time);
   add_send_test ("/send/first-answer-counts", test_first_answer_counts);
   add_send_test ("/send/types-are-checked", test_types_are_checked);
   add_send_test ("/send/objects-go-by-nearest-class", test_objects_go_by_class);
