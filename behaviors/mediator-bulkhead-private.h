@@ -4,17 +4,9 @@
 
 #include "mediator-bulkhead.h"
 #include "mediator-compartment-private.h"
-#include "mediator-partitions-private.h"
+#include "mediator-limit-table-private.h"
 
 G_BEGIN_DECLS
-
-/* What a bulkhead shares with those that it replaces or is replaced by. */
-typedef struct
-{
-  Partitions *table;
-  GMutex lock; /* comes before the table's */
-  CompartmentLimits limits;
-} Compartments;
 
 struct _MediatorBulkhead
 {
@@ -24,12 +16,10 @@ struct _MediatorBulkhead
   int partition;
   int max_partitions;
 
-  Compartments *compartments;
+  LimitTable *table;
 };
 
 extern const MediatorStepClass _mediator_fixed_bulkhead_step;
 extern const MediatorStepClass _mediator_adaptive_bulkhead_step;
-
-Compartment *_mediator_bulkhead_acquire (MediatorBulkhead *self, const char *key);
 
 G_END_DECLS

@@ -51,13 +51,12 @@ static gpointer
 bulkhead_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorBulkhead *bulkhead = behavior;
-  MediatorKind *kind = mediator_route_get_kind (mediator_step_get_route (step));
-  BulkheadStep self = { bulkhead, NULL, describe_full (bulkhead, step) };
-
-  if (bulkhead->partition != MEDIATOR_PARTITION_KEY)
-    self.compartment = _mediator_bulkhead_acquire (
-        bulkhead,
-        bulkhead->partition == MEDIATOR_PARTITION_KIND ? mediator_kind_get_name (kind) : NULL);
+  BulkheadStep self = {
+    .bulkhead = bulkhead,
+    .compartment =
+        _mediator_limit_table_acquire_for_step (bulkhead->table, bulkhead->partition, step),
+    .full = describe_full (bulkhead, step),
+  };
 
   return g_memdup2 (&self, sizeof self);
 }
@@ -135,7 +134,8 @@ bulkhead_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorO
 
   *pass = (Pass){ self->compartment, mediator_frame_get_context (frame) };
   if (G_UNLIKELY (pass->compartment == NULL))
-    pass->compartment = _mediator_bulkhead_acquire (self->bulkhead, mediator_frame_get_key (frame));
+    pass->compartment =
+        _mediator_limit_table_acquire (self->bulkhead->table, mediator_frame_get_key (frame));
 
   admission = G_UNLIKELY (mediator_frame_find_outer (frame, enter_if_lender, &search))
                   ? search.admission

@@ -82,41 +82,19 @@ compartment_get_health (gpointer compartment)
   return _mediator_compartment_has_learned (compartment) ? PARTITION_STRAINED : PARTITION_HEALTHY;
 }
 
-static const PartitionClass compartment_class = {
-  .state_size = sizeof (Compartment),
-  .clear = (GDestroyNotify) _mediator_compartment_clear,
-  .get_health = compartment_get_health,
-};
-
 static void
-compartments_clear (gpointer data)
+compartment_set_limits (gpointer compartment, gconstpointer limits)
 {
-  Compartments *compartments = data;
-
-  _mediator_partitions_unref (compartments->table);
-  g_mutex_clear (&compartments->lock);
+  _mediator_compartment_set_limits (compartment, limits);
 }
 
-/* The table makes compartments empty, so the first to use one gives it its limits. */
-static Compartment *
-ensure_limits (Compartments *compartments, Compartment *compartment)
-{
-  if (G_UNLIKELY (!g_atomic_int_get (&compartment->has_limits)))
-    {
-      g_mutex_lock (&compartments->lock);
-      _mediator_compartment_set_limits (compartment, &compartments->limits);
-      g_mutex_unlock (&compartments->lock);
-    }
-
-  return compartment;
-}
-
-Compartment *
-_mediator_bulkhead_acquire (MediatorBulkhead *self, const char *key)
-{
-  return ensure_limits (self->compartments,
-                        _mediator_partitions_acquire (self->compartments->table, key));
-}
+static const LimitClass compartment_class = {
+  .partition.state_size = sizeof (Compartment),
+  .partition.clear = (GDestroyNotify) _mediator_compartment_clear,
+  .partition.get_health = compartment_get_health,
+  .limits_size = sizeof (CompartmentLimits),
+  .set_limits = compartment_set_limits,
+};
 
 static void
 bulkhead_compose (MediatorBehavior *behavior, MediatorRoute *route)
@@ -163,7 +141,7 @@ static void
 bulkhead_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 {
   MediatorBulkhead *self = MEDIATOR_BULKHEAD (strategy);
-  Partitions *table = self->compartments->table;
+  Partitions *table = _mediator_limit_table_get_partitions (self->table);
   Totals totals = { 0 };
 
   _mediator_partitions_foreach (table, add_to_totals, &totals);
@@ -177,26 +155,10 @@ bulkhead_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 }
 
 static void
-apply_limits (gpointer compartment, gpointer limits)
-{
-  if (g_atomic_int_get (&((Compartment *) compartment)->has_limits))
-    _mediator_compartment_set_limits (compartment, limits);
-}
-
-static void
 bulkhead_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
 {
-  MediatorBulkhead *self = MEDIATOR_BULKHEAD (strategy);
-  Compartments *shared = g_atomic_rc_box_acquire (MEDIATOR_BULKHEAD (previous)->compartments);
-
-  g_atomic_rc_box_release_full (self->compartments, compartments_clear);
-  self->compartments = shared;
-
-  g_mutex_lock (&shared->lock);
-  shared->limits = self->limits;
-  _mediator_partitions_set_max (shared->table, self->max_partitions);
-  _mediator_partitions_foreach (shared->table, apply_limits, &shared->limits);
-  g_mutex_unlock (&shared->lock);
+  _mediator_limit_table_adopt (&MEDIATOR_BULKHEAD (strategy)->table,
+                               MEDIATOR_BULKHEAD (previous)->table);
 }
 
 /* The last in the queue waits while those ahead run, a limit's worth at a time. */
@@ -218,14 +180,13 @@ mediator_bulkhead_constructed (GObject *object)
 
   G_OBJECT_CLASS (mediator_bulkhead_parent_class)->constructed (object);
 
-  self->compartments->table = _mediator_partitions_new (&compartment_class, self->max_partitions);
-  self->compartments->limits = self->limits;
+  self->table = _mediator_limit_table_new (&compartment_class, &self->limits, self->max_partitions);
 }
 
 static void
 mediator_bulkhead_finalize (GObject *object)
 {
-  g_atomic_rc_box_release_full (MEDIATOR_BULKHEAD (object)->compartments, compartments_clear);
+  _mediator_limit_table_unref (MEDIATOR_BULKHEAD (object)->table);
 
   G_OBJECT_CLASS (mediator_bulkhead_parent_class)->finalize (object);
 }
@@ -249,7 +210,6 @@ mediator_bulkhead_class_init (MediatorBulkheadClass *klass)
 static void
 mediator_bulkhead_init (MediatorBulkhead *self)
 {
-  self->compartments = g_atomic_rc_box_new0 (Compartments);
 }
 
 /**
@@ -284,17 +244,18 @@ mediator_bulkhead_new_adaptive (int min_limit, int max_limit, int queue)
                        "queue", queue, NULL);
 }
 
-/* A partition that is not there reads as a new one would. */
+static void
+take_reading (gpointer compartment, gpointer reading)
+{
+  *(CompartmentReading *) reading = _mediator_compartment_read (compartment);
+}
+
 static CompartmentReading
 read_partition (MediatorBulkhead *self, const char *partition)
 {
-  Compartment *found = _mediator_partitions_find (self->compartments->table, partition);
-  Compartment fresh = { 0 };
-  CompartmentReading reading = _mediator_compartment_read (
-      ensure_limits (self->compartments, found != NULL ? found : &fresh));
+  CompartmentReading reading;
 
-  g_clear_pointer (&found, _mediator_partition_release);
-  _mediator_compartment_clear (&fresh);
+  _mediator_limit_table_read (self->table, partition, take_reading, &reading);
 
   return reading;
 }

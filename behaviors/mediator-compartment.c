@@ -391,7 +391,6 @@ _mediator_compartment_set_limits (Compartment *self, const CompartmentLimits *li
   self->max_waiting = limits->queue;
   set_limit (self, self->gradient != NULL ? _mediator_gradient_get_limit (self->gradient)
                                           : limits->limit);
-  g_atomic_int_set (&self->has_limits, TRUE);
 }
 
 /* Whether forgetting it would lose a limit that it has found. */
