@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What the steps around a breaker mean for it: how long a probe may take, and
+ * whose fault a failure is. */
+
+#include "mediator-breaker-private.h"
+#include "mediator-rejection.h"
+#include "mediator-repeat-private.h"
+
+static void
+apply_worst_case (const MediatorStep *step, MediatorWorstCase *worst_case)
+{
+  gpointer behavior = mediator_step_get_behavior (step);
+
+  if (MEDIATOR_IS_STRATEGY (behavior))
+    mediator_strategy_apply_worst_case (behavior, worst_case);
+}
+
+static GTimeSpan
+find_longest_call (const MediatorStep *step)
+{
+  MediatorWorstCase inside = { MEDIATOR_NEVER, 1 };
+  const MediatorStep *other = step;
+  GTimeSpan longest;
+
+  while (mediator_step_get_inner (other) != NULL)
+    other = mediator_step_get_inner (other);
+  for (; other != step; other = mediator_step_get_outer (other))
+    apply_worst_case (other, &inside);
+
+  /* A step outside can cut a call short, but what it repeats is another call. */
+  longest = inside.latency;
+  while ((other = mediator_step_get_outer (other)) != NULL)
+    {
+      MediatorWorstCase around = { MEDIATOR_NEVER, 1 };
+
+      apply_worst_case (other, &around);
+      longest = MIN (longest, around.latency);
+    }
+
+  return longest;
+}
+
+int
+_mediator_breaker_choose_lease_ms (const MediatorBreaker *breaker, const MediatorStep *step)
+{
+  GTimeSpan longest = find_longest_call (step);
+
+  if (breaker->probe_lease_ms > 0)
+    return breaker->probe_lease_ms;
+  if (longest == MEDIATOR_NEVER)
+    return breaker->open_for_ms;
+
+  return (int) CLAMP ((longest - 1) / G_TIME_SPAN_MILLISECOND + 1, breaker->open_for_ms,
+                      MEDIATOR_SETTING_FINITE);
+}
+
+/* No predicate may hold our own queues and limits against the dependency. */
+static gboolean
+is_our_own_doing (MediatorFrame *frame, const MediatorOutcome *outcome)
+{
+  if (mediator_outcome_get_reason (outcome) == NULL)
+    return FALSE;
+
+  return mediator_frame_count_attempts (frame) == 0
+         || (mediator_step_policy_refused (mediator_frame_get_step (frame), outcome)
+             && _mediator_repeat_is_throttled (outcome));
+}
+
+/* If the predicate fails, its failure replaces @outcome. */
+MediatorCircuitResult
+_mediator_breaker_judge_outcome (MediatorBreaker *self,
+                                 MediatorFrame *frame,
+                                 MediatorOutcome *outcome)
+{
+  gboolean failed = outcome->error != NULL;
+
+  if (failed
+      && ((outcome->flags & MEDIATOR_OUTCOME_PERMANENT) || is_our_own_doing (frame, outcome)))
+    return MEDIATOR_CIRCUIT_NEITHER;
+
+  if (mediator_predicate_judge (self->when, frame, outcome,
+                                failed && !mediator_failure_is_permanent (outcome))
+      == MEDIATOR_VERDICT_YES)
+    return MEDIATOR_CIRCUIT_FAILURE;
+
+  return outcome->error == NULL ? MEDIATOR_CIRCUIT_SUCCESS : MEDIATOR_CIRCUIT_NEITHER;
+}
+
+/* A timeout outside never sends its answer through the breaker, so the
+ * predicate is shown one like it. */
+MediatorCircuitResult
+_mediator_breaker_judge_expiry (MediatorBreaker *self,
+                                MediatorFrame *frame,
+                                const MediatorStep *timeout)
+{
+  g_auto (MediatorOutcome) outcome = MEDIATOR_OUTCOME_INIT;
+
+  if (!mediator_step_shares_policy (mediator_frame_get_step (frame), timeout))
+    return MEDIATOR_CIRCUIT_NEITHER;
+
+  mediator_rejection_set (&outcome, timeout, MEDIATOR_REJECTION_TIMEOUT,
+                          "A timeout outside the breaker expired", 0, NULL);
+  outcome.flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
+
+  return _mediator_breaker_judge_outcome (self, frame, &outcome);
+}

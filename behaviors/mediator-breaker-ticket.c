@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-breaker-private.h"
+
+/**
+ * MediatorBreakerTicket:
+ *
+ * One call's request to pass a circuit that a [iface@Mediator.BreakerStore] keeps.
+ *
+ * Any thread may use it. The store gets the same object back with the result,
+ * so it can attach whatever it needs to remember about the call.
+ */
+
+struct _MediatorBreakerTicket
+{
+  GObject parent_instance;
+
+  MediatorBreaker *breaker;
+  MediatorClock *clock;
+  char *policy;
+  char *partition;
+  int lease_ms;
+
+  GMutex lock;
+  TicketAnswer answer;
+  int retry_after_ms;
+  MediatorFrame *waiter;
+  gboolean given_up;
+};
+
+G_DEFINE_FINAL_TYPE (MediatorBreakerTicket, mediator_breaker_ticket, G_TYPE_OBJECT)
+
+static void
+mediator_breaker_ticket_finalize (GObject *object)
+{
+  MediatorBreakerTicket *self = MEDIATOR_BREAKER_TICKET (object);
+
+  g_clear_object (&self->breaker);
+  g_clear_object (&self->clock);
+  g_free (self->policy);
+  g_free (self->partition);
+  g_mutex_clear (&self->lock);
+
+  G_OBJECT_CLASS (mediator_breaker_ticket_parent_class)->finalize (object);
+}
+
+static void
+mediator_breaker_ticket_class_init (MediatorBreakerTicketClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_breaker_ticket_finalize;
+}
+
+static void
+mediator_breaker_ticket_init (MediatorBreakerTicket *self)
+{
+  g_mutex_init (&self->lock);
+}
+
+MediatorBreakerTicket *
+_mediator_breaker_ticket_new (MediatorBreaker *breaker,
+                              MediatorFrame *frame,
+                              const char *partition,
+                              int lease_ms)
+{
+  MediatorBreakerTicket *self = g_object_new (MEDIATOR_TYPE_BREAKER_TICKET, NULL);
+  const MediatorStep *step = mediator_frame_get_step (frame);
+
+  self->breaker = g_object_ref (breaker);
+  self->clock = g_object_ref (mediator_route_get_clock (mediator_step_get_route (step)));
+  self->policy = g_strdup (mediator_step_get_policy_name (step));
+  self->partition = g_strdup (partition);
+  self->lease_ms = lease_ms;
+
+  return self;
+}
+
+TicketAnswer
+_mediator_breaker_ticket_await (MediatorBreakerTicket *self,
+                                MediatorFrame *frame,
+                                int *retry_after_ms)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->waiter = self->answer == TICKET_UNANSWERED ? frame : NULL;
+  self->given_up = frame == NULL;
+  if (retry_after_ms != NULL)
+    *retry_after_ms = self->retry_after_ms;
+
+  return self->answer;
+}
+
+/**
+ * mediator_breaker_ticket_get_breaker:
+ * @self: a ticket
+ *
+ * Gets the breaker, whose properties are its name and the settings now in force.
+ *
+ * Returns: (transfer none): the breaker
+ */
+MediatorBreaker *
+mediator_breaker_ticket_get_breaker (MediatorBreakerTicket *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), NULL);
+
+  return _mediator_breaker_get_current (self->breaker);
+}
+
+/**
+ * mediator_breaker_ticket_get_policy:
+ * @self: a ticket
+ *
+ * Gets the name of the pipeline that the call goes through.
+ *
+ * Returns: (nullable): the name, if it has one
+ */
+const char *
+mediator_breaker_ticket_get_policy (MediatorBreakerTicket *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), NULL);
+
+  return self->policy;
+}
+
+/**
+ * mediator_breaker_ticket_get_partition:
+ * @self: a ticket
+ *
+ * Gets the name of the call's partition, which is at most 128 bytes long.
+ *
+ * Returns: (nullable): the name, or %NULL for a call that has none
+ */
+const char *
+mediator_breaker_ticket_get_partition (MediatorBreakerTicket *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), NULL);
+
+  return self->partition;
+}
+
+/**
+ * mediator_breaker_ticket_get_clock:
+ * @self: a ticket
+ *
+ * Gets the clock of the send.
+ *
+ * Returns: (transfer none): the clock
+ */
+MediatorClock *
+mediator_breaker_ticket_get_clock (MediatorBreakerTicket *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), NULL);
+
+  return self->clock;
+}
+
+/**
+ * mediator_breaker_ticket_get_lease_ms:
+ * @self: a ticket
+ *
+ * Gets how long the call may hold its place, should it be admitted as a probe.
+ *
+ * Returns: milliseconds
+ */
+int
+mediator_breaker_ticket_get_lease_ms (MediatorBreakerTicket *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), 0);
+
+  return self->lease_ms;
+}
+
+static void
+give_answer (MediatorBreakerTicket *self, TicketAnswer answer, int retry_after_ms)
+{
+  gboolean is_first, given_up;
+
+  g_return_if_fail (MEDIATOR_IS_BREAKER_TICKET (self));
+
+  g_mutex_lock (&self->lock);
+  is_first = self->answer == TICKET_UNANSWERED;
+  given_up = self->given_up;
+  if (is_first)
+    {
+      self->answer = answer;
+      self->retry_after_ms = MAX (retry_after_ms, 0);
+    }
+  if (self->waiter != NULL)
+    mediator_frame_wake (g_steal_pointer (&self->waiter));
+  g_mutex_unlock (&self->lock);
+
+  g_return_if_fail (is_first);
+
+  if (given_up && answer == TICKET_ADMITTED)
+    mediator_breaker_store_record (_mediator_store_choice_get (&self->breaker->store), self,
+                                   MEDIATOR_CIRCUIT_NEITHER);
+}
+
+/**
+ * mediator_breaker_ticket_admit:
+ * @self: a ticket that has not been answered
+ *
+ * Lets the call pass. If the call no longer waits, the ticket comes back to the
+ * store before this returns, so hold no lock that `record` takes.
+ */
+void
+mediator_breaker_ticket_admit (MediatorBreakerTicket *self)
+{
+  give_answer (self, TICKET_ADMITTED, 0);
+}
+
+/**
+ * mediator_breaker_ticket_reject:
+ * @self: a ticket that has not been answered
+ * @retry_after_ms: how long the circuit will stay open, or 0 if that is unknown
+ *
+ * Has the call refused as `circuit-open`.
+ */
+void
+mediator_breaker_ticket_reject (MediatorBreakerTicket *self, int retry_after_ms)
+{
+  give_answer (self, TICKET_REJECTED, retry_after_ms);
+}
+
+/**
+ * mediator_breaker_ticket_decline:
+ * @self: a ticket that has not been answered
+ *
+ * Leaves the call to the breaker's own circuit, which goes on from the state
+ * that was last reported. This is for a store that cannot reach its server.
+ */
+void
+mediator_breaker_ticket_decline (MediatorBreakerTicket *self)
+{
+  give_answer (self, TICKET_DECLINED, 0);
+}
+
+static gboolean
+flush_events (gpointer weak_ref)
+{
+  g_autoptr (MediatorBreaker) breaker = g_weak_ref_get (weak_ref);
+
+  if (breaker != NULL)
+    {
+      g_atomic_int_set (&breaker->flush_is_due, FALSE);
+      mediator_strategy_flush_events (MEDIATOR_STRATEGY (breaker));
+    }
+
+  return G_SOURCE_REMOVE;
+}
+
+static void
+weak_ref_free (gpointer weak_ref)
+{
+  g_weak_ref_clear (weak_ref);
+  g_free (weak_ref);
+}
+
+/* A program that only blocks never runs the context, and its next send flushes
+ * instead. So there is one source at most, and it keeps nothing alive. */
+static void
+flush_events_later (MediatorBreaker *breaker)
+{
+  g_autoptr (GSource) source = NULL;
+  GWeakRef *weak_ref;
+
+  if (!g_atomic_int_compare_and_exchange (&breaker->flush_is_due, FALSE, TRUE))
+    return;
+
+  weak_ref = g_new (GWeakRef, 1);
+  g_weak_ref_init (weak_ref, breaker);
+
+  source = g_idle_source_new ();
+  g_source_set_static_name (source, "[mediator] breaker state");
+  g_source_set_priority (source, G_PRIORITY_DEFAULT);
+  g_source_set_callback (source, flush_events, weak_ref, weak_ref_free);
+  g_source_attach (source, breaker->context);
+}
+
+static gboolean
+follow_state (CircuitVisit *visit, MediatorCircuitState state, gint64 opened_at)
+{
+  Circuit *circuit = _mediator_circuit_visit_begin (visit);
+
+  if (circuit->state != state && circuit->state != MEDIATOR_CIRCUIT_ISOLATED)
+    _mediator_circuit_enter (circuit, state, opened_at);
+  circuit->opened_at = opened_at;
+
+  return _mediator_circuit_visit_end (visit);
+}
+
+/**
+ * mediator_breaker_ticket_report_state:
+ * @self: a ticket, whether or not it has been answered or has come back
+ * @state: the state of its circuit: closed, open or half-open
+ * @open_left_ms: if it is open, for how much longer
+ *
+ * Tells the breaker what state to show and signal. Reporting the same state
+ * again is cheap and signals nothing. No user code runs before this returns, so
+ * call it under the lock that gives the store's changes their order.
+ */
+void
+mediator_breaker_ticket_report_state (MediatorBreakerTicket *self,
+                                      MediatorCircuitState state,
+                                      int open_left_ms)
+{
+  CircuitVisit visit = { mediator_breaker_ticket_get_breaker (self) };
+
+  g_return_if_fail (visit.breaker != NULL);
+  g_return_if_fail (state < MEDIATOR_CIRCUIT_ISOLATED);
+
+  visit.policy = self->policy;
+  visit.shared = _mediator_partitions_acquire (visit.breaker->own->circuits, self->partition);
+
+  if (state == MEDIATOR_CIRCUIT_OPEN || state != _mediator_shared_circuit_get_state (visit.shared))
+    {
+      gint64 closes_at =
+          mediator_clock_get_time (self->clock) + open_left_ms * G_TIME_SPAN_MILLISECOND;
+
+      if (follow_state (&visit, state, closes_at - visit.breaker->limits.open_for))
+        flush_events_later (visit.breaker);
+    }
+
+  _mediator_partition_release (visit.shared);
+}

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-circuit-private.h"
+
+typedef struct
+{
+  guint probe;
+  gint64 ends_at;
+} Lease;
+
+const char *
+_mediator_circuit_state_get_nick (MediatorCircuitState state)
+{
+  static const char *const nicks[] = { "closed", "open", "half-open", "isolated" };
+
+  return nicks[state];
+}
+
+void
+_mediator_circuit_clear (Circuit *self)
+{
+  g_clear_pointer (&self->leases, g_array_unref);
+}
+
+void
+_mediator_circuit_enter (Circuit *self, MediatorCircuitState state, gint64 now)
+{
+  _mediator_circuit_clear (self);
+  *self = (Circuit){ .state = state, .period = self->period + 1, .opened_at = now };
+
+  if (state == MEDIATOR_CIRCUIT_HALF_OPEN)
+    self->leases = g_array_new (FALSE, FALSE, sizeof (Lease));
+}
+
+GTimeSpan
+_mediator_circuit_get_open_left (const Circuit *self, const CircuitLimits *limits, gint64 now)
+{
+  if (self->state != MEDIATOR_CIRCUIT_OPEN)
+    return 0;
+
+  return CLAMP (self->opened_at + limits->open_for - now, 0, limits->open_for);
+}
+
+/* Frees the place of @probe, and those whose lease has ended. */
+static void
+drop_leases (Circuit *self, guint probe, gint64 now)
+{
+  for (guint i = self->leases->len; i-- > 0;)
+    {
+      const Lease *lease = &g_array_index (self->leases, Lease, i);
+
+      if (lease->probe == probe || lease->ends_at <= now)
+        g_array_remove_index_fast (self->leases, i);
+    }
+}
+
+static guint
+lease_place (Circuit *self, const CircuitLimits *limits, gint64 now, GTimeSpan length)
+{
+  Lease lease = { self->last_probe + 1, now + length };
+
+  drop_leases (self, 0, now);
+  if (self->probes_passed + self->leases->len >= limits->probes)
+    return 0;
+
+  g_array_append_val (self->leases, lease);
+
+  return ++self->last_probe;
+}
+
+gboolean
+_mediator_circuit_admit (
+    Circuit *self, const CircuitLimits *limits, gint64 now, GTimeSpan lease, CircuitPass *pass)
+{
+  if (self->state == MEDIATOR_CIRCUIT_OPEN
+      && _mediator_circuit_get_open_left (self, limits, now) == 0)
+    _mediator_circuit_enter (self, MEDIATOR_CIRCUIT_HALF_OPEN, now);
+
+  /* A reload may have lowered the number of probes to what has passed already. */
+  if (self->state == MEDIATOR_CIRCUIT_HALF_OPEN && self->probes_passed >= limits->probes)
+    _mediator_circuit_enter (self, MEDIATOR_CIRCUIT_CLOSED, now);
+
+  pass->period = self->period;
+  pass->probe =
+      self->state == MEDIATOR_CIRCUIT_HALF_OPEN ? lease_place (self, limits, now, lease) : 0;
+
+  return self->state == MEDIATOR_CIRCUIT_CLOSED || pass->probe != 0;
+}
+
+static void
+slide_window (Circuit *self, const CircuitLimits *limits, gint64 now)
+{
+  GTimeSpan width = limits->window / CIRCUIT_N_BUCKETS;
+  gint64 steps = now < self->newest_ends_at ? 0 : (now - self->newest_ends_at) / width + 1;
+
+  for (gint64 i = 0; i < MIN (steps, CIRCUIT_N_BUCKETS); i++)
+    {
+      self->newest = (self->newest + 1) % CIRCUIT_N_BUCKETS;
+      self->buckets[self->newest] = (CircuitBucket){ 0 };
+    }
+
+  /* The second bound is for a window that a reload has shortened. */
+  self->newest_ends_at = MIN (self->newest_ends_at + steps * width, now + width);
+}
+
+static void
+add_saturating (guint *counter, guint64 count)
+{
+  *counter = (guint) MIN (*counter + count, G_MAXUINT);
+}
+
+void
+_mediator_circuit_add_successes (Circuit *self, guint64 count)
+{
+  if (self->newest_ends_at != 0)
+    add_saturating (&self->buckets[self->newest].successes, count);
+}
+
+static guint64
+count_failures (const Circuit *self, guint64 *calls)
+{
+  guint64 failures = 0;
+
+  *calls = 0;
+  for (guint i = 0; i < CIRCUIT_N_BUCKETS; i++)
+    {
+      failures += self->buckets[i].failures;
+      *calls += (guint64) self->buckets[i].failures + self->buckets[i].successes;
+    }
+
+  return failures;
+}
+
+gboolean
+_mediator_circuit_has_failures (const Circuit *self)
+{
+  guint64 calls;
+
+  return self->consecutive_failures > 0
+         || (self->newest_ends_at != 0 && count_failures (self, &calls) > 0);
+}
+
+/* Returns whether the circuit must open. */
+static gboolean
+count_call (Circuit *self, const CircuitLimits *limits, gint64 now, gboolean failed)
+{
+  CircuitBucket *bucket;
+  guint64 failures, calls;
+
+  self->consecutive_failures = failed ? self->consecutive_failures + 1 : 0;
+  if (limits->failure_ratio == 0)
+    return self->consecutive_failures >= limits->consecutive_failures;
+
+  slide_window (self, limits, now);
+  bucket = &self->buckets[self->newest];
+  add_saturating (failed ? &bucket->failures : &bucket->successes, 1);
+  if (!failed)
+    return FALSE;
+
+  failures = count_failures (self, &calls);
+
+  /* Divided, since 0.07 * 100 is more than 7. */
+  return calls >= limits->minimum_calls
+         && (double) failures / (double) calls >= limits->failure_ratio;
+}
+
+void
+_mediator_circuit_record (Circuit *self,
+                          const CircuitLimits *limits,
+                          gint64 now,
+                          CircuitPass pass,
+                          MediatorCircuitResult result)
+{
+  gboolean failed = result == MEDIATOR_CIRCUIT_FAILURE;
+
+  if (pass.period != self->period)
+    return;
+
+  if (pass.probe == 0)
+    {
+      if (result != MEDIATOR_CIRCUIT_NEITHER && count_call (self, limits, now, failed))
+        _mediator_circuit_enter (self, MEDIATOR_CIRCUIT_OPEN, now);
+    }
+  else if (failed)
+    _mediator_circuit_enter (self, MEDIATOR_CIRCUIT_OPEN, now);
+  else if (result == MEDIATOR_CIRCUIT_SUCCESS && ++self->probes_passed >= limits->probes)
+    _mediator_circuit_enter (self, MEDIATOR_CIRCUIT_CLOSED, now);
+  else
+    drop_leases (self, pass.probe, now);
+}
