@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The key file syntax. GKeyFile cannot serve: it stops at the first error,
+ * forgets line numbers, and lets a repeated group or key pass. */
+
+#include "policy-document.h"
+
+#include "policy-text.h"
+#include "policy-value.h"
+
+#define MAX_NAME_LENGTH 255
+
+typedef struct
+{
+  PolicyDocument *document;
+  PolicyReport *report;
+  GHashTable *lines_of_groups;
+  PolicyGroup *group; /* the open one, unless that is not a policy */
+  gboolean in_format;
+  gboolean in_bad_group;
+  gboolean unreadable;
+  PolicyPlace place;
+} Parser;
+
+static void
+group_free (gpointer data)
+{
+  PolicyGroup *self = data;
+
+  g_ptr_array_unref (self->entries);
+  g_hash_table_unref (self->by_key);
+  g_free (self);
+}
+
+void
+policy_document_free (PolicyDocument *self)
+{
+  g_ptr_array_unref (self->groups);
+  g_string_chunk_free (self->strings);
+  g_free (self);
+}
+
+const PolicyEntry *
+policy_group_lookup (const PolicyGroup *self, const char *key)
+{
+  return g_hash_table_lookup (self->by_key, key);
+}
+
+/* A # is not a comment inside a quoted value, or inside an address. */
+static void
+cut_comment (char *line)
+{
+  gboolean at_value = FALSE, in_address = FALSE;
+
+  for (char *p = line; *p != '\0'; p++)
+    {
+      if (*p == '#' && !in_address)
+        {
+          *p = '\0';
+          return;
+        }
+
+      if (at_value && (*p == '"' || *p == '\'') && strchr (p + 1, *p) != NULL)
+        p = strchr (p + 1, *p);
+
+      in_address = !g_ascii_isspace (*p) && (in_address || strncmp (p, "://", 3) == 0);
+      at_value = *p == '=' || (at_value && g_ascii_isspace (*p));
+    }
+}
+
+static gboolean
+is_group_name (const char *name)
+{
+  for (const char *p = name; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      if (g_unichar_iscntrl (g_utf8_get_char (p)) || *p == '[' || *p == ']')
+        return FALSE;
+    }
+
+  return *name != '\0' && strlen (name) <= MAX_NAME_LENGTH;
+}
+
+static void
+open_policy (Parser *parser)
+{
+  GPtrArray *groups = parser->document->groups;
+
+  if (groups->len == POLICY_MAX_POLICIES)
+    {
+      policy_report_add (parser->report, &parser->place,
+                         "the file has more than %d policies, which is the limit",
+                         POLICY_MAX_POLICIES);
+      parser->unreadable = TRUE;
+      return;
+    }
+
+  parser->group = g_new (PolicyGroup, 1);
+  *parser->group = (PolicyGroup){ parser->place, g_ptr_array_new_with_free_func (g_free),
+                                  g_hash_table_new (g_str_hash, g_str_equal) };
+  g_ptr_array_add (groups, parser->group);
+}
+
+static void
+parse_header (Parser *parser, char *line)
+{
+  gboolean closed = g_str_has_suffix (line, "]");
+  const char *name;
+  guint earlier;
+
+  line[strlen (line) - 1] = '\0';
+  name = closed ? policy_text_strip (line + 1) : "";
+
+  parser->group = NULL;
+  parser->in_format = g_ascii_strcasecmp (name, "format") == 0;
+  parser->in_bad_group = !is_group_name (name);
+  parser->place.group = NULL;
+  if (parser->in_bad_group)
+    {
+      policy_report_add (parser->report, &parser->place,
+                         "expected a name of 1 to %d bytes between [ and ], alone on its line",
+                         MAX_NAME_LENGTH);
+      return;
+    }
+
+  parser->place.group = name = g_string_chunk_insert (parser->document->strings, name);
+  earlier = GPOINTER_TO_UINT (g_hash_table_lookup (parser->lines_of_groups, name));
+  if (earlier != 0)
+    policy_report_add (parser->report, &parser->place, "repeats the group on line %u", earlier);
+  else
+    g_hash_table_insert (parser->lines_of_groups, (gpointer) name,
+                         GUINT_TO_POINTER (parser->place.line));
+
+  if (g_ascii_strcasecmp (name, "end") == 0)
+    parser->document->has_end_mark = TRUE;
+  else if (!parser->in_format)
+    open_policy (parser);
+}
+
+static void
+parse_format_entry (Parser *parser, const PolicyEntry *entry)
+{
+  g_autoptr (GError) error = NULL;
+  int version = 0;
+
+  if (!g_str_equal (entry->key, "version"))
+    policy_fail (&error, "unknown key; this group is not a policy, and has only “version”");
+  else if (policy_parse_count (entry->value, &version, &error) && version < 1)
+    policy_fail (&error, "must be at least 1");
+  else if (version > POLICY_FORMAT_VERSION)
+    policy_fail (&error, "the file is in format %d, and this libmediator reads only up to %d",
+                 version, POLICY_FORMAT_VERSION);
+
+  parser->unreadable = version > POLICY_FORMAT_VERSION;
+  if (error != NULL)
+    policy_report_take (parser->report, &entry->place, &error);
+}
+
+static void
+add_entry (Parser *parser, const PolicyEntry *entry)
+{
+  const PolicyEntry *earlier = policy_group_lookup (parser->group, entry->key);
+  PolicyEntry *copy;
+
+  if (earlier != NULL)
+    {
+      policy_report_add (parser->report, &entry->place, "repeats the key on line %u",
+                         earlier->place.line);
+      return;
+    }
+
+  copy = g_memdup2 (entry, sizeof *entry);
+  g_ptr_array_add (parser->group->entries, copy);
+  g_hash_table_insert (parser->group->by_key, (gpointer) copy->key, copy);
+}
+
+static void
+parse_entry (Parser *parser, char *line)
+{
+  GStringChunk *strings = parser->document->strings;
+  char *equals = strchr (line, '=');
+  PolicyEntry entry = { parser->place };
+  g_autofree char *key = NULL;
+
+  if (equals != NULL)
+    *equals = '\0';
+
+  /* Such a line is not shown, since it could hold anything. */
+  if (equals == NULL || !policy_text_is_name (policy_text_strip (line), ".-_")
+      || strlen (line) > MAX_NAME_LENGTH)
+    {
+      policy_report_add (parser->report, &parser->place,
+                         "expected “key = value”, “[name]” or “# comment”; a key has only "
+                         "letters, digits, dots and dashes");
+      return;
+    }
+
+  key = policy_text_fold (line);
+  entry.key = g_string_chunk_insert (strings, key);
+  entry.place.key = g_string_chunk_insert (strings, line);
+  entry.value = g_string_chunk_insert (strings, policy_text_strip (equals + 1));
+
+  if (parser->group != NULL)
+    add_entry (parser, &entry);
+  else if (parser->in_format)
+    parse_format_entry (parser, &entry);
+  else if (!parser->in_bad_group)
+    policy_report_add (parser->report, &entry.place,
+                       "is in no policy; put a line such as [my-policy] above it");
+}
+
+static void
+parse_line (Parser *parser, const char *start, gsize length)
+{
+  g_autofree char *line = g_strndup (start, length);
+
+  if (!g_utf8_validate_len (start, length, NULL))
+    {
+      policy_report_add (parser->report, &parser->place,
+                         "this is not UTF-8; save the file as UTF-8");
+      parser->unreadable = TRUE;
+      return;
+    }
+
+  cut_comment (line);
+  policy_text_strip (line);
+
+  if (*line == '\0' || *line == ';')
+    return;
+
+  if (parser->document->has_end_mark)
+    {
+      policy_report_add (parser->report, &parser->place,
+                         "marks the end of the file, so only comments may follow it");
+      parser->unreadable = TRUE;
+    }
+  else if (*line == '[')
+    parse_header (parser, line);
+  else
+    parse_entry (parser, line);
+}
+
+/* Returns %NULL only if @report says why there is no use in going on. */
+PolicyDocument *
+policy_document_parse (const char *text, gsize length, PolicyReport *report)
+{
+  g_autoptr (PolicyDocument) self = g_new0 (PolicyDocument, 1);
+  g_autoptr (GHashTable) lines_of_groups = g_hash_table_new (g_str_hash, g_str_equal);
+  Parser parser = { self, report, lines_of_groups };
+  const char *p = policy_text_skip_mark (text, &length);
+  const char *end = p + length;
+
+  self->groups = g_ptr_array_new_with_free_func (group_free);
+  self->strings = g_string_chunk_new (4096);
+
+  while (p < end && !parser.unreadable && !policy_report_is_full (report))
+    {
+      const char *start = p;
+
+      while (p < end && *p != '\n' && *p != '\r')
+        p++;
+
+      parser.place.line++;
+      parse_line (&parser, start, p - start);
+
+      self->ends_with_newline = p < end;
+      if (end - p > 1 && p[0] == '\r' && p[1] == '\n')
+        p++;
+      p += p < end ? 1 : 0;
+    }
+
+  return parser.unreadable ? NULL : g_steal_pointer (&self);
+}
+
+static const PolicyGroup *
+find_group (const PolicyDocument *self, const PolicyEntry *entry)
+{
+  for (guint i = 0; i < self->groups->len; i++)
+    {
+      const PolicyGroup *group = self->groups->pdata[i];
+
+      if (g_str_equal (group->place.group, entry->place.group))
+        return group;
+    }
+
+  return NULL;
+}
+
+static gboolean
+has_key (const PolicyDocument *self, const PolicyEntry *entry)
+{
+  const PolicyGroup *group = find_group (self, entry);
+
+  return group != NULL && policy_group_lookup (group, entry->key) != NULL;
+}
+
+static const PolicyEntry *
+get_last_entry (const PolicyDocument *self)
+{
+  const PolicyGroup *group = self->groups->pdata[self->groups->len - 1];
+
+  return group->entries->pdata[group->entries->len - 1];
+}
+
+/* Whether @self stops at a key, or in a group, that @previous went on from. */
+static gboolean
+stops_early (const PolicyDocument *self, const PolicyDocument *previous)
+{
+  const PolicyEntry *stop = get_last_entry (self);
+  const PolicyEntry *end = get_last_entry (previous);
+
+  return !has_key (self, end)
+         && (g_str_equal (stop->place.group, end->place.group)
+                 ? has_key (previous, stop)
+                 : find_group (previous, stop) != NULL && find_group (self, end) == NULL);
+}
+
+/* The first part of a policy file is often a valid file too. This tells whether
+ * @self can be taken for all that its writer meant to put in place of
+ * @previous; both are valid. A file that was renamed into place is whole; one that is written
+ * where it stands has to show it. */
+gboolean
+policy_document_check_whole (const PolicyDocument *self,
+                             const PolicyDocument *previous,
+                             gboolean written_in_place,
+                             GError **error)
+{
+  static const char advice[] = "if it is complete, add a last line “[end]”";
+  const PolicyEntry *lost = get_last_entry (previous);
+
+  if (self->has_end_mark)
+    return TRUE;
+  if (previous->has_end_mark)
+    return policy_fail (error, "the file looks cut short, since it no longer ends with “[end]”");
+  if (!written_in_place)
+    return TRUE;
+
+  if (previous->ends_with_newline && !self->ends_with_newline)
+    return policy_fail (error, "the file looks cut short, since it stops within a line; %s",
+                        advice);
+
+  return !stops_early (self, previous)
+         || policy_fail (error,
+                         "the file looks cut short, since its last key, [%s] %s, is gone; %s",
+                         lost->place.group, lost->place.key, advice);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "policy-report.h"
+
+G_BEGIN_DECLS
+
+#define POLICY_FORMAT_VERSION 1
+#define POLICY_MAX_POLICIES 20000
+
+typedef struct
+{
+  PolicyPlace place; /* with the key as it was written */
+  const char *key;   /* folded */
+  const char *value;
+} PolicyEntry;
+
+typedef struct
+{
+  PolicyPlace place;
+  GPtrArray *entries; /* PolicyEntry, in order */
+  GHashTable *by_key;
+} PolicyGroup;
+
+/* The groups and keys of a file, before they have a meaning. */
+typedef struct
+{
+  GPtrArray *groups; /* PolicyGroup, in order; only those that are policies */
+  GStringChunk *strings;
+  gboolean has_end_mark;
+  gboolean ends_with_newline;
+} PolicyDocument;
+
+PolicyDocument *policy_document_parse (const char *text, gsize length, PolicyReport *report);
+void policy_document_free (PolicyDocument *self);
+const PolicyEntry *policy_group_lookup (const PolicyGroup *self, const char *key);
+gboolean policy_document_check_whole (const PolicyDocument *self,
+                                      const PolicyDocument *previous,
+                                      gboolean written_in_place,
+                                      GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicyDocument, policy_document_free)
+
+G_END_DECLS

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "policy-draft.h"
+
+#include "policy-setting.h"
+#include "policy-text.h"
+
+struct _PolicyDraft
+{
+  char *name;
+  GObjectClass *klass;
+  MediatorBehavior *model;
+  GHashTable *texts; /* GParamSpec → its value as written */
+  GPtrArray *names;
+  GArray *values;
+  GPtrArray *unreadable; /* the properties that have been complained of */
+};
+
+/* What the file does not set is as in @model, a preset's strategy, if there is one. */
+PolicyDraft *
+policy_draft_new (const char *name, GType type, MediatorBehavior *model)
+{
+  PolicyDraft *self = g_new (PolicyDraft, 1);
+
+  *self = (PolicyDraft){
+    .name = g_strdup (name),
+    .klass = g_type_class_ref (type),
+    .model = model,
+    .texts = g_hash_table_new (NULL, NULL),
+    .names = g_ptr_array_new (),
+    .values = g_array_new (FALSE, TRUE, sizeof (GValue)),
+    .unreadable = g_ptr_array_new (),
+  };
+  g_array_set_clear_func (self->values, (GDestroyNotify) g_value_unset);
+
+  return self;
+}
+
+void
+policy_draft_free (PolicyDraft *self)
+{
+  g_ptr_array_unref (self->unreadable);
+  g_array_unref (self->values);
+  g_ptr_array_unref (self->names);
+  g_hash_table_unref (self->texts);
+  g_type_class_unref (self->klass);
+  g_free (self->name);
+  g_free (self);
+}
+
+const char *
+policy_draft_get_name (PolicyDraft *self)
+{
+  return self->name;
+}
+
+void
+policy_draft_list_keys (PolicyDraft *self, const char *prefix, GStrvBuilder *keys)
+{
+  g_autofree GParamSpec **pspecs = g_object_class_list_properties (self->klass, NULL);
+
+  for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
+    {
+      g_autofree char *key = policy_setting_get_key (*pspec);
+      g_autofree char *full = g_strconcat (prefix, key, NULL);
+
+      if (policy_setting_is_writable (*pspec))
+        g_strv_builder_add (keys, full);
+    }
+}
+
+static GParamSpec *
+find_setting (PolicyDraft *self, const char *key)
+{
+  g_autofree char *name = g_strconcat (key, "-ms", NULL);
+  GParamSpec *duration = g_object_class_find_property (self->klass, name);
+  GParamSpec *pspec = duration != NULL && policy_setting_is_duration (duration)
+                          ? duration
+                          : g_object_class_find_property (self->klass, key);
+
+  return pspec != NULL && policy_setting_is_writable (pspec)
+                 && (pspec == duration || !policy_setting_is_duration (pspec))
+             ? pspec
+             : NULL;
+}
+
+static void
+add_value (PolicyDraft *self, const char *name, GValue *value)
+{
+  g_ptr_array_add (self->names, (gpointer) name);
+  g_array_append_vals (self->values, value, 1);
+  *value = (GValue) G_VALUE_INIT;
+}
+
+/* Returns whether there is such a setting. */
+gboolean
+policy_draft_set (PolicyDraft *self,
+                  const char *key,
+                  const PolicyEntry *entry,
+                  PolicyReport *report)
+{
+  GParamSpec *pspec = find_setting (self, key);
+  g_auto (GValue) value = G_VALUE_INIT;
+  GError *error = NULL;
+
+  if (pspec == NULL)
+    return FALSE;
+
+  g_hash_table_insert (self->texts, pspec, (gpointer) entry->value);
+  if (policy_setting_parse (pspec, entry->value, &value, &error))
+    add_value (self, pspec->name, &value);
+  else
+    {
+      g_ptr_array_add (self->unreadable, pspec);
+      policy_report_take (report, &entry->place, &error);
+    }
+
+  return TRUE;
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (((const GParamSpec *) a)->name, ((const GParamSpec *) b)->name);
+}
+
+static char *
+describe_source (PolicyDraft *self)
+{
+  g_autoptr (GList) pspecs = g_list_sort (g_hash_table_get_keys (self->texts), compare_names);
+  GString *source = g_string_new (G_OBJECT_CLASS_NAME (self->klass));
+
+  g_string_append (source, self->model != NULL ? " of the preset" : "");
+  for (GList *l = pspecs; l != NULL; l = l->next)
+    g_string_append_printf (source, "\n%s=%s", ((GParamSpec *) l->data)->name,
+                            (const char *) g_hash_table_lookup (self->texts, l->data));
+
+  return g_string_free (source, FALSE);
+}
+
+static void
+inherit (PolicyDraft *self)
+{
+  g_autofree GParamSpec **pspecs = g_object_class_list_properties (self->klass, NULL);
+
+  for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
+    {
+      g_auto (GValue) value = G_VALUE_INIT;
+
+      if (!policy_setting_is_writable (*pspec) || g_hash_table_contains (self->texts, *pspec))
+        continue;
+
+      g_object_get_property (G_OBJECT (self->model), (*pspec)->name, &value);
+      add_value (self, (*pspec)->name, &value);
+    }
+}
+
+static MediatorBehavior *
+construct (PolicyDraft *self)
+{
+  GParamSpec *name = g_object_class_find_property (self->klass, "name");
+  GValue value = G_VALUE_INIT;
+  GObject *object;
+
+  if (self->model != NULL)
+    inherit (self);
+  if (name != NULL && name->value_type == G_TYPE_STRING && (name->flags & G_PARAM_WRITABLE))
+    {
+      g_value_set_string (g_value_init (&value, G_TYPE_STRING), self->name);
+      add_value (self, "name", &value);
+    }
+
+  object = g_object_new_with_properties (G_OBJECT_CLASS_TYPE (self->klass), self->names->len,
+                                         (const char **) self->names->pdata,
+                                         (const GValue *) (gpointer) self->values->data);
+
+  return g_object_take_ref (object);
+}
+
+static void
+report_problem (PolicyDraft *self,
+                const Policy *policy,
+                const char *property,
+                const char *complaint,
+                PolicyReport *report)
+{
+  GParamSpec *pspec = g_object_class_find_property (self->klass, property);
+  g_autofree char *setting = pspec != NULL ? policy_setting_get_key (pspec) : g_strdup (property);
+  g_autofree char *key = g_strconcat (self->name, ".", setting, NULL);
+  PolicyPlace place = policy_find_place (policy, self->name, setting);
+
+  place.key = key;
+  if (!g_ptr_array_find (self->unreadable, pspec, NULL))
+    policy_report_add (report, &place, "%s", complaint);
+}
+
+static gboolean
+check (PolicyDraft *self, MediatorBehavior *behavior, const Policy *policy, PolicyReport *report)
+{
+  g_autoptr (GVariant) problems = NULL;
+  const char *property, *complaint;
+  GVariantIter iter;
+
+  /* Building the pipeline validates any other behavior. */
+  if (!MEDIATOR_IS_STRATEGY (behavior))
+    return TRUE;
+
+  problems = mediator_strategy_find_problems (MEDIATOR_STRATEGY (behavior));
+  g_variant_iter_init (&iter, problems);
+  while (g_variant_iter_next (&iter, "{&s&s}", &property, &complaint))
+    report_problem (self, policy, property, complaint, report);
+
+  return g_variant_n_children (problems) == 0;
+}
+
+/* A strategy that is written as it was before is the same object, so that the
+ * references and signal handlers of the application outlive a reload. */
+PolicyLayer *
+policy_draft_build (PolicyDraft *self,
+                    const Policy *policy,
+                    const PolicyLayer *previous,
+                    PolicyReport *report)
+{
+  PolicyLayer *layer = g_new (PolicyLayer, 1);
+
+  *layer = (PolicyLayer){ g_strdup (self->name), describe_source (self) };
+  if (previous != NULL && g_str_equal (previous->source, layer->source))
+    {
+      layer->behavior = g_object_ref (previous->behavior);
+      return layer;
+    }
+
+  layer->behavior = construct (self);
+
+  /* A stand-in lets the order of the others be checked, with nothing said twice. */
+  if (!check (self, layer->behavior, policy, report))
+    {
+      g_object_unref (layer->behavior);
+      layer->behavior = g_object_new (MEDIATOR_TYPE_PIPELINE, NULL);
+    }
+
+  return layer;
+}

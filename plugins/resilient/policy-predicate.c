@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Predicates in a policy file: `transient; G_IO_ERROR_BUSY; not timeout`. */
+
+#include "policy-predicate.h"
+
+#include "policy-text.h"
+#include "policy-value.h"
+
+static const struct
+{
+  const char *name;
+  MediatorPredicate *(*create) (void);
+} keywords[] = {
+  { "default", mediator_predicate_new_for_default },
+  { "any-error", mediator_predicate_new_for_any_error },
+  { "transient", mediator_predicate_new_for_transient },
+};
+
+/* The domains whose codes have names. Rejections go by their reasons. */
+static const struct
+{
+  const char *name;
+  GQuark (*get_quark) (void);
+  GType (*get_type) (void);
+} domains[] = {
+  { NULL, mediator_rejection_quark, mediator_rejection_get_type },
+  { "G_IO_ERROR", g_io_error_quark, g_io_error_enum_get_type },
+  { "G_RESOLVER_ERROR", g_resolver_error_quark, g_resolver_error_get_type },
+  { "G_TLS_ERROR", g_tls_error_quark, g_tls_error_get_type },
+  { "G_DBUS_ERROR", g_dbus_error_quark, g_dbus_error_get_type },
+  { "MEDIATOR_ERROR", mediator_error_quark, mediator_error_get_type },
+};
+
+/* Compares @term with a name, which is kept for the complaint if nothing matches. */
+static gboolean
+offer (GPtrArray *names, const char *name, const char *term)
+{
+  g_autofree char *a = policy_text_fold (name);
+  g_autofree char *b = policy_text_fold (term);
+
+  g_ptr_array_add (names, (gpointer) name);
+
+  return g_str_equal (a, b);
+}
+
+static MediatorPredicate *
+find_in_domain (guint index, const char *term, GPtrArray *names)
+{
+  g_autoptr (GEnumClass) codes = g_type_class_ref (domains[index].get_type ());
+  GQuark domain = domains[index].get_quark ();
+
+  if (domains[index].name != NULL && offer (names, domains[index].name, term))
+    return mediator_predicate_new_for_error (domain, MEDIATOR_ANY_CODE);
+
+  for (const GEnumValue *code = codes->values; code->value_name != NULL; code++)
+    {
+      if (domains[index].name == NULL && offer (names, code->value_nick, term))
+        return mediator_predicate_new_for_reason (code->value_nick);
+      if (domains[index].name != NULL && offer (names, code->value_name, term))
+        return mediator_predicate_new_for_error (domain, code->value);
+    }
+
+  return NULL;
+}
+
+static MediatorPredicate *
+parse_name (const char *term, GError **error)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (256, NULL, TRUE);
+  MediatorPredicate *found = NULL;
+  g_autofree char *quoted = NULL;
+  g_autofree char *suggestion = NULL;
+
+  for (guint i = 0; found == NULL && i < G_N_ELEMENTS (keywords); i++)
+    found = offer (names, keywords[i].name, term) ? keywords[i].create () : NULL;
+  for (guint i = 0; found == NULL && i < G_N_ELEMENTS (domains); i++)
+    found = find_in_domain (i, term, names);
+  if (found != NULL)
+    return found;
+
+  quoted = policy_text_quote (term);
+  suggestion = policy_text_suggest (term, (const char *const *) names->pdata);
+  policy_fail (error, "unknown failure %s%s", quoted,
+               *suggestion != '\0'
+                   ? suggestion
+                   : "; write default, transient, any-error, a reason such as timeout, a code such "
+                     "as G_IO_ERROR_BUSY, “exception CLASS” or “error DOMAIN CODE”");
+
+  return NULL;
+}
+
+/* `DOMAIN` or `DOMAIN CODE`, where the domain is the string of its quark. */
+static MediatorPredicate *
+parse_error (const char *text, GError **error)
+{
+  gsize length = strcspn (text, " \t");
+  g_autofree char *domain = g_strndup (text, length);
+  g_autofree char *rest = policy_text_strip (g_strdup (text + length));
+  int code = MEDIATOR_ANY_CODE;
+
+  if (*rest != '\0' && !policy_parse_count (rest, &code, error))
+    return NULL;
+
+  /* Written as its C macro, a domain would become a quark that no error has. */
+  if (*rest == '\0' && g_ascii_isupper (*domain) && strchr (domain, '_') != NULL)
+    return parse_name (domain, error);
+  for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
+    {
+      if (g_strcmp0 (domains[i].name, domain) == 0)
+        return mediator_predicate_new_for_error (domains[i].get_quark (), code);
+    }
+
+  return mediator_predicate_new_for_error (g_quark_from_string (domain), code);
+}
+
+static MediatorPredicate *
+parse_term (const char *term, GError **error)
+{
+  const char *class_name = policy_text_after_word (term, "exception");
+  const char *reason = policy_text_after_word (term, "reason");
+  const char *domain = policy_text_after_word (term, "error");
+  const char *name = class_name != NULL ? class_name : reason;
+
+  if (name != NULL && strpbrk (name, " \t") != NULL)
+    {
+      policy_fail_on (error, name, "is more than one name; separate the terms with ;");
+      return NULL;
+    }
+
+  if (class_name != NULL)
+    return mediator_predicate_new_for_exception (class_name);
+  if (reason != NULL)
+    return mediator_predicate_new_for_reason (reason);
+
+  return domain != NULL ? parse_error (domain, error) : parse_name (term, error);
+}
+
+/* Matches what any plain term does and no `not` term does. With only `not`
+ * terms, it starts from the strategy's default. */
+MediatorPredicate *
+policy_parse_predicate (const char *text, GError **error)
+{
+  g_auto (GStrv) terms = policy_text_split (text);
+  g_autoptr (MediatorPredicate) wanted = NULL;
+  g_autoptr (MediatorPredicate) unwanted = NULL;
+
+  if (terms[0] == NULL || g_strv_length (terms) > POLICY_MAX_TERMS)
+    {
+      policy_fail (error, "must have from 1 to %d terms", POLICY_MAX_TERMS);
+      return NULL;
+    }
+
+  for (guint i = 0; terms[i] != NULL; i++)
+    {
+      const char *negated = policy_text_after_word (terms[i], "not");
+      MediatorPredicate **side = negated != NULL ? &unwanted : &wanted;
+      g_autoptr (MediatorPredicate) term = parse_term (negated != NULL ? negated : terms[i], error);
+      g_autoptr (MediatorPredicate) earlier = g_steal_pointer (side);
+
+      if (term == NULL)
+        return NULL;
+
+      *side = earlier != NULL ? mediator_predicate_or (earlier, term) : g_steal_pointer (&term);
+    }
+
+  if (wanted == NULL)
+    wanted = mediator_predicate_new_for_default ();
+
+  return unwanted != NULL ? mediator_predicate_except (wanted, unwanted)
+                          : g_steal_pointer (&wanted);
+}

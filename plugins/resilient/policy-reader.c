@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Gives the groups of a document their meaning, and finds all that is wrong with it. */
+
+#include "policy-draft.h"
+#include "policy-text.h"
+#include "policy-types.h"
+
+#define MAX_PATTERN_LENGTH 255
+
+typedef struct
+{
+  PolicySet *set;
+  const PolicySet *previous;
+  PolicyReadFlags flags;
+  PolicyReport *report;
+  guint n_patterns;
+  guint n_layers;
+
+  /* Of the policy being read. */
+  Policy *policy;
+  GPtrArray *drafts;
+  GPtrArray *unknown; /* the names of listed strategies that have been complained of */
+} Reader;
+
+static const char *const own_keys[] = { "kinds", "strategies", "preset", NULL };
+
+static gboolean
+check_pattern (const char *pattern, GError **error)
+{
+  if (strlen (pattern) > MAX_PATTERN_LENGTH)
+    return policy_fail_on (
+        error, pattern,
+        "is longer than " G_STRINGIFY (MAX_PATTERN_LENGTH) " bytes, which is the limit");
+
+  for (const char *p = pattern; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      gunichar c = g_utf8_get_char (p);
+
+      if (!g_unichar_isgraph (c) || g_unichar_isspace (c)
+          || (c < 128 && strchr ("\"'[]", *p) != NULL))
+        return policy_fail_on (error, pattern,
+                               "is not a kind or a glob; separate kinds with ; and use no quotes");
+    }
+
+  return TRUE;
+}
+
+static void
+read_kinds (Reader *self)
+{
+  const PolicyEntry *entry = policy_group_lookup (self->policy->group, "kinds");
+  GStrv kinds = self->policy->kinds = policy_text_split (entry != NULL ? entry->value : "");
+  GError *error = NULL;
+
+  if (entry != NULL && kinds[0] == NULL)
+    policy_report_add (self->report, &entry->place, "has no value");
+
+  for (guint i = 0; entry != NULL && kinds[i] != NULL && !policy_report_is_full (self->report); i++)
+    {
+      if (++self->n_patterns > POLICY_MAX_PATTERNS)
+        {
+          policy_report_add (self->report, &entry->place,
+                             "the file has more than %d kinds and globs, which is the limit",
+                             POLICY_MAX_PATTERNS);
+          return;
+        }
+
+      if (check_pattern (kinds[i], &error))
+        policy_matcher_add (self->set->matcher, kinds[i], self->policy);
+      else
+        policy_report_take (self->report, &entry->place, &error);
+    }
+}
+
+static PolicyDraft *
+find_draft (Reader *self, const char *name)
+{
+  for (guint i = 0; i < self->drafts->len; i++)
+    {
+      if (g_str_equal (policy_draft_get_name (self->drafts->pdata[i]), name))
+        return self->drafts->pdata[i];
+    }
+
+  return NULL;
+}
+
+/* @item is `type` or `type as name`, folded. */
+static gboolean
+list_strategy (Reader *self, char *item, MediatorPipeline *preset, GError **error)
+{
+  gsize length = strcspn (item, " \t");
+  g_autofree char *type_name = g_strndup (item, length);
+  g_autofree char *rest = policy_text_strip (g_strdup (item + length));
+  const char *name = *rest != '\0' ? policy_text_after_word (rest, "as") : type_name;
+  MediatorStrategy *model;
+  GType type;
+
+  if (name == NULL || !policy_text_is_name (name, "-"))
+    {
+      g_ptr_array_add (self->unknown, g_strdup ("*"));
+      return policy_fail_on (
+          error, item,
+          "is not a strategy, such as “retry” or “timeout as total”; separate strategies with ;");
+    }
+
+  type = policy_find_type (type_name, error);
+  if (type == G_TYPE_INVALID)
+    {
+      g_ptr_array_add (self->unknown, g_strdup (name));
+      return FALSE;
+    }
+  if (find_draft (self, name) != NULL)
+    return policy_fail_on (error, name, "is listed twice; give one of them another name with “as”");
+
+  model = preset != NULL ? mediator_pipeline_lookup (preset, name) : NULL;
+  g_ptr_array_add (self->drafts, policy_draft_new (name, type,
+                                                   model != NULL && G_OBJECT_TYPE (model) == type
+                                                       ? MEDIATOR_BEHAVIOR (model)
+                                                       : NULL));
+
+  return TRUE;
+}
+
+static void
+list_strategies (Reader *self, const PolicyEntry *entry, MediatorPipeline *preset)
+{
+  g_autofree char *folded = policy_text_fold (entry->value);
+  g_auto (GStrv) items = policy_text_split (folded);
+  GError *error = NULL;
+
+  if (items[0] == NULL || g_strv_length (items) > MEDIATOR_MAX_STRATEGIES)
+    {
+      policy_report_add (self->report, &entry->place, "must list from 1 to %d strategies",
+                         MEDIATOR_MAX_STRATEGIES);
+      g_ptr_array_add (self->unknown, g_strdup ("*"));
+      return;
+    }
+
+  for (guint i = 0; items[i] != NULL; i++)
+    {
+      if (!list_strategy (self, items[i], preset, &error))
+        policy_report_take (self->report, &entry->place, &error);
+    }
+}
+
+static void
+list_preset (Reader *self, MediatorPipeline *preset)
+{
+  guint n_models;
+  MediatorBehavior **models = mediator_pipeline_get_strategies (preset, &n_models);
+
+  for (guint i = 0; i < n_models; i++)
+    g_ptr_array_add (self->drafts,
+                     policy_draft_new (mediator_strategy_get_name (MEDIATOR_STRATEGY (models[i])),
+                                       G_OBJECT_TYPE (models[i]), models[i]));
+}
+
+/* Returns the preset, which the drafts refer to. */
+static MediatorPipeline *
+read_strategies (Reader *self)
+{
+  const PolicyGroup *group = self->policy->group;
+  const PolicyEntry *list = policy_group_lookup (group, "strategies");
+  const PolicyEntry *named = policy_group_lookup (group, "preset");
+  GError *error = NULL;
+  MediatorPipeline *preset = named != NULL ? policy_find_preset (named->value, &error) : NULL;
+
+  if (error != NULL)
+    policy_report_take (self->report, &named->place, &error);
+
+  if (list != NULL)
+    list_strategies (self, list, preset);
+  else if (preset != NULL)
+    list_preset (self, preset);
+  else
+    g_ptr_array_add (self->unknown, g_strdup ("*"));
+
+  if (list == NULL && named == NULL)
+    policy_report_add (self->report, &group->place, "has neither “strategies” nor “preset”");
+
+  return preset;
+}
+
+static char *
+suggest_key (Reader *self, const char *key, PolicyDraft *only)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) keys = NULL;
+
+  if (only == NULL)
+    g_strv_builder_addv (builder, (const char **) own_keys);
+
+  for (guint i = 0; i < self->drafts->len; i++)
+    {
+      PolicyDraft *draft = self->drafts->pdata[i];
+      g_autofree char *prefix = g_strconcat (policy_draft_get_name (draft), ".", NULL);
+
+      if (only == NULL || only == draft)
+        policy_draft_list_keys (draft, only == NULL ? prefix : "", builder);
+    }
+  keys = g_strv_builder_end (builder);
+
+  return policy_text_suggest (key, (const char *const *) keys);
+}
+
+static gboolean
+was_complained_of (Reader *self, const char *name)
+{
+  return g_ptr_array_find_with_equal_func (self->unknown, name, g_str_equal, NULL)
+         || g_ptr_array_find_with_equal_func (self->unknown, "*", g_str_equal, NULL);
+}
+
+static void
+read_setting (Reader *self, const PolicyEntry *entry)
+{
+  const char *dot = strchr (entry->key, '.');
+  g_autofree char *name = dot != NULL ? g_strndup (entry->key, dot - entry->key) : NULL;
+  PolicyDraft *draft = dot != NULL ? find_draft (self, name) : NULL;
+  g_autofree char *suggestion = NULL;
+
+  if (draft != NULL)
+    {
+      if ((self->flags & POLICY_READ_WITHOUT_STORES) && g_str_equal (dot + 1, "store"))
+        return;
+      if (policy_draft_set (draft, dot + 1, entry, self->report))
+        return;
+    }
+  else if (dot != NULL && was_complained_of (self, name))
+    return;
+
+  suggestion = suggest_key (self, draft != NULL ? dot + 1 : entry->key, draft);
+  if (draft == NULL && dot != NULL && policy_find_type (name, NULL) != G_TYPE_INVALID)
+    policy_report_add (self->report, &entry->place, "“%s” is not among this policy's strategies%s",
+                       name, g_str_has_suffix (suggestion, "?") ? suggestion : "");
+  else
+    policy_report_add (self->report, &entry->place, "unknown %s%s",
+                       draft != NULL ? "setting" : "key", suggestion);
+}
+
+static void
+build (Reader *self)
+{
+  Policy *policy = self->policy;
+  const Policy *previous = policy_set_lookup (self->previous, policy->name);
+  g_autoptr (GPtrArray) behaviors = g_ptr_array_new ();
+  g_autoptr (GError) error = NULL;
+  PolicyPlace place = policy_find_place (policy, "", "");
+  g_auto (GStrv) lines = NULL;
+
+  for (guint i = 0; i < self->drafts->len; i++)
+    {
+      PolicyDraft *draft = self->drafts->pdata[i];
+      PolicyLayer *layer = policy_draft_build (
+          draft, policy, policy_lookup_layer (previous, policy_draft_get_name (draft)),
+          self->report);
+
+      g_ptr_array_add (policy->layers, layer);
+      g_ptr_array_add (behaviors, layer->behavior);
+    }
+
+  if (mediator_pipeline_build (policy->resilient, (MediatorBehavior **) behaviors->pdata,
+                               behaviors->len, &error))
+    return;
+
+  /* The first line only names the pipeline. */
+  lines = g_strsplit (error->message, "\n", -1);
+  for (guint i = lines[1] != NULL ? 1 : 0; lines[i] != NULL; i++)
+    policy_report_add (self->report, &place, "%s", lines[i]);
+}
+
+/* Returns %FALSE once the file is past a limit. */
+static gboolean
+read_policy (Reader *self, const PolicyGroup *group)
+{
+  g_autoptr (GPtrArray) drafts =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) policy_draft_free);
+  g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (MediatorPipeline) preset = NULL;
+
+  self->policy = policy_set_add (self->set, group);
+  self->drafts = drafts;
+  self->unknown = unknown;
+
+  read_kinds (self);
+  preset = read_strategies (self);
+
+  self->n_layers += drafts->len;
+  if (self->n_layers > POLICY_MAX_LAYERS)
+    {
+      policy_report_add (self->report, &group->place,
+                         "the file has more than %d strategies, which is the limit",
+                         POLICY_MAX_LAYERS);
+      return FALSE;
+    }
+
+  for (guint i = 0; i < group->entries->len && !policy_report_is_full (self->report); i++)
+    {
+      const PolicyEntry *entry = group->entries->pdata[i];
+
+      if (!g_strv_contains (own_keys, entry->key))
+        read_setting (self, entry);
+    }
+
+  build (self);
+
+  return self->n_patterns <= POLICY_MAX_PATTERNS && !policy_report_is_full (self->report);
+}
+
+/* Changes nothing in @previous, but shares the strategies that are written as before. */
+PolicySet *
+policy_set_parse (const char *label,
+                  const char *text,
+                  gsize length,
+                  const PolicySet *previous,
+                  PolicyReadFlags flags,
+                  GError **error)
+{
+  g_autoptr (PolicyReport) report = policy_report_new (label);
+  PolicyDocument *document = policy_document_parse (text, length, report);
+  g_autoptr (PolicySet) set = document != NULL ? policy_set_new (label, document) : NULL;
+  Reader reader = { set, previous, flags, report };
+
+  for (guint i = 0; document != NULL && i < document->groups->len; i++)
+    {
+      if (!read_policy (&reader, document->groups->pdata[i]))
+        break;
+    }
+
+  if (document != NULL && document->groups->len == 0)
+    policy_report_add (report, &(PolicyPlace){ 0 }, "the file has no policy");
+
+  return policy_report_check (report, error) ? g_steal_pointer (&set) : NULL;
+}
+
+PolicySet *
+policy_set_load (const char *path, const PolicySet *previous, PolicyReadFlags flags, GError **error)
+{
+  g_autofree char *label = g_filename_display_name (path);
+  gsize length = 0;
+  g_autofree char *text = policy_text_load (path, POLICY_MAX_FILE_SIZE, &length, error);
+
+  return text != NULL ? policy_set_parse (label, text, length, previous, flags, error) : NULL;
+}

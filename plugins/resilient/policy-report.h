@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+#define POLICY_MAX_PROBLEMS 100
+
+/* Where something is in a file. A part that does not apply is zero. */
+typedef struct
+{
+  guint line;
+  const char *group;
+  const char *key;
+} PolicyPlace;
+
+/* Collects all that is wrong with one file. */
+typedef struct _PolicyReport PolicyReport;
+
+PolicyReport *policy_report_new (const char *label);
+void policy_report_free (PolicyReport *self);
+void policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+void policy_report_take (PolicyReport *self, const PolicyPlace *place, GError **error);
+gboolean policy_report_is_full (PolicyReport *self);
+GStrv policy_report_get_lines (PolicyReport *self);
+gboolean policy_report_check (PolicyReport *self, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicyReport, policy_report_free)
+
+G_END_DECLS

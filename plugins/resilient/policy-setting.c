@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Between the text of a policy file and the property of any behavior. */
+
+#include "policy-setting.h"
+
+#include "policy-predicate.h"
+#include "policy-text.h"
+#include "policy-value.h"
+
+static gboolean
+is_integer (GType type)
+{
+  return type == G_TYPE_INT || type == G_TYPE_UINT || type == G_TYPE_LONG || type == G_TYPE_ULONG
+         || type == G_TYPE_INT64 || type == G_TYPE_UINT64;
+}
+
+static gboolean
+is_real (GType type)
+{
+  return type == G_TYPE_DOUBLE || type == G_TYPE_FLOAT;
+}
+
+/* Whether a file can set it. The name comes from the list of strategies. */
+gboolean
+policy_setting_is_writable (GParamSpec *pspec)
+{
+  GType type = pspec->value_type;
+
+  return (pspec->flags & G_PARAM_WRITABLE) && !g_str_equal (pspec->name, "name")
+         && (is_integer (type) || is_real (type) || G_TYPE_IS_ENUM (type) || G_TYPE_IS_FLAGS (type)
+             || type == G_TYPE_BOOLEAN || type == G_TYPE_STRING || type == G_TYPE_STRV
+             || type == G_TYPE_VARIANT || type == G_TYPE_VALUE || type == MEDIATOR_TYPE_PREDICATE);
+}
+
+gboolean
+policy_setting_is_duration (GParamSpec *pspec)
+{
+  return is_integer (pspec->value_type) && g_str_has_suffix (pspec->name, "-ms");
+}
+
+char *
+policy_setting_get_key (GParamSpec *pspec)
+{
+  g_autofree char *name =
+      g_strndup (pspec->name, strlen (pspec->name) - (policy_setting_is_duration (pspec) ? 3 : 0));
+
+  return policy_text_fold (name);
+}
+
+static double
+get_number (const GValue *value)
+{
+  GValue number = G_VALUE_INIT;
+
+  g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE));
+
+  return g_value_get_double (&number);
+}
+
+static void
+set_number (GValue *value, double number)
+{
+  GValue source = G_VALUE_INIT;
+
+  g_value_set_double (g_value_init (&source, G_TYPE_DOUBLE), number);
+  g_value_transform (&source, value);
+}
+
+static char *
+format_number (GParamSpec *pspec, double number)
+{
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (policy_setting_is_duration (pspec) && number >= G_MININT && number <= G_MAXINT)
+    return mediator_format_duration ((int) number);
+  if (number == MEDIATOR_UNLIMITED)
+    return g_strdup (is_integer (pspec->value_type) ? "unlimited" : "off");
+
+  return g_strdup (g_ascii_formatd (buffer, sizeof buffer, "%.10g", number));
+}
+
+/* GObject would only log a number that is out of range. */
+static gboolean
+store_number (GParamSpec *pspec, double number, GValue *value, GError **error)
+{
+  GType type = pspec->value_type;
+  gboolean is_unsigned = type == G_TYPE_UINT || type == G_TYPE_ULONG || type == G_TYPE_UINT64;
+  double fitted = is_unsigned            ? MAX (number, 0)
+                  : type == G_TYPE_FLOAT ? CLAMP (number, -G_MAXFLOAT, G_MAXFLOAT)
+                                         : number;
+  g_autofree char *bound = NULL;
+  g_autofree char *actual = NULL;
+
+  set_number (value, fitted);
+  if (!g_param_value_validate (pspec, value) && fitted == number)
+    return TRUE;
+
+  bound = format_number (pspec, get_number (value));
+  actual = format_number (pspec, number);
+
+  return policy_fail (error, "must be at %s %s, not %s",
+                      number > get_number (value) ? "most" : "least", bound, actual);
+}
+
+static gboolean
+parse_number (GParamSpec *pspec, const char *text, GValue *value, GError **error)
+{
+  const MediatorSetting *row = mediator_setting_for_pspec (pspec);
+  double number = 0;
+  int whole = 0;
+
+  /* A limit, ratio or quantile that is off is at its default: 0, or no bound. */
+  if (row != NULL && g_ascii_strcasecmp (text, "off") == 0
+      && (row->initial == 0 || row->initial == MEDIATOR_UNLIMITED))
+    return store_number (pspec, row->initial, value, error);
+
+  if (is_integer (pspec->value_type))
+    return (policy_setting_is_duration (pspec) ? policy_parse_duration (text, &whole, error)
+                                               : policy_parse_count (text, &whole, error))
+           && store_number (pspec, whole, value, error);
+
+  return policy_parse_number (text, &number, error) && store_number (pspec, number, value, error);
+}
+
+static GVariant *
+parse_variant (const GVariantType *type, const char *text, GError **error)
+{
+  GVariant *variant = g_variant_parse (type, text, NULL, NULL, NULL);
+
+  if (variant == NULL)
+    policy_fail_on (error, text,
+                    "is not a value that fits here; write it as GVariant text, as in 42, 1.5, "
+                    "true, \"text\" or {'price': <0>}");
+
+  return variant;
+}
+
+/* A setting of any type. Plain values are plain; `variant 42` keeps one a GVariant. */
+static gboolean
+parse_any (const char *text, GValue *value, GError **error)
+{
+  const char *wrapped = policy_text_after_word (text, "variant");
+  g_autoptr (GVariant) variant = parse_variant (NULL, wrapped != NULL ? wrapped : text, error);
+  g_auto (GValue) any = G_VALUE_INIT;
+
+  if (variant == NULL)
+    return FALSE;
+
+  if (wrapped != NULL || g_variant_is_container (variant))
+    g_value_set_variant (g_value_init (&any, G_TYPE_VARIANT), variant);
+  else
+    g_dbus_gvariant_to_gvalue (variant, &any);
+  g_value_set_boxed (value, &any);
+
+  return TRUE;
+}
+
+static gboolean
+parse_typed (GParamSpec *pspec, const char *text, GValue *value, GError **error)
+{
+  GType type = pspec->value_type;
+  GError *problem = NULL;
+  int choice = 0;
+  guint flags = 0;
+
+  if (is_integer (type) || is_real (type))
+    parse_number (pspec, text, value, &problem);
+  else if (type == G_TYPE_BOOLEAN && policy_parse_boolean (text, &choice, &problem))
+    g_value_set_boolean (value, choice);
+  else if (G_TYPE_IS_ENUM (type) && policy_parse_enum (text, type, &choice, &problem))
+    g_value_set_enum (value, choice);
+  else if (G_TYPE_IS_FLAGS (type) && policy_parse_flags (text, type, &flags, &problem))
+    g_value_set_flags (value, flags);
+  else if (type == G_TYPE_STRING)
+    g_value_take_string (value, policy_parse_string (text));
+  else if (type == G_TYPE_STRV)
+    g_value_take_boxed (value, policy_text_split (text));
+  else if (type == G_TYPE_VARIANT)
+    g_value_take_variant (value,
+                          parse_variant (G_PARAM_SPEC_VARIANT (pspec)->type, text, &problem));
+  else if (type == G_TYPE_VALUE)
+    parse_any (text, value, &problem);
+  else if (type == MEDIATOR_TYPE_PREDICATE)
+    g_value_take_object (value, policy_parse_predicate (text, &problem));
+
+  if (problem != NULL)
+    g_propagate_error (error, problem);
+
+  return problem == NULL;
+}
+
+/* Initialises @value, also when it fails. */
+gboolean
+policy_setting_parse (GParamSpec *pspec, const char *text, GValue *value, GError **error)
+{
+  g_value_init (value, pspec->value_type);
+
+  if (*text == '\0')
+    return policy_fail (error, "has no value");
+
+  return parse_typed (pspec, text, value, error)
+         && (!g_param_value_validate (pspec, value)
+             || policy_fail_on (error, text, "is not a value that it takes"));
+}
+
+/* Writes a number, a truth or a choice as a file would; for all else, %NULL. */
+char *
+policy_setting_format (GParamSpec *pspec, const GValue *value)
+{
+  GType type = pspec->value_type;
+
+  if (is_integer (type) || is_real (type))
+    return format_number (pspec, get_number (value));
+  if (type == G_TYPE_BOOLEAN)
+    return g_strdup (g_value_get_boolean (value) ? "true" : "false");
+  if (G_TYPE_IS_ENUM (type))
+    return g_strdup (
+        g_enum_get_value (G_PARAM_SPEC_ENUM (pspec)->enum_class, g_value_get_enum (value))
+            ->value_nick);
+
+  return NULL;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <mediator-behaviors.h>
+
+G_BEGIN_DECLS
+
+gboolean policy_setting_is_writable (GParamSpec *pspec);
+gboolean policy_setting_is_duration (GParamSpec *pspec);
+char *policy_setting_get_key (GParamSpec *pspec);
+gboolean policy_setting_parse (GParamSpec *pspec, const char *text, GValue *value, GError **error);
+char *policy_setting_format (GParamSpec *pspec, const GValue *value);
+
+G_END_DECLS

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Words, lists and the way that they are shown in a complaint. All text here is
+ * valid UTF-8, except what is being loaded. */
+
+#include "policy-text.h"
+
+#define MAX_QUOTED 60
+#define MAX_NAME 64
+#define MAX_LISTED 24
+
+static gboolean
+is_space (const char *p)
+{
+  return g_unichar_isspace (g_utf8_get_char (p));
+}
+
+/* Like g_strstrip(), but also for the no-break spaces of text pasted from a web page. */
+char *
+policy_text_strip (char *text)
+{
+  char *start = text;
+  char *end = text + strlen (text);
+
+  while (start < end && is_space (start))
+    start = g_utf8_next_char (start);
+  while (end > start && is_space (g_utf8_prev_char (end)))
+    end = g_utf8_prev_char (end);
+
+  memmove (text, start, end - start);
+  text[end - start] = '\0';
+
+  return text;
+}
+
+/* Gives the one spelling of a key or keyword: lower case, with - for _. */
+char *
+policy_text_fold (const char *text)
+{
+  return g_strdelimit (g_ascii_strdown (text, -1), "_", '-');
+}
+
+/* Splits at , and ; and leaves out empty items. */
+GStrv
+policy_text_split (const char *text)
+{
+  GStrv items = g_strsplit_set (text, ",;", -1);
+  guint n = 0;
+
+  for (guint i = 0; items[i] != NULL; i++)
+    {
+      if (*policy_text_strip (items[i]) != '\0')
+        items[n++] = items[i];
+      else
+        g_free (items[i]);
+    }
+  items[n] = NULL;
+
+  return items;
+}
+
+/* Returns what follows @word and a space at the start of @text, or %NULL. */
+const char *
+policy_text_after_word (const char *text, const char *word)
+{
+  gsize length = strlen (word);
+
+  if (g_ascii_strncasecmp (text, word, length) != 0 || !is_space (text + length))
+    return NULL;
+
+  for (text += length; is_space (text);)
+    text = g_utf8_next_char (text);
+
+  return text;
+}
+
+gboolean
+policy_text_is_name (const char *text, const char *punctuation)
+{
+  const char *p = text;
+
+  while (*p != '\0' && (g_ascii_isalnum (*p) || strchr (punctuation, *p) != NULL))
+    p++;
+
+  return *p == '\0' && p > text;
+}
+
+/* Shows text from a file: short, on one line, and without anything that could
+ * be part of an address with a password in it. */
+char *
+policy_text_quote (const char *text)
+{
+  GString *quoted = g_string_new ("“");
+  const char *address = strstr (text, "://");
+  const char *end = address != NULL ? address + 3 : text + strlen (text);
+  const char *p = text;
+
+  if (address == NULL && strchr (text, '@') != NULL)
+    end = text;
+
+  for (guint n = 0; p < end && n < MAX_QUOTED; p = g_utf8_next_char (p), n++)
+    {
+      gunichar c = g_utf8_get_char (p);
+
+      if (g_unichar_isprint (c))
+        g_string_append_unichar (quoted, c);
+      else
+        g_string_append_printf (quoted, "\\u%04X", c);
+    }
+
+  return g_string_free (g_string_append (quoted, *p != '\0' ? "…”" : "”"), FALSE);
+}
+
+/* The edits that turn one word into the other; swapping neighbours is one. */
+static gsize
+distance (const char *a, const char *b)
+{
+  gsize n = MIN (strlen (a), MAX_NAME), m = MIN (strlen (b), MAX_NAME);
+  guint8 d[MAX_NAME + 1][MAX_NAME + 1];
+
+  for (gsize i = 0; i <= n; i++)
+    for (gsize j = 0; j <= m; j++)
+      {
+        if (i == 0 || j == 0)
+          {
+            d[i][j] = i + j;
+            continue;
+          }
+
+        d[i][j] = MIN (MIN (d[i - 1][j], d[i][j - 1]) + 1,
+                       d[i - 1][j - 1] + (a[i - 1] != b[j - 1] ? 1 : 0));
+        if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+          d[i][j] = MIN (d[i][j], d[i - 2][j - 2] + 1);
+      }
+
+  return d[n][m];
+}
+
+static const char *
+find_nearest (const char *text, const char *const *names)
+{
+  g_autofree char *folded = policy_text_fold (text);
+  const char *nearest = NULL;
+  gsize least = G_MAXSIZE;
+
+  for (; *names != NULL; names++)
+    {
+      g_autofree char *name = policy_text_fold (*names);
+      gsize edits = distance (folded, name);
+      gboolean is_part = MIN (strlen (folded), strlen (name)) >= 3
+                         && (strstr (name, folded) != NULL || strstr (folded, name) != NULL);
+
+      if (edits < least && (is_part || edits <= MIN (strlen (name) / 3 + 1, 6)))
+        {
+          nearest = *names;
+          least = edits;
+        }
+    }
+
+  return nearest;
+}
+
+/* Ends a complaint about an unknown name with the nearest of @names, or all of them. */
+char *
+policy_text_suggest (const char *text, const char *const *names)
+{
+  const char *nearest = find_nearest (text, names);
+  g_autofree char *list = NULL;
+
+  if (nearest != NULL)
+    return g_strdup_printf ("; did you mean “%s”?", nearest);
+  if (names[0] == NULL || g_strv_length ((GStrv) names) > MAX_LISTED)
+    return g_strdup ("");
+
+  list = g_strjoinv (", ", (GStrv) names);
+
+  return g_strdup_printf ("; the choices are: %s", list);
+}
+
+/* These three always return %FALSE. */
+gboolean
+policy_fail (GError **error, const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_propagate_error (error,
+                     g_error_new_valist (MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, format, args));
+  va_end (args);
+
+  return FALSE;
+}
+
+gboolean
+policy_fail_on (GError **error, const char *text, const char *complaint)
+{
+  g_autofree char *quoted = policy_text_quote (text);
+
+  return policy_fail (error, "%s %s", quoted, complaint);
+}
+
+gboolean
+policy_fail_unknown (GError **error, const char *what, const char *text, const char *const *names)
+{
+  g_autofree char *quoted = policy_text_quote (text);
+  g_autofree char *suggestion = policy_text_suggest (text, names);
+
+  return policy_fail (error, "unknown %s %s%s", what, quoted, suggestion);
+}
+
+/* Reads a file or a resource, but never more than @limit, which is whole MiB. */
+char *
+policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
+{
+  g_autofree char *label = g_filename_display_name (path);
+  g_autoptr (GFile) file = g_str_has_prefix (path, "resource://") ? g_file_new_for_uri (path)
+                                                                  : g_file_new_for_path (path);
+  g_autoptr (GInputStream) stream = G_INPUT_STREAM (g_file_read (file, NULL, error));
+  g_autoptr (GString) text = g_string_new (NULL);
+  char buffer[16384];
+  gssize n = -1;
+
+  while (stream != NULL && text->len <= limit
+         && (n = g_input_stream_read (stream, buffer, sizeof buffer, NULL, error)) > 0)
+    g_string_append_len (text, buffer, n);
+
+  if (n < 0)
+    g_prefix_error (error, "%s: ", label);
+  else if (text->len > limit)
+    policy_fail (error, "%s: the file is larger than %u MiB, which is the limit", label,
+                 (guint) (limit >> 20));
+  if (n != 0)
+    return NULL;
+
+  *length = text->len;
+
+  return g_string_free (g_steal_pointer (&text), FALSE);
+}
+
+/* Steps over a UTF-8 byte-order mark. */
+const char *
+policy_text_skip_mark (const char *text, gsize *length)
+{
+  if (*length < 3 || memcmp (text, "\xef\xbb\xbf", 3) != 0)
+    return text;
+
+  *length -= 3;
+
+  return text + 3;
+}

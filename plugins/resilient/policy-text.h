@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <mediator.h>
+
+G_BEGIN_DECLS
+
+char *policy_text_strip (char *text);
+char *policy_text_fold (const char *text);
+GStrv policy_text_split (const char *text);
+const char *policy_text_after_word (const char *text, const char *word);
+gboolean policy_text_is_name (const char *text, const char *punctuation);
+char *policy_text_quote (const char *text);
+char *policy_text_suggest (const char *text, const char *const *names);
+
+gboolean policy_fail (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+gboolean policy_fail_on (GError **error, const char *text, const char *complaint);
+gboolean
+policy_fail_unknown (GError **error, const char *what, const char *text, const char *const *names);
+
+char *policy_text_load (const char *path, gsize limit, gsize *length, GError **error);
+const char *policy_text_skip_mark (const char *text, gsize *length);
+
+G_END_DECLS

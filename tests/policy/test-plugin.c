@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The module as an application meets it: loaded by libpeas, with real files. */
+
+#include "rig.h"
+
+#include <glib/gstdio.h>
+#include <mediator-peas.h>
+#include <unistd.h>
+
+#define HEAD "[p]\nkinds = test.*\n"
+#define RETRY(attempts)                                                                            \
+  HEAD "strategies = retry\nretry.backoff = none\nretry.max-attempts = " #attempts "\n"
+#define FAILS SCRIPT ({ 0, GIVES_ERROR })
+
+typedef struct
+{
+  Rig *rig;
+  char *folder;
+  char *path;
+  MediatorPeasHost *host;
+  GObject *plugin;
+  guint n_reloaded;
+  guint n_failed;
+} Site;
+
+static void
+write_in_place (const char *path, const char *text)
+{
+  FILE *file = fopen (path, "w");
+
+  g_assert_nonnull (file);
+  g_assert_cmpint (fputs (text, file), >=, 0);
+  g_assert_no_errno (fclose (file));
+}
+
+static void
+write_by_rename (const char *path, const char *text)
+{
+  g_assert_true (
+      g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
+}
+
+static Site *
+site_new (Rig *rig, const char *text)
+{
+  g_autofree char *modules = g_canonicalize_filename (
+      g_test_get_filename (G_TEST_BUILT, "../../plugins/resilient", NULL), NULL);
+  Site *self = g_new0 (Site, 1);
+
+  self->rig = rig;
+  self->folder = g_dir_make_tmp ("policy-XXXXXX", NULL);
+  self->path = g_build_filename (self->folder, "app.policy", NULL);
+  self->host = mediator_peas_host_new (rig->dispatcher);
+  mediator_peas_host_add_search_path (self->host, modules);
+  write_in_place (self->path, text);
+
+  return self;
+}
+
+static void
+site_free (Site *self)
+{
+  g_autoptr (GDir) folder = g_dir_open (self->folder, 0, NULL);
+  const char *name;
+
+  g_object_unref (self->host);
+  while ((name = g_dir_read_name (folder)) != NULL)
+    {
+      g_autofree char *path = g_build_filename (self->folder, name, NULL);
+
+      g_assert_no_errno (g_remove (path));
+    }
+  g_assert_no_errno (g_rmdir (self->folder));
+  g_free (self->folder);
+  g_free (self->path);
+  g_free (self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Site, site_free)
+
+static void
+count (guint *counter)
+{
+  ++*counter;
+}
+
+static Site *
+site_load (Site *self, gboolean watch)
+{
+  g_autoptr (GError) error = NULL;
+
+  mediator_peas_host_load (
+      self->host, "resilient",
+      g_variant_new_parsed ("{'policy': <%s>, 'watch': <%b>}", self->path, watch), &error);
+  g_assert_no_error (error);
+
+  self->plugin = G_OBJECT (mediator_peas_host_get_plugin (self->host, "resilient"));
+  g_signal_connect_swapped (self->plugin, "reloaded", G_CALLBACK (count), &self->n_reloaded);
+  g_signal_connect_swapped (self->plugin, "reload-failed", G_CALLBACK (count), &self->n_failed);
+
+  return self;
+}
+
+static void
+wait_for (guint *counter)
+{
+  for (*counter = 0; *counter == 0;)
+    g_main_context_iteration (g_main_context_get_thread_default (), TRUE);
+}
+
+static gboolean
+reload_with (Site *self, const char *text)
+{
+  gboolean loaded = FALSE;
+
+  write_in_place (self->path, text);
+  g_signal_emit_by_name (self->plugin, "reload", &loaded);
+
+  return loaded;
+}
+
+static gpointer
+look_up (Site *self, const char *policy, const char *name)
+{
+  GObject *found = NULL;
+
+  g_signal_emit_by_name (self->plugin, "lookup", policy, name, &found);
+
+  return found;
+}
+
+static void
+assert_problem (Site *self, const char *part)
+{
+  g_autofree char *problem = NULL;
+
+  g_object_get (self->plugin, "problem", &problem, NULL);
+  if (part == NULL)
+    g_assert_cmpstr (problem, ==, NULL);
+  else if (problem == NULL || strstr (problem, part) == NULL)
+    g_error ("“%s” is not in “%s”", part, problem);
+}
+
+#define assert_attempts(site, n) g_assert_cmpuint (rig_send ((site)->rig, FAILS)->n_starts, ==, n)
+
+static void
+test_load_and_unload (Rig *rig)
+{
+  g_autoptr (Site) site = site_new (rig, RETRY (4));
+
+  assert_attempts (site, 1);
+  site_load (site, FALSE);
+  assert_attempts (site, 4);
+  mediator_peas_host_unload (site->host, "resilient");
+  assert_attempts (site, 1);
+}
+
+static void
+test_rejection_is_refused (Rig *rig)
+{
+  g_autoptr (Site) site =
+      site_load (site_new (rig, HEAD "strategies = timeout as total\ntotal.after = 1.5 s"), FALSE);
+  const GError *error = rig_send (rig, SCRIPT ({ 9000, GIVES_OK }))->outcome->error;
+
+  g_assert_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED);
+  g_assert_nonnull (strstr (error->message, "1500ms (total.after)"));
+  assert_problem (site, NULL);
+}
+
+static void
+test_bad_settings (Rig *rig)
+{
+  static const char *const cases[][2] = {
+    { "{'watch': <%s>}", "“policy” must be the path" },
+    { "{'polcy': <%s>}", "did you mean “policy”" },
+    { "{'policy': <%s>, 'watch': <1>}", "“watch” must be true or false" },
+    { "{'policy': <%s>}", "app.policy:4: [p] retry.delay: “5” has no unit" },
+  };
+  g_autoptr (Site) site = site_new (rig, HEAD "strategies = retry\nretry.delay = 5\n");
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GError) error = NULL;
+
+      g_assert_false (mediator_peas_host_load (
+          site->host, "resilient", g_variant_new_parsed (cases[i][0], site->path), &error));
+      g_assert_nonnull (strstr (error->message, cases[i][1]));
+      assert_attempts (site, 1);
+    }
+}
+
+static void
+test_watch (Rig *rig)
+{
+  g_autoptr (Site) site = site_load (site_new (rig, RETRY (2)), TRUE);
+
+  write_in_place (site->path, RETRY (3));
+  wait_for (&site->n_reloaded);
+  assert_attempts (site, 3);
+
+  for (guint i = 0; i < 2; i++)
+    {
+      write_by_rename (site->path, i == 0 ? RETRY (4) : RETRY (5));
+      wait_for (&site->n_reloaded);
+      assert_attempts (site, 4 + i);
+    }
+
+  g_assert_no_errno (g_remove (site->path));
+  wait_for (&site->n_failed);
+  assert_problem (site, "app.policy");
+  assert_attempts (site, 5);
+
+  write_in_place (site->path, RETRY (6));
+  wait_for (&site->n_reloaded);
+  assert_problem (site, NULL);
+  assert_attempts (site, 6);
+}
+
+static void
+test_watch_link (Rig *rig)
+{
+  g_autoptr (Site) site = site_new (rig, "");
+  g_autofree char *first = g_build_filename (site->folder, "first", NULL);
+  g_autofree char *second = g_build_filename (site->folder, "second", NULL);
+  g_autofree char *link = g_build_filename (site->folder, "link", NULL);
+
+  write_in_place (first, RETRY (2));
+  write_in_place (second, RETRY (3));
+  g_assert_no_errno (symlink (first, link));
+  g_assert_no_errno (g_rename (link, site->path));
+  site_load (site, TRUE);
+
+  g_assert_no_errno (symlink (second, link));
+  g_assert_no_errno (g_rename (link, site->path));
+  wait_for (&site->n_reloaded);
+  assert_attempts (site, 3);
+
+  write_in_place (second, RETRY (4));
+  wait_for (&site->n_reloaded);
+  assert_attempts (site, 4);
+}
+
+static void
+test_half_written (Rig *rig)
+{
+  static const char *const cases[][2] = {
+    { "", "has no policy" },
+    { HEAD "strategies = ret", "unknown strategy" },
+    { HEAD "strategies = retry\nretry.backoff = none\n", "cut short" },
+    { HEAD "strategies = retry\nretry.backoff = none\nretry.max-attempts = 1", "cut short" },
+    { RETRY (2) "[q]\nstrategies = nothing\n", "[q] strategies" },
+  };
+  g_autoptr (Site) site = site_load (site_new (rig, RETRY (12)), TRUE);
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      write_in_place (site->path, cases[i][0]);
+      wait_for (&site->n_failed);
+      assert_problem (site, cases[i][1]);
+      assert_attempts (site, 12);
+    }
+
+  write_in_place (site->path, HEAD "strategies = retry\nretry.backoff = none\n[end]\n");
+  wait_for (&site->n_reloaded);
+  assert_attempts (site, 3);
+}
+
+static void
+test_permits_survive (Rig *rig)
+{
+  g_autoptr (Site) site = site_load (
+      site_new (rig, HEAD "strategies = bulkhead\nbulkhead.limit = 1\nbulkhead.queue = 1"), FALSE);
+  Sent *running = rig_start (rig, SCRIPT ({ 100, GIVES_OK }));
+  Sent *waiting = rig_start (rig, SCRIPT ({ 100, GIVES_OK }));
+
+  rig_advance_to (rig, 10);
+  g_assert_true (reload_with (site, HEAD "strategies = bulkhead\nbulkhead.limit = 2"));
+  g_assert_cmpstr (mediator_outcome_get_reason (rig_send (rig, FAILS)->outcome), ==,
+                   "bulkhead-full");
+
+  rig_settle (rig);
+  assert_sent (running, "ok 1 at 100 after 0");
+  assert_sent (waiting, "ok 1 at 110 after 10");
+}
+
+static void
+test_bucket_survives (Rig *rig)
+{
+#define LIMIT HEAD "strategies = rate-limit\nrate-limit.permits = 1\nrate-limit.queue = 0\n"
+  g_autoptr (Site) site = site_load (site_new (rig, LIMIT), FALSE);
+
+  assert_attempts (site, 1);
+  g_assert_true (reload_with (site, LIMIT "rate-limit.per = 2s"));
+  assert_attempts (site, 0);
+}
+
+static void
+test_lookup (Rig *rig)
+{
+  g_autoptr (Site) site = site_load (site_new (rig, RETRY (2)), FALSE);
+  g_autoptr (GObject) before = look_up (site, "p", "retry");
+  g_autoptr (GObject) policy = look_up (site, "p", NULL);
+  g_autoptr (GObject) after = NULL;
+
+  g_assert_true (MEDIATOR_IS_RETRY (before));
+  g_assert_true (MEDIATOR_IS_RESILIENT (policy));
+  g_assert_null (look_up (site, "p", "hedge"));
+  g_assert_null (look_up (site, "q", "retry"));
+
+  g_assert_true (reload_with (site, RETRY (2) "[q]\nkinds = q\nstrategies = timeout"));
+  after = look_up (site, "p", "retry");
+  g_assert_true (after == before);
+}
+
+static void
+test_many_kinds (Rig *rig)
+{
+  g_autoptr (Site) site = site_load (site_new (rig, RETRY (2)), FALSE);
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; i < 10000; i++)
+    g_string_append_printf (text, "[p%u]\nkinds = k%u.*\nstrategies = timeout\n", i, i);
+  g_string_append (text, RETRY (3));
+
+  g_assert_true (reload_with (site, text->str));
+  assert_attempts (site, 3);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+
+  rig_add_all ("/plugin/applies-while-loaded", test_load_and_unload);
+  rig_add ("/plugin/rejection-is-refused", test_rejection_is_refused);
+  rig_add ("/plugin/bad-settings-leave-the-dispatcher-working", test_bad_settings);
+  rig_add_mode ("/plugin/reloads-in-place-by-rename-and-after-removal", RIG_ASYNC, test_watch);
+  rig_add_mode ("/plugin/follows-a-link-that-is-turned", RIG_ASYNC, test_watch_link);
+  rig_add_mode ("/plugin/half-written-file-leaves-the-policy", RIG_ASYNC, test_half_written);
+  rig_add_mode ("/plugin/reload-keeps-permits-and-wakes-waiters", RIG_ASYNC, test_permits_survive);
+  rig_add ("/plugin/reload-keeps-a-bucket", test_bucket_survives);
+  rig_add ("/plugin/unchanged-strategy-stays-the-same-object", test_lookup);
+  rig_add_mode ("/plugin/reloads-ten-thousand-policies", RIG_ASYNC, test_many_kinds);
+
+  return g_test_run ();
+}
