@@ -29,6 +29,7 @@ typedef struct
   MediatorPublishMode mode;
   guint limit;
 
+  int tier; /* below 0 for a hook, which is outside every behavior */
   int priority;
   gboolean acts_on_answer; /* so to act first, it must be innermost */
   char *group_name;

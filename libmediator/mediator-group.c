@@ -89,11 +89,12 @@ _mediator_entry_compare (gconstpointer a, gconstpointer b)
   const Entry *y = *(const Entry *const *) b;
   int sequence = g_strcmp0 (x->group_name, y->group_name);
 
+  if (x->tier != y->tier)
+    return x->tier - y->tier;
+
   if (x->priority != y->priority)
-    return x->priority < y->priority ? -1 : 1;
-  if (x->acts_on_answer != y->acts_on_answer)
-    return x->acts_on_answer - y->acts_on_answer;
-  if (sequence == 0)
+    sequence = x->priority < y->priority ? -1 : 1;
+  else if (sequence == 0)
     sequence = (x->order > y->order) - (x->order < y->order);
 
   return x->acts_on_answer ? -sequence : sequence;

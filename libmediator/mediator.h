@@ -16,6 +16,7 @@
 #include "mediator-handler.h"
 #include "mediator-kind.h"
 #include "mediator-manual-clock.h"
+#include "mediator-nested.h"
 #include "mediator-options.h"
 #include "mediator-outcome.h"
 #include "mediator-route.h"

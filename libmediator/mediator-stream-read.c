@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Reading a stream. */
+
+#include "mediator-stream-private.h"
+
+#include "mediator-result-private.h"
+
+static void
+cancel_read (GCancellable *reader, gpointer cancellable)
+{
+  g_cancellable_cancel (cancellable);
+}
+
+static gboolean
+begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, GError **error)
+{
+  if (!_mediator_stream_claim (self, error))
+    return FALSE;
+
+  _mediator_stream_source_set_reader (self->source, is_async);
+
+  /* This may be inside one of its handlers, where connecting would deadlock. */
+  if (g_cancellable_is_cancelled (cancellable))
+    g_cancellable_cancel (self->cancellable);
+  else if (cancellable != NULL)
+    {
+      self->reader = g_object_ref (cancellable);
+      self->reader_id =
+          g_cancellable_connect (cancellable, G_CALLBACK (cancel_read), self->cancellable, NULL);
+    }
+
+  return TRUE;
+}
+
+static void
+end_read (MediatorStream *self, const MediatorOutcome *outcome)
+{
+  if (self->reader != NULL)
+    g_cancellable_disconnect (self->reader, self->reader_id);
+  g_clear_object (&self->reader);
+
+  if (!_mediator_outcome_is_item (outcome))
+    {
+      g_mutex_lock (&self->lock);
+      self->closed = TRUE;
+      self->ended = outcome->error == NULL;
+      g_mutex_unlock (&self->lock);
+    }
+
+  _mediator_stream_release (self);
+}
+
+static void
+read_blocking (MediatorStream *self, GCancellable *cancellable, MediatorOutcome *outcome)
+{
+  if (!begin_read (self, cancellable, FALSE, &outcome->error))
+    return;
+
+  _mediator_stream_pull (self, NULL, outcome);
+  end_read (self, outcome);
+}
+
+static gboolean
+propagate_item (MediatorOutcome *outcome, GValue *item, GError **error)
+{
+  gboolean is_item = _mediator_outcome_is_item (outcome);
+
+  return mediator_outcome_propagate (outcome, is_item ? item : NULL, error) && is_item;
+}
+
+/**
+ * mediator_stream_next: (skip)
+ * @self: a stream
+ * @item: (out caller-allocates) (optional): an unset value, for the item
+ * @cancellable: (nullable): cancels this read, and with it the stream
+ * @error: return location for an error
+ *
+ * Waits for the next item. It iterates no main context of the application's.
+ *
+ * Returns: %TRUE for an item; %FALSE at the end, or with @error set
+ */
+gboolean
+mediator_stream_next (MediatorStream *self, GValue *item, GCancellable *cancellable, GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  g_return_val_if_fail (MEDIATOR_IS_STREAM (self), FALSE);
+
+  read_blocking (self, cancellable, &outcome);
+
+  return propagate_item (&outcome, item, error);
+}
+
+/**
+ * mediator_stream_next_full:
+ * @self: a stream
+ * @cancellable: (nullable): cancels this read, and with it the stream
+ *
+ * Waits for the next item.
+ *
+ * Returns: (transfer full): the item, a failure, or at the end a success with no value
+ */
+MediatorOutcome *
+mediator_stream_next_full (MediatorStream *self, GCancellable *cancellable)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  g_return_val_if_fail (MEDIATOR_IS_STREAM (self), NULL);
+
+  read_blocking (self, cancellable, &outcome);
+
+  return mediator_outcome_steal (&outcome);
+}
+
+static void
+on_pulled (GObject *object, GAsyncResult *async_result, gpointer user_data)
+{
+  MediatorStream *self = MEDIATOR_STREAM (object);
+  GAsyncReadyCallback callback = self->callback;
+
+  end_read (self, &MEDIATOR_RESULT (async_result)->outcome);
+
+  if (callback != NULL)
+    callback (object, async_result, user_data);
+}
+
+/**
+ * mediator_stream_next_async:
+ * @self: a stream
+ * @cancellable: (nullable): cancels this read, and with it the stream
+ * @callback: called on the thread-default main context, never before this returns
+ * @user_data: data for @callback
+ *
+ * Asks for the next item. Bindings finish with
+ * [method@Mediator.Stream.next_full_finish].
+ */
+void
+mediator_stream_next_async (MediatorStream *self,
+                            GCancellable *cancellable,
+                            GAsyncReadyCallback callback,
+                            gpointer user_data)
+{
+  GError *error = NULL;
+
+  g_return_if_fail (MEDIATOR_IS_STREAM (self));
+
+  if (!begin_read (self, cancellable, TRUE, &error))
+    {
+      _mediator_result_fail_later (self, error, callback, user_data);
+      return;
+    }
+
+  self->callback = callback;
+  _mediator_stream_pull_async (self, NULL, on_pulled, user_data);
+}
+
+/**
+ * mediator_stream_next_finish: (skip)
+ * @self: a stream
+ * @result: the result given to the callback
+ * @item: (out caller-allocates) (optional): an unset value, for the item
+ * @error: return location for an error
+ *
+ * Finishes a read.
+ *
+ * Returns: %TRUE for an item; %FALSE at the end, or with @error set
+ */
+gboolean
+mediator_stream_next_finish (MediatorStream *self,
+                             GAsyncResult *result,
+                             GValue *item,
+                             GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  mediator_route_run_finish (self, result, &outcome);
+
+  return propagate_item (&outcome, item, error);
+}
+
+/**
+ * mediator_stream_next_full_finish:
+ * @self: a stream
+ * @result: the result given to the callback
+ *
+ * Finishes a read.
+ *
+ * Returns: (transfer full): the item, a failure, or at the end a success with no value
+ */
+MediatorOutcome *
+mediator_stream_next_full_finish (MediatorStream *self, GAsyncResult *result)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  mediator_route_run_finish (self, result, &outcome);
+
+  return mediator_outcome_steal (&outcome);
+}
