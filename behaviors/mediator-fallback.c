@@ -75,21 +75,53 @@ is_number (GType type)
   return type >= G_TYPE_INT && type <= G_TYPE_DOUBLE && type != G_TYPE_ENUM && type != G_TYPE_FLAGS;
 }
 
+static double
+as_double (const GValue *number)
+{
+  GValue result = G_VALUE_INIT;
+
+  g_value_transform (number, g_value_init (&result, G_TYPE_DOUBLE));
+
+  return g_value_get_double (&result);
+}
+
+/* Refuses to make 1 of 1.5, or four billion of -1. */
+static gboolean
+convert (const GValue *plain, GType type, GValue *value)
+{
+  if (plain->g_type != type && !(is_number (plain->g_type) && is_number (type)))
+    return FALSE;
+
+  g_value_transform (plain, g_value_init (value, type));
+  if (plain->g_type == type || type == G_TYPE_FLOAT || as_double (plain) == as_double (value))
+    return TRUE;
+
+  g_value_unset (value);
+
+  return FALSE;
+}
+
+/* What does not fit @kind stays a variant, and so is answered as Mismatched. */
 static MediatorOutcome *
-parse_answer (const char *text, GType response_type)
+parse_answer (const char *text, MediatorKind *kind)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GVariant) variant = g_variant_parse (NULL, text, NULL, NULL, &error);
+  g_autoptr (GVariant) variant = NULL;
+  g_autofree char *signature = NULL;
   g_auto (GValue) plain = G_VALUE_INIT;
   g_auto (GValue) value = G_VALUE_INIT;
 
+  if (kind != NULL)
+    g_object_get (kind, "response-signature", &signature, NULL);
+  if (signature != NULL && g_variant_type_is_definite (G_VARIANT_TYPE (signature)))
+    variant = g_variant_parse (G_VARIANT_TYPE (signature), text, NULL, NULL, NULL);
+  if (variant == NULL)
+    variant = g_variant_parse (NULL, text, NULL, NULL, &error);
   if (variant == NULL)
     return mediator_outcome_new_for_error (error, NULL, MEDIATOR_OUTCOME_PERMANENT);
 
   g_dbus_gvariant_to_gvalue (variant, &plain);
-  if (plain.g_type == response_type || (is_number (plain.g_type) && is_number (response_type)))
-    g_value_transform (&plain, g_value_init (&value, response_type));
-  else
+  if (kind == NULL || !convert (&plain, mediator_kind_get_response_type (kind), &value))
     g_value_set_variant (g_value_init (&value, G_TYPE_VARIANT), variant);
 
   return mediator_outcome_new_for_value (&value);
@@ -126,7 +158,7 @@ fallback_prepare (gpointer behavior, const MediatorStep *step)
   if (fallback->handler != NULL)
     self.aside = mediator_route_new_aside (step, fallback->handler);
   else if (fallback->variant != NULL)
-    self.answer = parse_answer (fallback->variant, mediator_kind_get_response_type (kind));
+    self.answer = parse_answer (fallback->variant, kind);
   else
     self.answer = mediator_outcome_new_for_value (fallback->value);
 
@@ -202,7 +234,7 @@ fallback_check (MediatorStrategy *strategy, GVariantBuilder *problems)
 {
   MediatorFallback *self = MEDIATOR_FALLBACK (strategy);
   g_autoptr (MediatorOutcome) answer = self->variant != NULL
-                                           ? parse_answer (self->variant, G_TYPE_VARIANT)
+                                           ? parse_answer (self->variant, NULL)
                                            : mediator_outcome_new_for_value (self->value);
   g_autofree char *complaint = NULL;
 
