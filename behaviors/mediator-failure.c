@@ -77,7 +77,7 @@ mediator_failure_is_permanent (const MediatorOutcome *outcome)
  * Tells whether a failure is known to pass: a lost or refused connection, a
  * timeout, a busy or absent peer, as GIO, the resolver, TLS, D-Bus and Python's
  * sockets report them; or a timeout, rate or bulkhead rejection. A bad
- * certificate and an unknown host are not.
+ * certificate, an unknown host and whatever a handler marked permanent are not.
  *
  * Returns: %TRUE for a transient failure
  */
@@ -101,7 +101,7 @@ mediator_failure_is_transient (const MediatorOutcome *outcome)
 
   g_return_val_if_fail (outcome != NULL, FALSE);
 
-  return outcome->error != NULL
+  return outcome->error != NULL && !(outcome->flags & MEDIATOR_OUTCOME_PERMANENT)
          && (has_code (outcome->error, G_IO_ERROR, gio)
              || has_code (outcome->error, G_RESOLVER_ERROR, resolver)
              || has_code (outcome->error, G_TLS_ERROR, tls)
