@@ -8,6 +8,7 @@
 #include "mediator-decider.h"
 #include "mediator-pipeline.h"
 #include "mediator-predicate.h"
+#include "mediator-preset.h"
 #include "mediator-rejection.h"
 #include "mediator-resilient.h"
 #include "mediator-setting.h"

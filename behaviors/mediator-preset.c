@@ -1,0 +1,437 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-preset.h"
+
+#include <gobject/gvaluecollector.h>
+
+/**
+ * MediatorPreset:
+ *
+ * The plan of a pipeline: named strategies in order, with settings that single
+ * keys override. A key is a strategy's name and one of its properties, as in
+ * `retry.max-attempts` or `total.after-ms`.
+ *
+ * Each pipeline that is built from it gets strategies of its own. Only one
+ * thread at a time may use it.
+ */
+
+typedef struct
+{
+  char *name;
+  GObjectClass *klass;
+  GPtrArray *properties; /* names, which the class owns */
+  GArray *values;
+} Part;
+
+struct _MediatorPreset
+{
+  GObject parent_instance;
+
+  GPtrArray *parts;
+};
+
+G_DEFINE_FINAL_TYPE (MediatorPreset, mediator_preset, G_TYPE_OBJECT)
+
+static void
+part_free (gpointer data)
+{
+  Part *part = data;
+
+  g_array_unref (part->values);
+  g_ptr_array_unref (part->properties);
+  g_type_class_unref (part->klass);
+  g_free (part->name);
+  g_free (part);
+}
+
+/* Takes over @value. */
+static void
+part_set (Part *part, const GParamSpec *pspec, GValue *value)
+{
+  guint index;
+
+  if (g_ptr_array_find (part->properties, pspec->name, &index))
+    {
+      g_ptr_array_remove_index (part->properties, index);
+      g_array_remove_index (part->values, index);
+    }
+
+  g_ptr_array_add (part->properties, (gpointer) pspec->name);
+  g_array_append_vals (part->values, value, 1);
+  *value = (GValue) G_VALUE_INIT;
+}
+
+static void
+mediator_preset_finalize (GObject *object)
+{
+  g_ptr_array_unref (MEDIATOR_PRESET (object)->parts);
+
+  G_OBJECT_CLASS (mediator_preset_parent_class)->finalize (object);
+}
+
+static void
+mediator_preset_class_init (MediatorPresetClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_preset_finalize;
+}
+
+static void
+mediator_preset_init (MediatorPreset *self)
+{
+  self->parts = g_ptr_array_new_with_free_func (part_free);
+}
+
+static Part *
+find_part (MediatorPreset *self, const char *name)
+{
+  for (guint i = 0; i < self->parts->len; i++)
+    {
+      Part *part = self->parts->pdata[i];
+
+      if (g_str_equal (part->name, name))
+        return part;
+    }
+
+  return NULL;
+}
+
+static GParamSpec *
+find_setting (MediatorPreset *self, const char *key, Part **part, GError **error)
+{
+  g_auto (GStrv) words = g_strsplit (key, ".", 2);
+  g_autofree char *duration = NULL;
+  GParamSpec *pspec;
+
+  *part = g_strv_length (words) == 2 ? find_part (self, words[0]) : NULL;
+  if (*part == NULL)
+    {
+      g_auto (GStrv) names = mediator_preset_list_strategies (self);
+      g_autofree char *list = g_strjoinv (", ", names);
+
+      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
+                   "“%s” is not a setting: it must be one of %s, a dot and a property", key, list);
+      return NULL;
+    }
+
+  pspec = g_object_class_find_property ((*part)->klass, words[1]);
+  if (pspec != NULL && (pspec->flags & G_PARAM_WRITABLE) && !g_str_equal (pspec->name, "name"))
+    return pspec;
+
+  /* A policy file leaves the unit out of the key. */
+  duration = g_strconcat (words[1], "-ms", NULL);
+  g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, "“%s” is not a setting%s", key,
+               g_object_class_find_property ((*part)->klass, duration) != NULL
+                   ? ": in code, the name of a duration ends in -ms"
+                   : "");
+
+  return NULL;
+}
+
+static gboolean
+holds_number (const GValue *value)
+{
+  return G_VALUE_HOLDS_INT (value) || G_VALUE_HOLDS_UINT (value) || G_VALUE_HOLDS_LONG (value)
+         || G_VALUE_HOLDS_INT64 (value) || G_VALUE_HOLDS_DOUBLE (value);
+}
+
+static double
+get_number (const GValue *value)
+{
+  GValue number = G_VALUE_INIT;
+
+  g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE));
+
+  return g_value_get_double (&number);
+}
+
+/* A binding picks the type of a number by its size, and may not know an enum's type. */
+static gboolean
+convert (const GValue *source, GValue *value)
+{
+  double number = holds_number (source) ? get_number (source) : G_MAXDOUBLE;
+  gboolean is_int = number >= G_MININT && number <= G_MAXINT && number == (int) number;
+
+  if (G_VALUE_HOLDS (source, G_VALUE_TYPE (value)))
+    g_value_copy (source, value);
+  else if (G_VALUE_HOLDS_OBJECT (source)
+           && G_TYPE_CHECK_INSTANCE_TYPE (g_value_get_object (source), G_VALUE_TYPE (value)))
+    g_value_set_object (value, g_value_get_object (source));
+  else if (G_VALUE_HOLDS_DOUBLE (value) && holds_number (source))
+    g_value_set_double (value, number);
+  else if (G_VALUE_HOLDS_INT (value) && is_int)
+    g_value_set_int (value, (int) number);
+  else if (G_VALUE_HOLDS_ENUM (value) && is_int)
+    g_value_set_enum (value, (int) number);
+  else
+    return FALSE;
+
+  return TRUE;
+}
+
+/**
+ * mediator_preset_new:
+ *
+ * Creates a preset with no strategies.
+ *
+ * Returns: (transfer full): a new preset
+ */
+MediatorPreset *
+mediator_preset_new (void)
+{
+  return g_object_new (MEDIATOR_TYPE_PRESET, NULL);
+}
+
+/**
+ * mediator_preset_add:
+ * @self: a preset
+ * @name: a name that no other strategy of @self has, with no dot in it
+ * @type: a type of [class@Mediator.Strategy]
+ *
+ * Adds a strategy inside all the others.
+ */
+void
+mediator_preset_add (MediatorPreset *self, const char *name, GType type)
+{
+  GValue value = G_VALUE_INIT;
+  Part *part;
+
+  g_return_if_fail (MEDIATOR_IS_PRESET (self));
+  g_return_if_fail (name != NULL && strchr (name, '.') == NULL && find_part (self, name) == NULL);
+  g_return_if_fail (g_type_is_a (type, MEDIATOR_TYPE_STRATEGY) && !G_TYPE_IS_ABSTRACT (type));
+
+  part = g_new (Part, 1);
+  *part = (Part){ g_strdup (name), g_type_class_ref (type), g_ptr_array_new (),
+                  g_array_new (FALSE, FALSE, sizeof (GValue)) };
+  g_array_set_clear_func (part->values, (GDestroyNotify) g_value_unset);
+  g_ptr_array_add (self->parts, part);
+
+  g_value_set_string (g_value_init (&value, G_TYPE_STRING), name);
+  part_set (part, g_object_class_find_property (part->klass, "name"), &value);
+}
+
+/**
+ * mediator_preset_set_value:
+ * @self: a preset
+ * @key: such as `retry.max-attempts`
+ * @value: its value; a number may be of any type that holds it exactly
+ * @error: return location for a %MEDIATOR_ERROR_BAD_SETTING
+ *
+ * Overrides one setting. Its range is checked when a pipeline is built.
+ *
+ * Returns: %FALSE if there is no such setting, or it cannot hold @value
+ */
+gboolean
+mediator_preset_set_value (MediatorPreset *self,
+                           const char *key,
+                           const GValue *value,
+                           GError **error)
+{
+  g_auto (GValue) converted = G_VALUE_INIT;
+  GParamSpec *pspec;
+  Part *part;
+
+  g_return_val_if_fail (MEDIATOR_IS_PRESET (self), FALSE);
+  g_return_val_if_fail (key != NULL, FALSE);
+  g_return_val_if_fail (G_IS_VALUE (value), FALSE);
+
+  pspec = find_setting (self, key, &part, error);
+  if (pspec == NULL)
+    return FALSE;
+
+  if (!convert (value, g_value_init (&converted, pspec->value_type))
+      || g_param_value_validate (pspec, &converted))
+    {
+      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
+                   "%s takes a %s, and cannot hold this %s", key, g_type_name (pspec->value_type),
+                   G_VALUE_TYPE_NAME (value));
+      return FALSE;
+    }
+
+  part_set (part, pspec, &converted);
+
+  return TRUE;
+}
+
+/**
+ * mediator_preset_set_valist: (skip)
+ * @self: a preset
+ * @error: return location for a %MEDIATOR_ERROR_BAD_SETTING
+ * @args: keys and values, and %NULL
+ *
+ * Like mediator_preset_set(), for a `va_list`.
+ *
+ * Returns: %FALSE at the first key that cannot be set
+ */
+gboolean
+mediator_preset_set_valist (MediatorPreset *self, GError **error, va_list args)
+{
+  const char *key;
+
+  g_return_val_if_fail (MEDIATOR_IS_PRESET (self), FALSE);
+
+  while ((key = va_arg (args, const char *)) != NULL)
+    {
+      g_autofree char *problem = NULL;
+      g_auto (GValue) value = G_VALUE_INIT;
+      Part *part;
+      const GParamSpec *pspec = find_setting (self, key, &part, error);
+
+      if (pspec == NULL)
+        return FALSE;
+
+      G_VALUE_COLLECT_INIT (&value, pspec->value_type, args, 0, &problem);
+      if (problem != NULL)
+        {
+          g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, "%s: %s", key, problem);
+          return FALSE;
+        }
+
+      if (!mediator_preset_set_value (self, key, &value, error))
+        return FALSE;
+    }
+
+  return TRUE;
+}
+
+/**
+ * mediator_preset_set: (skip)
+ * @self: a preset
+ * @error: return location for a %MEDIATOR_ERROR_BAD_SETTING
+ * @...: keys and values, and %NULL. As with g_object_set(), each value must be
+ *   of its property's type: a ratio is `1.0`, never `1`.
+ *
+ * Overrides settings.
+ *
+ * Returns: %FALSE at the first key that cannot be set
+ */
+gboolean
+mediator_preset_set (MediatorPreset *self, GError **error, ...)
+{
+  gboolean is_set;
+  va_list args;
+
+  va_start (args, error);
+  is_set = mediator_preset_set_valist (self, error, args);
+  va_end (args);
+
+  return is_set;
+}
+
+/**
+ * mediator_preset_list_strategies:
+ * @self: a preset
+ *
+ * Lists the strategies.
+ *
+ * Returns: (transfer full): their names, outermost first
+ */
+char **
+mediator_preset_list_strategies (MediatorPreset *self)
+{
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  g_return_val_if_fail (MEDIATOR_IS_PRESET (self), NULL);
+
+  for (guint i = 0; i < self->parts->len; i++)
+    g_strv_builder_add (names, ((Part *) self->parts->pdata[i])->name);
+
+  return g_strv_builder_end (names);
+}
+
+/**
+ * mediator_preset_get_strategy_type:
+ * @self: a preset
+ * @name: the name of a strategy
+ *
+ * Gets the type of a strategy.
+ *
+ * Returns: its type, or %G_TYPE_INVALID if there is none of that name
+ */
+GType
+mediator_preset_get_strategy_type (MediatorPreset *self, const char *name)
+{
+  const Part *part;
+
+  g_return_val_if_fail (MEDIATOR_IS_PRESET (self), G_TYPE_INVALID);
+  g_return_val_if_fail (name != NULL, G_TYPE_INVALID);
+
+  part = find_part (self, name);
+
+  return part != NULL ? G_OBJECT_CLASS_TYPE (part->klass) : G_TYPE_INVALID;
+}
+
+/**
+ * mediator_preset_get_value:
+ * @self: a preset
+ * @key: such as `total.after-ms`
+ *
+ * Gets what the preset sets a setting to.
+ *
+ * Returns: (transfer none) (nullable): the value, or %NULL if it leaves the strategy's default
+ */
+const GValue *
+mediator_preset_get_value (MediatorPreset *self, const char *key)
+{
+  const GParamSpec *pspec;
+  guint index;
+  Part *part;
+
+  g_return_val_if_fail (MEDIATOR_IS_PRESET (self), NULL);
+  g_return_val_if_fail (key != NULL, NULL);
+
+  pspec = find_setting (self, key, &part, NULL);
+
+  return pspec != NULL && g_ptr_array_find (part->properties, pspec->name, &index)
+             ? &g_array_index (part->values, GValue, index)
+             : NULL;
+}
+
+/**
+ * mediator_preset_build:
+ * @self: a preset
+ * @pipeline: a pipeline that has been neither built nor used
+ * @error: return location for an error that names every bad setting
+ *
+ * Makes the strategies, and builds @pipeline from them.
+ *
+ * Returns: %TRUE on success
+ */
+gboolean
+mediator_preset_build (MediatorPreset *self, MediatorPipeline *pipeline, GError **error)
+{
+  g_autoptr (GPtrArray) strategies = g_ptr_array_new_with_free_func (g_object_unref);
+
+  g_return_val_if_fail (MEDIATOR_IS_PRESET (self), FALSE);
+
+  for (guint i = 0; i < self->parts->len; i++)
+    {
+      const Part *part = self->parts->pdata[i];
+
+      g_ptr_array_add (strategies, g_object_new_with_properties (
+                                       G_OBJECT_CLASS_TYPE (part->klass), part->properties->len,
+                                       (const char **) part->properties->pdata,
+                                       &g_array_index (part->values, GValue, 0)));
+    }
+
+  return mediator_pipeline_build (pipeline, (MediatorBehavior **) strategies->pdata,
+                                  strategies->len, error);
+}
+
+/**
+ * mediator_resilient_new_from_preset:
+ * @name: (nullable): the name of the policy
+ * @preset: the strategies and their settings
+ * @error: return location for an error that names every bad setting
+ *
+ * Creates and builds a Resilient behavior from a preset.
+ *
+ * Returns: (transfer full): a new behavior, or %NULL on error
+ */
+MediatorResilient *
+mediator_resilient_new_from_preset (const char *name, MediatorPreset *preset, GError **error)
+{
+  g_autoptr (MediatorResilient) self = g_object_new (MEDIATOR_TYPE_RESILIENT, "name", name, NULL);
+
+  return mediator_preset_build (preset, MEDIATOR_PIPELINE (self), error) ? g_steal_pointer (&self)
+                                                                         : NULL;
+}
