@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-meter-private.h"
+#include "mediator-telemetry.h"
+
+G_BEGIN_DECLS
+
+struct _MediatorTelemetry
+{
+  MediatorStrategy parent_instance;
+
+  Meter *meter;
+
+  MediatorObserver *observer;
+  double sample_ratio;
+  gboolean follow_parent;
+  int max_kinds;
+};
+
+extern const MediatorStepClass _mediator_telemetry_send_step;
+extern const MediatorStepClass _mediator_telemetry_attempt_step;
+
+G_END_DECLS

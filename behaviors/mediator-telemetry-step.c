@@ -1,0 +1,306 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Telemetry is two steps: one around the whole send and, only if there is an
+ * observer, one just outside the handler, which runs once for each attempt. */
+
+#include "mediator-telemetry-private.h"
+
+#include <math.h>
+#include <sys/random.h>
+
+/* How much of the end of a trace id is random, by W3C Trace Context. */
+#define RANDOM_DIGITS 14
+
+typedef struct
+{
+  MediatorTelemetry *telemetry;
+  Series *series; /* %NULL if the behavior is also further out, and counts the send there */
+} SendStep;
+
+typedef struct
+{
+  gint64 start;
+  MediatorSpan *span; /* %NULL unless it is being recorded */
+  gboolean expired;
+} Timing;
+
+static void
+fill_id (char *id, gsize n_digits)
+{
+  guint8 bytes[MEDIATOR_TRACE_ID_DIGITS / 2];
+
+  /* Not g_random_int(): processes that fork or set its seed would share their ids. */
+  if (getentropy (bytes, n_digits / 2) != 0)
+    g_error ("The system gives no random numbers: %s", g_strerror (errno));
+
+  for (gsize i = 0; i < n_digits; i++)
+    id[i] = "0123456789abcdef"[(bytes[i / 2] >> (i % 2 * 4)) & 0xf];
+  id[n_digits] = '\0';
+}
+
+/* It goes by the trace id, so that processes with the same ratio agree. */
+static gboolean
+should_sample (const MediatorTelemetry *self, const MediatorTrace *parent, const char *trace_id)
+{
+  guint64 draw = g_ascii_strtoull (trace_id + MEDIATOR_TRACE_ID_DIGITS - RANDOM_DIGITS, NULL, 16);
+
+  if (parent != NULL && self->follow_parent)
+    return parent->sampled;
+
+  return draw < (guint64) ldexp (self->sample_ratio, 4 * RANDOM_DIGITS);
+}
+
+/* Starts a child of the frame's span, and makes it the span of all beneath. */
+static MediatorSpan *
+begin_span (const MediatorTelemetry *self, MediatorFrame *frame, gboolean is_attempt)
+{
+  const MediatorTrace *parent = mediator_frame_get_trace (frame);
+  MediatorTrace trace = { 0 };
+  MediatorSpan *span = NULL;
+
+  if (parent != NULL)
+    trace = *parent;
+  else
+    fill_id (trace.trace_id, MEDIATOR_TRACE_ID_DIGITS);
+  fill_id (trace.span_id, MEDIATOR_SPAN_ID_DIGITS);
+  trace.sampled = is_attempt || should_sample (self, parent, trace.trace_id);
+
+  if (trace.sampled)
+    {
+      span = mediator_span_new ();
+      span->trace = trace;
+      span->trace.state = g_strdup (trace.state);
+      span->kind = g_strdup (mediator_kind_get_name (mediator_frame_get_kind (frame)));
+      if (parent != NULL)
+        g_strlcpy (span->parent_id, parent->span_id, sizeof span->parent_id);
+    }
+
+  mediator_frame_set_trace (frame, &trace);
+
+  return span;
+}
+
+/* Spans take the wall clock once, so a change to it cannot bend them. */
+static gint64
+get_wall_time (const Timing *timing, MediatorFrame *frame)
+{
+  return timing->span->start_time + (mediator_frame_get_time (frame) - timing->start);
+}
+
+static Ending
+find_ending (const Timing *timing, MediatorFrame *frame, const MediatorOutcome *outcome)
+{
+  if (G_LIKELY (outcome->error == NULL))
+    return ENDING_OK;
+  if (!mediator_outcome_is_cancelled (outcome))
+    return mediator_outcome_get_reason (outcome) != NULL ? ENDING_REFUSED : ENDING_ERROR;
+
+  return timing->expired || mediator_frame_get_deadline (frame) <= mediator_frame_get_time (frame)
+             ? ENDING_TIMED_OUT
+             : ENDING_CANCELLED;
+}
+
+static char *
+dup_error_type (Ending ending, const MediatorOutcome *outcome)
+{
+  const char *const *classes =
+      outcome->exception != NULL ? mediator_foreign_get_class_names (outcome->exception) : NULL;
+
+  if (ending == ENDING_OK || ending == ENDING_CANCELLED)
+    return NULL;
+  if (ending == ENDING_TIMED_OUT)
+    return g_strdup (_mediator_ending_names[ending]);
+  if (ending == ENDING_REFUSED)
+    return g_strdup (mediator_outcome_get_reason (outcome));
+  if (classes != NULL && classes[0] != NULL)
+    return g_strdup (classes[0]);
+
+  return g_strdup_printf ("%s:%d", g_quark_to_string (outcome->error->domain),
+                          outcome->error->code);
+}
+
+G_NO_INLINE static void
+end_span (const MediatorTelemetry *self,
+          Timing *timing,
+          MediatorFrame *frame,
+          const MediatorOutcome *outcome)
+{
+  Ending ending = find_ending (timing, frame, outcome);
+  MediatorSpan *span = timing->span;
+
+  span->end_time = get_wall_time (timing, frame);
+  span->outcome = _mediator_ending_names[ending];
+  span->error_type = dup_error_type (ending, outcome);
+
+  mediator_observer_span_ended (self->observer, span);
+  mediator_frame_note_user_code (frame);
+  g_clear_pointer (&timing->span, mediator_span_unref);
+}
+
+static void
+note_cancel (
+    gpointer data, MediatorFrame *frame, gpointer scratch, const MediatorStep *by, gboolean expired)
+{
+  ((Timing *) scratch)->expired = expired;
+}
+
+static gboolean
+comes_again (const MediatorStep *step, const MediatorStep *(*next) (const MediatorStep *) )
+{
+  gpointer behavior = mediator_step_get_behavior (step);
+
+  while ((step = next (step)) != NULL && mediator_step_get_behavior (step) != behavior)
+    ;
+
+  return step != NULL;
+}
+
+static gpointer
+send_prepare (gpointer behavior, const MediatorStep *step)
+{
+  MediatorTelemetry *telemetry = behavior;
+  const char *kind =
+      mediator_kind_get_name (mediator_route_get_kind (mediator_step_get_route (step)));
+  SendStep *self = g_new0 (SendStep, 1);
+
+  self->telemetry = telemetry;
+  if (!comes_again (step, mediator_step_get_outer))
+    self->series = _mediator_meter_ensure_series (telemetry->meter, kind, telemetry->max_kinds);
+
+  while (self->series != NULL && (step = mediator_step_get_inner (step)) != NULL)
+    {
+      const char *policy = mediator_step_get_policy_name (step);
+
+      if (MEDIATOR_IS_BREAKER (mediator_step_get_behavior (step)))
+        _mediator_meter_watch_breaker (telemetry->meter, policy != NULL ? policy : kind,
+                                       mediator_step_get_behavior (step));
+    }
+
+  return self;
+}
+
+static MediatorAction
+send_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  const SendStep *self = data;
+  Timing *timing = scratch;
+
+  *timing = (Timing){ .start = mediator_frame_get_time (frame) };
+
+  if (G_UNLIKELY (self->telemetry->observer != NULL) && self->series != NULL)
+    {
+      gint64 now = g_get_real_time ();
+
+      timing->span = begin_span (self->telemetry, frame, FALSE);
+      if (timing->span != NULL)
+        timing->span->start_time = now;
+    }
+
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+static MediatorAction
+send_resume (
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+{
+  const SendStep *self = data;
+  Timing *timing = scratch;
+
+  if (G_LIKELY (self->series != NULL))
+    _mediator_series_add_send (self->series, find_ending (timing, frame, outcome),
+                               mediator_frame_get_time (frame) - timing->start);
+  if (G_UNLIKELY (timing->span != NULL))
+    end_span (self->telemetry, timing, frame, outcome);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
+static void
+send_event (gpointer data, MediatorFrame *frame, gpointer scratch, const MediatorEvent *event)
+{
+  const SendStep *self = data;
+  const Timing *timing = scratch;
+
+  if (self->series != NULL)
+    _mediator_series_add_event (self->series, event);
+  if (timing->span != NULL)
+    mediator_span_add_event (timing->span, get_wall_time (timing, frame), event);
+}
+
+const MediatorStepClass _mediator_telemetry_send_step = {
+  .scratch_size = sizeof (Timing),
+  .prepare = send_prepare,
+  .unprepare = g_free,
+  .enter = send_enter,
+  .resume = send_resume,
+  .cancel = note_cancel,
+  .event = send_event,
+};
+
+typedef struct
+{
+  const MediatorStep *step;
+  Timing *timing;
+} SendSearch;
+
+static gboolean
+find_send (MediatorFrame *frame, gpointer scratch, gpointer data)
+{
+  SendSearch *search = data;
+
+  if (mediator_frame_get_step (frame) == search->step)
+    search->timing = scratch;
+
+  return search->timing != NULL;
+}
+
+/* Gives the step that counts the send, or %NULL to all but the behavior's last step. */
+static gpointer
+attempt_prepare (gpointer behavior, const MediatorStep *step)
+{
+  const MediatorStep *first = mediator_route_get_first_step (mediator_step_get_route (step));
+
+  while (mediator_step_get_behavior (first) != behavior)
+    first = mediator_step_get_inner (first);
+
+  return comes_again (step, mediator_step_get_inner) ? NULL : (gpointer) first;
+}
+
+static MediatorAction
+attempt_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  SendSearch send = { data, NULL };
+  Timing *timing = scratch;
+
+  *timing = (Timing){ .start = mediator_frame_get_time (frame) };
+
+  if (send.step != NULL && mediator_frame_find_outer (frame, find_send, &send)
+      && send.timing->span != NULL)
+    {
+      timing->span = begin_span (mediator_step_get_behavior (send.step), frame, TRUE);
+      timing->span->start_time = get_wall_time (send.timing, frame);
+      timing->span->attempt = ++send.timing->span->n_attempts;
+    }
+
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+static MediatorAction
+attempt_resume (
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+{
+  Timing *timing = scratch;
+
+  if (timing->span != NULL)
+    end_span (mediator_step_get_behavior (data), timing, frame, outcome);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
+const MediatorStepClass _mediator_telemetry_attempt_step = {
+  .scratch_size = sizeof (Timing),
+  .prepare = attempt_prepare,
+  .enter = attempt_enter,
+  .resume = attempt_resume,
+  .cancel = note_cancel,
+};
