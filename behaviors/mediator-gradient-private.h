@@ -22,7 +22,8 @@ typedef struct
   int window_expiries;
 
   int loaded_windows; /* since the unloaded latency was last measured */
-  gboolean probing;
+  int halvings;       /* of the limit, while it is measured again */
+  double previous;    /* the latency of the last window */
 } Gradient;
 
 typedef struct

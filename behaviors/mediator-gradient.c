@@ -11,6 +11,7 @@
 
 /* How much slower than unloaded still counts as healthy. */
 #define TOLERANCE 1.5
+#define NOISE 0.15
 #define TOLERATED_EXPIRIES 0.1
 #define LEAST_GRADIENT 0.5
 #define LEAST_SAMPLES 20
@@ -34,7 +35,7 @@ _mediator_gradient_set_bounds (Gradient *self, int min_limit, int max_limit)
 int
 _mediator_gradient_get_limit (const Gradient *self)
 {
-  return MAX ((int) (self->probing ? self->limit / 2 : self->limit), self->min_limit);
+  return MAX ((int) self->limit >> self->halvings, self->min_limit);
 }
 
 static void
@@ -52,7 +53,17 @@ adjust (Gradient *self, double recent)
   /* A service that has become slower looks the same as one that is overloaded.
    * Only a window at half the load tells them apart. */
   if (gradient < 1 && ++self->loaded_windows >= WINDOWS_BETWEEN_PROBES)
-    self->probing = TRUE;
+    self->halvings = 1;
+}
+
+/* Half the load may still be too much. Taking that for unloaded would raise the
+ * limit for good, so a new figure stands only once a further halving no longer helps. */
+static gboolean
+must_halve_again (const Gradient *self, double recent)
+{
+  return fabs (recent - self->unloaded) > self->unloaded * NOISE
+         && (self->halvings == 1 || recent < self->previous * (1 - NOISE))
+         && _mediator_gradient_get_limit (self) > self->min_limit;
 }
 
 static void
@@ -64,21 +75,23 @@ close_window (Gradient *self)
     {
       /* A timeout caps the latency that can be seen, so it is taken as overload. */
       self->limit = MAX (self->limit * (1 + LEAST_GRADIENT) / 2, self->min_limit);
+      self->halvings = 0;
     }
-  else if (self->probing || self->unloaded == 0)
+  else if (self->halvings > 0 && must_halve_again (self, recent))
+    self->halvings++;
+  else if (self->halvings > 0 || self->unloaded == 0)
     {
       self->unloaded = recent;
-      self->loaded_windows = 0;
+      self->loaded_windows = self->halvings = 0;
     }
   else
     {
       /* Only halfway, so that one lucky window does not set the standard. */
       self->unloaded = MIN (self->unloaded, (self->unloaded + recent) / 2);
       adjust (self, recent);
-      return;
     }
 
-  self->probing = FALSE;
+  self->previous = recent;
 }
 
 void
