@@ -38,6 +38,7 @@ add_project_arguments(
 library_c_args = ['-DG_LOG_DOMAIN="Mediator"'] + cc.get_supported_arguments(
   '-fno-plt',
   '-fno-semantic-interposition',
+  '-fno-tree-slp-vectorize', # see _mediator_value_move()
   '-mtls-dialect=gnu2',
 )
 if get_option('optimization') not in ['0', 'g']

@@ -176,14 +176,14 @@ count_strategies (MediatorBehavior *behavior)
 }
 
 static void
-find_problems (MediatorBehavior *strategy, guint index, GString *problems)
+find_problems (MediatorBehavior *strategy, gboolean is_outermost, GString *problems)
 {
   g_autoptr (GError) error = NULL;
 
   if (!mediator_behavior_validate (strategy, &error))
     g_string_append_printf (problems, "\n%s", error->message);
 
-  if (index > 0 && MEDIATOR_IS_STRATEGY (strategy)
+  if (!is_outermost && MEDIATOR_IS_STRATEGY (strategy)
       && MEDIATOR_STRATEGY_GET_CLASS (strategy)->outermost_only)
     g_string_append_printf (
         problems,
@@ -211,6 +211,7 @@ mediator_pipeline_build (MediatorPipeline *self,
   MediatorPipelinePrivate *priv = mediator_pipeline_get_instance_private (self);
   g_autoptr (GPtrArray) built = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (GString) problems = g_string_new (NULL);
+  gboolean is_outermost = TRUE;
   guint size = 0;
 
   g_return_val_if_fail (MEDIATOR_IS_PIPELINE (self), FALSE);
@@ -219,7 +220,9 @@ mediator_pipeline_build (MediatorPipeline *self,
     {
       g_return_val_if_fail (MEDIATOR_IS_BEHAVIOR (strategies[i]), FALSE);
 
-      find_problems (strategies[i], i, problems);
+      find_problems (strategies[i], is_outermost, problems);
+      is_outermost = is_outermost && MEDIATOR_IS_STRATEGY (strategies[i])
+                     && MEDIATOR_STRATEGY_GET_CLASS (strategies[i])->passive;
       size += count_strategies (strategies[i]);
       g_ptr_array_add (built, g_object_ref (strategies[i]));
     }

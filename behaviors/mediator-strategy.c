@@ -241,6 +241,19 @@ mediator_strategy_class_require_outermost (MediatorStrategyClass *klass)
 }
 
 /**
+ * mediator_strategy_class_set_passive: (skip)
+ * @klass: the class of a strategy
+ *
+ * Says that the strategy only watches, so that it may stand outside one that
+ * must be outermost.
+ */
+void
+mediator_strategy_class_set_passive (MediatorStrategyClass *klass)
+{
+  klass->passive = TRUE;
+}
+
+/**
  * mediator_strategy_get_setting: (skip)
  * @object: a strategy
  * @id: the id of the property

@@ -49,6 +49,7 @@ struct _MediatorStrategyClass
   gconstpointer settings;
   guint n_settings;
   gboolean outermost_only;
+  gboolean passive;
   gpointer padding[4];
 };
 
@@ -75,6 +76,8 @@ void mediator_strategy_class_define (MediatorStrategyClass *klass,
                                      guint n_settings);
 MEDIATOR_API
 void mediator_strategy_class_require_outermost (MediatorStrategyClass *klass);
+MEDIATOR_API
+void mediator_strategy_class_set_passive (MediatorStrategyClass *klass);
 MEDIATOR_API
 void mediator_strategy_get_setting (GObject *object, guint id, GValue *value, GParamSpec *pspec);
 

@@ -84,6 +84,7 @@ mediator_telemetry_class_init (MediatorTelemetryClass *klass)
   mediator_strategy_class_define (MEDIATOR_STRATEGY_CLASS (klass), "telemetry",
                                   &_mediator_telemetry_send_step, settings,
                                   G_N_ELEMENTS (settings));
+  mediator_strategy_class_set_passive (MEDIATOR_STRATEGY_CLASS (klass));
   G_OBJECT_CLASS (klass)->finalize = mediator_telemetry_finalize;
 }
 

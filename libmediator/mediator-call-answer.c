@@ -180,14 +180,24 @@ _mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome)
   return TRUE;
 }
 
+/* The value comes in registers, so that the callers need no stack. */
+G_NO_INLINE static gboolean
+answer_under_lock (MediatorCall *self, GType type, guint64 first, guint64 second)
+{
+  MediatorOutcome outcome = { .value = { type,
+                                         { { .v_uint64 = first }, { .v_uint64 = second } } } };
+
+  return _mediator_call_answer (self, &outcome);
+}
+
 /* Answers with a value whose contents it takes over. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 answer_with (MediatorCall *self, GValue value)
 {
   if (G_UNLIKELY (!is_exclusive_and_undecided (self)))
-    return _mediator_call_answer (self, &(MediatorOutcome){ .value = value });
+    return answer_under_lock (self, value.g_type, value.data[0].v_uint64, value.data[1].v_uint64);
 
-  self->answer.value = value;
+  _mediator_value_move (&value, &self->answer.value);
   self->state |= CALL_ANSWERED;
 
   return TRUE;
@@ -251,7 +261,7 @@ mediator_call_return_int (MediatorCall *self, int value)
 {
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
-  return answer_with (self, (GValue){ G_TYPE_INT, { { .v_int = value } } });
+  return answer_with (self, _mediator_value_for_int (value));
 }
 
 /**

@@ -19,6 +19,10 @@ typedef struct
 gboolean _mediator_visit_is_local (const Target *target);
 gboolean _mediator_visit_remotely (MediatorCall *call, Run *run);
 void _mediator_visit_inline (MediatorCall *call, Run *run);
+void _mediator_visit_end_inline (MediatorCall *call,
+                                 ThreadState *outer_visitor,
+                                 gboolean ok,
+                                 GError *error);
 void _mediator_visit_cancel (MediatorCall *call);
 
 G_END_DECLS

@@ -41,18 +41,18 @@ prepare_behavior (gpointer behavior, const MediatorStep *step)
 static inline guint
 count_attempts (MediatorFrame *frame, int delta)
 {
-  MediatorFrame *counter = frame;
+  Send *send = _mediator_frame_send (frame);
 
-  for (MediatorFrame *outer = frame; outer != NULL; outer = outer->parent)
-    (counter = outer)->n_attempts += delta;
+  for (MediatorFrame *outer = frame; delta != 0 && outer != NULL; outer = outer->parent)
+    outer->n_attempts += delta;
 
-  if (G_UNLIKELY (frame->step->route != counter->step->route))
-    {
-      for (counter = frame; counter->parent != NULL && !(counter->flags & FRAME_COUNTS_APART);)
-        counter = counter->parent;
-    }
+  if (G_LIKELY (frame->step->route == send->route))
+    return _mediator_send_root (send)->n_attempts;
 
-  return counter->n_attempts;
+  while (frame->parent != NULL && !(frame->flags & FRAME_COUNTS_APART))
+    frame = frame->parent;
+
+  return frame->n_attempts;
 }
 
 G_NO_INLINE static MediatorAction
@@ -106,17 +106,33 @@ cancel (
     _mediator_visit_cancel (call);
 }
 
-/* Parts a decided call from its frame. No other thread can be using it. */
+/* Parts a decided call from its frame. No other thread can be using it. Without
+ * @outcome, it must have no answer. */
 static inline void
-detach (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome, Items **items)
+detach (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
 {
   MediatorCall *call = g_steal_pointer (&scratch->call);
 
-  _mediator_outcome_transfer (outcome, &call->answer);
-  *items = call->items;
-  __atomic_store_n (&call->items, NULL, __ATOMIC_RELAXED);
+  if (outcome != NULL)
+    _mediator_outcome_transfer (outcome, &call->answer);
+  else
+    {
+      call->answer.flags = MEDIATOR_OUTCOME_NONE;
+      call->answer.retry_after_ms = 0;
+    }
+
   call->frame = NULL;
   frame->flags &= ~FRAME_HELD;
+}
+
+static inline Items *
+take_items (MediatorCall *call)
+{
+  Items *items = call->items;
+
+  __atomic_store_n (&call->items, NULL, __ATOMIC_RELAXED);
+
+  return items;
 }
 
 G_NO_INLINE static MediatorAction
@@ -206,15 +222,33 @@ let_go (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
   return collect (frame, scratch, outcome);
 }
 
+/* Gives up the visitor's reference on the call. */
+G_NO_INLINE static MediatorAction
+end_visit (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
+{
+  MediatorCall *call = scratch->call;
+  CallState state;
+  Items *items;
+
+  /* With the only reference there is no other thread to lock out, and no run. */
+  if (!_mediator_object_is_unshared (call) || !(call->state & CALL_DECIDED))
+    return let_go (frame, scratch, outcome);
+
+  state = call->state;
+  items = take_items (call);
+  detach (frame, scratch, outcome);
+  _mediator_call_release (_mediator_frame_send (frame)->thread, call);
+
+  return conclude (frame, scratch, state, items, outcome);
+}
+
 /* Makes a visit, for which the caller gives up a reference on the call. */
-G_ALWAYS_INLINE static inline MediatorAction
+static MediatorAction
 visit (MediatorFrame *frame, CallScratch *scratch, Run *run, MediatorOutcome *outcome)
 {
   MediatorCall *call = scratch->call;
-  const Target *target = call->target;
 
-  if (G_UNLIKELY (target->context != NULL || (target->flags & MEDIATOR_RUN_THREAD_POOL))
-      && !_mediator_visit_is_local (target) && _mediator_visit_remotely (call, run))
+  if (!_mediator_visit_is_local (call->target) && _mediator_visit_remotely (call, run))
     {
       set_remote (frame, scratch, TRUE);
       return MEDIATOR_ACTION_WAIT;
@@ -222,19 +256,7 @@ visit (MediatorFrame *frame, CallScratch *scratch, Run *run, MediatorOutcome *ou
 
   _mediator_visit_inline (call, run);
 
-  /* With the only reference there is no other thread to lock out, and no run. */
-  if (G_LIKELY (_mediator_object_is_unshared (call) && (call->state & CALL_DECIDED)))
-    {
-      CallState state = call->state;
-      Items *items;
-
-      detach (frame, scratch, outcome, &items);
-      _mediator_call_release (_mediator_frame_send (frame)->thread, call);
-
-      return conclude (frame, scratch, state, items, outcome);
-    }
-
-  return let_go (frame, scratch, outcome);
+  return end_visit (frame, scratch, outcome);
 }
 
 /* With the call locked: takes a run off its list, to call its function. */
@@ -311,7 +333,8 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
     }
 
   _mediator_call_let_cool (_mediator_frame_send (frame)->thread, call);
-  detach (frame, scratch, outcome, &items);
+  items = take_items (call);
+  detach (frame, scratch, outcome);
   g_mutex_unlock (&call->lock);
 
   if (state & CALL_RESCUED)
@@ -330,43 +353,125 @@ check_request (MediatorFrame *frame, MediatorOutcome *outcome)
                                      request != NULL ? request : &nothing, &outcome->error);
 }
 
-static MediatorAction
-enter (gpointer self, MediatorFrame *frame, gpointer data, MediatorOutcome *outcome)
+/* Whether the step may start. If not, @action is what to do instead. */
+G_NO_INLINE static gboolean
+may_start (MediatorFrame *frame,
+           const Target *target,
+           MediatorOutcome *outcome,
+           MediatorAction *action)
 {
   Send *send = _mediator_frame_send (frame);
-  const Target *target = G_LIKELY (self != NULL) ? self : &send->extra->target;
-  CallScratch *scratch = data;
-  MediatorCall *call;
 
-  *scratch = (CallScratch){ .forwarded_run = NO_RUN };
-
-  if (frame->scope != NULL && G_UNLIKELY (frame->scope->deadline <= _mediator_send_now (send))
+  if (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send)
       && _mediator_engine_post_if_overdue (frame))
-    return MEDIATOR_ACTION_WAIT;
+    *action = MEDIATOR_ACTION_WAIT;
+  else if (frame->items != NULL && frame->step->route->typed && !check_request (frame, outcome))
+    *action = MEDIATOR_ACTION_ANSWER; /* a behavior replaced the request that the send checked */
+  else if (target->context != NULL && (target->flags & MEDIATOR_RUN_ASYNC) && send->blocking
+           && _mediator_visit_is_local (target))
+    *action = would_block (frame, target, outcome,
+                           "it needs this thread's main context to answer; send it asynchronously");
+  else
+    return TRUE;
 
-  /* A behavior may have replaced the request that the send checked. */
-  if (G_UNLIKELY (frame->items != NULL) && frame->step->route->typed
-      && !check_request (frame, outcome))
-    return MEDIATOR_ACTION_ANSWER;
+  return FALSE;
+}
 
-  if (G_UNLIKELY (target->context != NULL) && (target->flags & MEDIATOR_RUN_ASYNC) && send->blocking
-      && _mediator_visit_is_local (target))
-    return would_block (frame, target, outcome,
-                        "it needs this thread's main context to answer; send it asynchronously");
+/* Gives the frame a call, with a reference for its first visit. */
+G_ALWAYS_INLINE static inline MediatorCall *
+attach (Send *send,
+        MediatorFrame *frame,
+        CallScratch *scratch,
+        const Target *target,
+        gboolean is_handler)
+{
+  MediatorCall *call = _mediator_call_take (send->thread);
 
-  call = _mediator_call_take (send->thread);
   call->frame = frame;
   call->target = target;
-  call->items = _mediator_items_ref (frame->items);
-  call->attempt = count_attempts (frame, target->is_handler)
-                  + (!target->is_handler && !frame->step->route->aside);
-  call->depth = G_UNLIKELY (send->extra != NULL) ? send->extra->depth : 0;
+  call->attempt = count_attempts (frame, is_handler) + (!is_handler && !frame->step->route->aside);
+  call->depth = send->depth;
   call->n_visits = 1;
 
-  scratch->call = call;
+  *scratch = (CallScratch){ .call = call, .forwarded_run = NO_RUN };
   frame->flags |= FRAME_HELD;
 
+  return call;
+}
+
+G_NO_INLINE static MediatorAction
+enter_any (const Target *target,
+           MediatorFrame *frame,
+           CallScratch *scratch,
+           MediatorOutcome *outcome)
+{
+  MediatorAction action;
+
+  *scratch = (CallScratch){ .forwarded_run = NO_RUN };
+  if (!may_start (frame, target, outcome, &action))
+    return action;
+
+  attach (_mediator_frame_send (frame), frame, scratch, target, target->is_handler)->items =
+      _mediator_items_ref (frame->items);
+
   return visit (frame, scratch, NULL, outcome);
+}
+
+/* The common case: a step that runs right here, in time, with no items, and
+ * does nothing with its call but decide it, as @expected. */
+G_ALWAYS_INLINE static inline MediatorAction
+enter (const Target *target,
+       MediatorFrame *frame,
+       CallScratch *scratch,
+       MediatorOutcome *outcome,
+       CallState expected)
+{
+  Send *send = _mediator_frame_send (frame);
+  GError *error = NULL;
+  MediatorCall *call;
+  gboolean ok;
+
+  if (G_UNLIKELY (frame->items != NULL
+                  || (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send))))
+    return enter_any (target, frame, scratch, outcome);
+
+  call = attach (send, frame, scratch, target, expected == CALL_ANSWERED);
+  call->visitor = send->thread;
+  ok = target->func (call, target->data, &error);
+
+  if (G_UNLIKELY (!ok || error != NULL || !_mediator_object_is_reusable (call)
+                  || call->state != expected || call->items != NULL))
+    {
+      _mediator_visit_end_inline (call, NULL, ok, error);
+      return end_visit (frame, scratch, outcome);
+    }
+
+  _mediator_send_note_user_code (send);
+  call->visitor = NULL;
+  detach (frame, scratch, expected == CALL_ANSWERED ? outcome : NULL);
+  _mediator_call_put_back (send->thread, call);
+
+  return expected == CALL_ANSWERED ? conclude (frame, scratch, expected, NULL, outcome)
+                                   : MEDIATOR_ACTION_PASS;
+}
+
+static MediatorAction
+enter_handler (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  const Target *target =
+      G_LIKELY (self != NULL) ? self : &_mediator_frame_send (frame)->extra->target;
+
+  return G_LIKELY (_mediator_target_is_inline (target) && target->is_handler)
+             ? enter (target, frame, scratch, outcome, CALL_ANSWERED)
+             : enter_any (target, frame, scratch, outcome);
+}
+
+static MediatorAction
+enter_behavior (gpointer target, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  return G_LIKELY (_mediator_target_is_inline (target))
+             ? enter (target, frame, scratch, outcome, CALL_FORWARDED)
+             : enter_any (target, frame, scratch, outcome);
 }
 
 static MediatorAction
@@ -395,14 +500,14 @@ wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *ou
   return collect (frame, scratch, outcome);
 }
 
-#define CALL_STEP_CLASS(prepare_func)                                                              \
+#define CALL_STEP_CLASS(role)                                                                      \
   {                                                                                                \
-    .scratch_size = sizeof (CallScratch), .prepare = (prepare_func), .unprepare = g_free,          \
-    .enter = enter, .resume = resume, .wake = wake, .cancel = cancel                               \
+    .scratch_size = sizeof (CallScratch), .prepare = prepare_##role, .unprepare = g_free,          \
+    .enter = enter_##role, .resume = resume, .wake = wake, .cancel = cancel                        \
   }
 
-const MediatorStepClass _mediator_handler_step_class = CALL_STEP_CLASS (prepare_handler);
-const MediatorStepClass _mediator_behavior_step_class = CALL_STEP_CLASS (prepare_behavior);
+const MediatorStepClass _mediator_handler_step_class = CALL_STEP_CLASS (handler);
+const MediatorStepClass _mediator_behavior_step_class = CALL_STEP_CLASS (behavior);
 
 /**
  * mediator_call_next_sync:

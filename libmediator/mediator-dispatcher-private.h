@@ -47,7 +47,7 @@ void _mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot, GPt
 gboolean _mediator_dispatcher_compose (
     MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error);
 
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 _mediator_dispatcher_lease_route (ThreadState *thread, MediatorRoute **location, SendArgs *args)
 {
   /* The first lease lasts a whole blocking send. Sends inside that one take a reference. */
@@ -78,7 +78,7 @@ _mediator_dispatcher_find_class_slot (MediatorDispatcher *self, const GValue *re
   return slot != NULL && __atomic_load_n (&slot->type, __ATOMIC_ACQUIRE) == type ? slot : NULL;
 }
 
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 _mediator_dispatcher_find_route (MediatorDispatcher *self,
                                  ThreadState *thread,
                                  RouteSort sort,
@@ -96,7 +96,7 @@ _mediator_dispatcher_find_route (MediatorDispatcher *self,
 
 /* Every way to send or publish is one of these two, and a way to pack the
  * request and unpack the outcome. */
-static inline void
+G_ALWAYS_INLINE static inline void
 _mediator_dispatcher_run (MediatorDispatcher *self,
                           RouteSort sort,
                           const char *kind,

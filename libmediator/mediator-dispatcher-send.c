@@ -52,7 +52,7 @@ mediator_dispatcher_send (MediatorDispatcher *self,
 
   _mediator_dispatcher_run (self, ROUTE_REQUEST, kind, request, NULL, cancellable, &outcome);
 
-  return mediator_outcome_propagate (&outcome, response, error);
+  return _mediator_outcome_conclude (&outcome, response, error);
 }
 
 /**

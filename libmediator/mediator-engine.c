@@ -149,6 +149,27 @@ _mediator_engine_release (MediatorFrame *frame)
 }
 
 static inline MediatorAction
+enter (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
+{
+  for (const MediatorStep *step = frame->step;; frame->flags |= step->frame_flags)
+    {
+      MediatorAction action =
+          step->klass.enter (step->self, frame, _mediator_frame_scratch (frame), outcome);
+
+      if (action != MEDIATOR_ACTION_PASS)
+        return action;
+
+      /* The root's step has no functions, so the one that passed is not told of a cancellation. */
+      frame->step = step->route->steps;
+      _mediator_engine_poll (send);
+      if (G_UNLIKELY (frame->flags & FRAME_CANCELLED))
+        return MEDIATOR_ACTION_WAIT;
+
+      frame->step = ++step;
+    }
+}
+
+static inline MediatorAction
 resume (MediatorFrame *frame, MediatorOutcome *outcome, guint run)
 {
   const MediatorStep *step = frame->step;
@@ -283,11 +304,7 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
                       : open_any_child (send, frame);
 
           if (G_LIKELY (child != NULL))
-            {
-              frame = child;
-              action = frame->step->klass.enter (frame->step->self, frame,
-                                                 _mediator_frame_scratch (frame), outcome);
-            }
+            action = enter (send, frame = child, outcome);
           else
             {
               _mediator_outcome_set_cancelled (outcome);

@@ -11,8 +11,25 @@ G_BEGIN_DECLS
 static inline void
 _mediator_outcome_transfer (MediatorOutcome *dest, MediatorOutcome *source)
 {
-  *dest = *source;
+  _mediator_value_move (&source->value, &dest->value);
+  dest->error = source->error;
+  dest->exception = source->exception;
+  dest->retry_after_ms = source->retry_after_ms;
+  dest->flags = source->flags;
+  dest->refused_by = source->refused_by;
   *source = (MediatorOutcome) MEDIATOR_OUTCOME_INIT;
+}
+
+/* mediator_outcome_propagate(), for an outcome that is not used again. */
+static inline gboolean
+_mediator_outcome_conclude (MediatorOutcome *self, GValue *response, GError **error)
+{
+  if (G_UNLIKELY (self->error != NULL || response == NULL))
+    return mediator_outcome_propagate (self, response, error);
+
+  _mediator_value_move (&self->value, response);
+
+  return TRUE;
 }
 
 void _mediator_outcome_copy_to (const MediatorOutcome *self, MediatorOutcome *dest);

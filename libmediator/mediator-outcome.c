@@ -322,16 +322,13 @@ mediator_outcome_propagate (MediatorOutcome *self, GValue *response, GError **er
 {
   gboolean success = self->error == NULL;
 
-  if (G_LIKELY (success && response != NULL))
-    {
-      *response = self->value;
-      *self = (MediatorOutcome) MEDIATOR_OUTCOME_INIT;
-
-      return TRUE;
-    }
-
   if (!success)
     g_propagate_error (error, g_steal_pointer (&self->error));
+  else if (response != NULL)
+    {
+      _mediator_value_move (&self->value, response);
+      self->value.g_type = G_TYPE_INVALID;
+    }
   mediator_outcome_clear (self);
 
   return success;

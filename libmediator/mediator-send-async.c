@@ -2,10 +2,9 @@
 
 /* The async edge of the engine. */
 
-#include "mediator-engine-private.h"
 #include "mediator-lease-private.h"
 #include "mediator-result-private.h"
-#include "mediator-watch-private.h"
+#include "mediator-send-life-private.h"
 
 /* Lets go of a running send, unless more has been posted. */
 gboolean

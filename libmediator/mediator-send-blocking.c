@@ -2,10 +2,9 @@
 
 /* The blocking edge of the engine. */
 
-#include "mediator-engine-private.h"
 #include "mediator-lease-private.h"
 #include "mediator-reaper-private.h"
-#include "mediator-watch-private.h"
+#include "mediator-send-life-private.h"
 
 /* How long a send that has its answer lets cancelled attempts wind up. */
 #define MAX_FINAL_ITERATIONS 8

@@ -39,7 +39,6 @@ typedef struct
   MediatorCall *parent;
   WatchLink parent_watch;
   Items *inherited_items;
-  guint depth;
   gboolean at_most_once;
   gboolean deadline_is_inherited;
   Scope scope;
@@ -60,8 +59,9 @@ struct _Send
   GValue request;
   WatchLink watch;
 
-  guint n_remote; /* calls that run on the pool or on another context */
-  guint8 stale;   /* user code has run since the cancellables were checked */
+  guint16 n_remote; /* calls that run on the pool or on another context */
+  guint8 depth;     /* how many sends it is nested in */
+  guint8 stale;     /* user code has run since the cancellables were checked */
   guint8 timed_out;
   guint8 aborted;
   guint8 blocking; /* written under the lock */
@@ -96,8 +96,6 @@ typedef struct
   const Target *target;
 } SendArgs;
 
-Send *_mediator_send_new (ThreadState *thread, const SendArgs *args, GError **error);
-void _mediator_send_free (Send *send);
 void _mediator_send_free_block (Send *send);
 
 void _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutcome *outcome);

@@ -2,7 +2,7 @@
 
 /* The life of a send's memory, and its inbox. */
 
-#include "mediator-send-private.h"
+#include "mediator-send-life-private.h"
 
 #include "mediator-call-private.h"
 #include "mediator-engine-private.h"
@@ -11,18 +11,15 @@
 #include "mediator-options-private.h"
 #include "mediator-watch-private.h"
 
-static Send *
-take_block (ThreadState *thread, guint capacity)
+/* In place of @small, which may be %NULL. */
+Send *
+_mediator_send_new_block (Send *small, guint capacity)
 {
-  Send *send = _mediator_spares_pop (&thread->sends);
+  Send *send = g_malloc (sizeof (Send) + capacity);
 
-  if (G_LIKELY (send != NULL && send->capacity >= capacity))
-    return send;
+  if (small != NULL)
+    _mediator_send_free_block (small);
 
-  if (send != NULL)
-    _mediator_send_free_block (send);
-
-  send = g_malloc (sizeof (Send) + capacity);
   *send = (Send){ .capacity = capacity };
   _mediator_lane_init (&send->lane, send);
 
@@ -63,7 +60,7 @@ inherit (Send *send, MediatorCall *parent)
   extra->parent_watch.cancellable = mediator_call_get_cancellable (parent);
 
   g_mutex_lock (&parent->lock);
-  extra->depth = parent->depth + 1;
+  send->depth = parent->depth + 1;
   extra->inherited_items = _mediator_items_ref (parent->items);
   if (parent->frame != NULL && parent->frame->scope != NULL)
     {
@@ -79,7 +76,7 @@ inherit (Send *send, MediatorCall *parent)
   return deadline;
 }
 
-G_NO_INLINE static void
+static void
 apply_options (Send *send, const MediatorOptions *options)
 {
   MediatorFrame *root = _mediator_send_root (send);
@@ -100,14 +97,14 @@ apply_options (Send *send, const MediatorOptions *options)
                                        : _mediator_items_ref (options->items));
 }
 
-static gboolean
-check_args (ThreadState *thread, const SendArgs *args, GError **error)
+gboolean
+_mediator_send_check_args (ThreadState *thread, const SendArgs *args, GError **error)
 {
   const GValue nothing = G_VALUE_INIT;
   const MediatorCall *parent = args->options != NULL ? args->options->parent : NULL;
 
-  if (G_UNLIKELY (thread->depth >= MEDIATOR_MAX_DEPTH
-                  || (parent != NULL && parent->depth + 1 >= MEDIATOR_MAX_DEPTH)))
+  if (thread->depth >= MEDIATOR_MAX_DEPTH
+      || (parent != NULL && parent->depth + 1 >= MEDIATOR_MAX_DEPTH))
     {
       g_autofree char *message =
           g_strdup_printf ("“%s” would run inside %d other sends, which is the limit; does a "
@@ -119,79 +116,32 @@ check_args (ThreadState *thread, const SendArgs *args, GError **error)
     }
 
   return _mediator_value_check_keepable (args->request, error)
-         && (G_LIKELY (!args->route->typed)
+         && (!args->route->typed
              || _mediator_kind_check_value (args->route->kind, SIDE_REQUEST,
                                             args->request != NULL ? args->request : &nothing,
                                             error));
 }
 
-/* The send borrows the route and the cancellable. */
-Send *
-_mediator_send_new (ThreadState *thread, const SendArgs *args, GError **error)
+void
+_mediator_send_add_extra (Send *send, const SendArgs *args)
 {
-  const MediatorStep *root_step = &args->route->steps[0];
-  Send *send;
+  send->extra = send->spare_extra != NULL ? g_steal_pointer (&send->spare_extra) : g_new (Extra, 1);
+  *send->extra = (Extra){ 0 };
 
-  if (G_UNLIKELY (!check_args (thread, args, error)))
-    return NULL;
-
-  send = take_block (thread, root_step->size + root_step->room);
-  send->route = args->route;
-  send->manual = args->route->manual;
-  send->thread = thread;
-  send->now = TIME_UNKNOWN;
-  send->watch.cancellable = args->cancellable;
-  send->stale = TRUE;
-  send->timed_out = send->aborted = FALSE;
-  send->active = TRUE;
-  _mediator_value_copy (args->request, &send->request);
-  _mediator_frame_init (_mediator_send_root (send), root_step, NULL, &send->lane, NULL, 0);
-
-  if (G_UNLIKELY (args->options != NULL || args->target != NULL))
-    {
-      send->extra =
-          send->spare_extra != NULL ? g_steal_pointer (&send->spare_extra) : g_new (Extra, 1);
-      *send->extra = (Extra){ 0 };
-
-      if (args->target != NULL)
-        _mediator_target_copy (args->target, &send->extra->target);
-      if (args->options != NULL)
-        apply_options (send, args->options);
-    }
-
-  return send;
+  if (args->target != NULL)
+    _mediator_target_copy (args->target, &send->extra->target);
+  if (args->options != NULL)
+    apply_options (send, args->options);
 }
 
-/* For a send whose root is answered and settled. The caller deals with its
- * route, cancellable and scheduler. */
 void
-_mediator_send_free (Send *send)
+_mediator_send_clear_extra (Send *send)
 {
-  ThreadState *thread = send->thread;
-  MediatorFrame *root = _mediator_send_root (send);
-
-  if (send->watch.send != NULL)
-    _mediator_watch_remove_send (send);
-  _mediator_lane_disarm (&send->lane);
-
-  /* Nothing can post any more, and what was posted no longer matters. */
-  send->inbox = NULL;
-  send->scheduler = NULL;
-
-  _mediator_value_clear (&send->request);
-  if (G_UNLIKELY (root->items != NULL))
-    _mediator_items_unref (root->items);
-
-  if (G_UNLIKELY (send->extra != NULL))
-    {
-      _mediator_items_unref (send->extra->inherited_items);
-      _mediator_target_clear (&send->extra->target);
-      g_clear_object (&send->extra->parent);
-      send->spare_extra = g_steal_pointer (&send->extra);
-    }
-
-  if (!_mediator_spares_push (thread, &thread->sends, send))
-    _mediator_send_free_block (send);
+  _mediator_items_unref (_mediator_send_root (send)->items);
+  _mediator_items_unref (send->extra->inherited_items);
+  _mediator_target_clear (&send->extra->target);
+  g_clear_object (&send->extra->parent);
+  send->spare_extra = g_steal_pointer (&send->extra);
 }
 
 static Send *

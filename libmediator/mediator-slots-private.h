@@ -14,14 +14,22 @@ typedef enum
   N_ROUTE_SORTS
 } RouteSort;
 
+/* The two ends of a name, which tell those of up to 16 bytes apart by themselves. */
+typedef struct
+{
+  guint64 head;
+  guint64 tail;
+  guint length;
+  guint hash;
+} NameDigest;
+
 /* What a dispatcher knows about one name. It is changed under the dispatcher's lock. */
 typedef struct
 {
   GQueue entries[N_ROLES]; /* the Entry that name it exactly, oldest first; not owned */
   GType type;              /* atomic; the class of that name, if the routes know of one */
   MediatorRoute *routes[N_ROUTE_SORTS]; /* composed when first needed */
-  guint hash;
-  guint length;
+  NameDigest digest;
   char name[];
 } Slot;
 
@@ -41,45 +49,67 @@ SlotTable *_mediator_slots_new (void);
 void _mediator_slots_free (SlotTable *table);
 Slot *_mediator_slots_ensure (SlotTable **table, const char *name);
 
-static inline guint
-_mediator_slots_hash (const char *name, gsize length)
+static inline guint64
+_mediator_name_load (const char *bytes, gsize size)
 {
-  const guint64 multiplier = G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
-  guint64 hash = length;
   guint64 word = 0;
 
-  if (length < sizeof word)
-    {
-      for (gsize i = 0; i < length; i++)
-        word = word << 8 | (guchar) name[i];
-    }
-  else
-    {
-      for (gsize i = 0; i + sizeof word < length; i += sizeof word)
-        {
-          memcpy (&word, name + i, sizeof word);
-          hash = (hash ^ word) * multiplier;
-          hash ^= hash >> 32;
-        }
-      memcpy (&word, name + length - sizeof word, sizeof word);
-    }
+  memcpy (&word, bytes, size);
 
-  hash ^= word;
-
-  return (guint) (((hash ^ hash >> 32) * multiplier) >> 32);
+  return word;
 }
 
-static inline Slot *
+static inline guint64
+_mediator_name_mix (guint64 hash, guint64 word)
+{
+  hash = (hash ^ word) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+
+  return hash ^ hash >> 32;
+}
+
+G_ALWAYS_INLINE static inline NameDigest
+_mediator_name_digest (const char *name)
+{
+  gsize length = strlen (name);
+  NameDigest digest = { .length = length };
+  guint64 hash = length;
+
+  if (G_LIKELY (length >= 8))
+    {
+      digest.head = _mediator_name_load (name, 8);
+      digest.tail = _mediator_name_load (name + length - 8, 8);
+      for (gsize i = 8; i + 8 < length; i += 8)
+        hash = _mediator_name_mix (hash, _mediator_name_load (name + i, 8));
+    }
+  else if (length >= 4)
+    {
+      digest.head = _mediator_name_load (name, 4);
+      digest.tail = _mediator_name_load (name + length - 4, 4);
+    }
+  else if (length > 0)
+    {
+      digest.head = _mediator_name_load (name, 2);
+      digest.tail = _mediator_name_load (name + length - 1, 1);
+    }
+
+  digest.hash = _mediator_name_mix (_mediator_name_mix (hash, digest.head), digest.tail) >> 16;
+
+  return digest;
+}
+
+G_ALWAYS_INLINE static inline Slot *
 _mediator_slots_lookup (SlotTable **location, const char *name)
 {
+  NameDigest digest = _mediator_name_digest (name);
   SlotTable *table = g_atomic_pointer_get (location);
-  gsize length = strlen (name);
-  guint hash = _mediator_slots_hash (name, length);
   Slot *slot;
 
-  for (guint i = hash; (slot = g_atomic_pointer_get (&table->slots[i & table->mask])) != NULL; i++)
+  for (guint i = digest.hash;
+       (slot = g_atomic_pointer_get (&table->slots[i & table->mask])) != NULL; i++)
     {
-      if (slot->hash == hash && slot->length == length && memcmp (slot->name, name, length) == 0)
+      if (G_LIKELY (slot->digest.tail == digest.tail && slot->digest.head == digest.head
+                    && slot->digest.length == digest.length)
+          && (digest.length <= 16 || memcmp (slot->name, name, digest.length) == 0))
         break;
     }
 

@@ -17,7 +17,7 @@ table_new (guint size)
 static void
 insert (SlotTable *table, Slot *slot)
 {
-  guint i = slot->hash;
+  guint i = slot->digest.hash;
 
   while (table->slots[i & table->mask] != NULL)
     i++;
@@ -77,8 +77,7 @@ _mediator_slots_ensure (SlotTable **table, const char *name)
     grow (table);
 
   slot = g_malloc0 (sizeof (Slot) + length + 1);
-  slot->hash = _mediator_slots_hash (name, length);
-  slot->length = length;
+  slot->digest = _mediator_name_digest (name);
   g_strlcpy (slot->name, name, length + 1);
   insert (*table, slot);
 

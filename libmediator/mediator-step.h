@@ -15,6 +15,7 @@ typedef enum
   MEDIATOR_ACTION_WAIT,    /* nothing, until a run answers or the frame is woken */
   MEDIATOR_ACTION_PROCEED, /* run the rest of the route once more */
   MEDIATOR_ACTION_ANSWER,  /* answer with the outcome; runs still going are cancelled */
+  MEDIATOR_ACTION_PASS, /* from @enter: give the frame to the next step, and hear no more of it */
 } MediatorAction;
 
 /* A behavior as the engine runs it. This is the interface for behaviors written

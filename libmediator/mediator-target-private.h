@@ -23,6 +23,13 @@ Target _mediator_target_for_handler (MediatorHandler *handler);
 Target _mediator_target_for_behavior (MediatorBehavior *behavior);
 const char *_mediator_object_get_name (gpointer object);
 
+/* Whether it runs on its sender's thread, with no context pushed for it. */
+static inline gboolean
+_mediator_target_is_inline (const Target *target)
+{
+  return target->flags == MEDIATOR_RUN_INLINE && target->context == NULL;
+}
+
 static inline void
 _mediator_target_copy (const Target *source, Target *dest)
 {

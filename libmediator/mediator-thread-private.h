@@ -24,7 +24,7 @@ typedef struct
   Spares calls;
   Spares results;
   Spares schedulers;
-  MediatorCall *cooling_call; /* see mediator-call-pool-private.h */
+  Spares cooling_calls; /* see mediator-call-pool.c */
 
   gpointer leases[2]; /* see mediator-lease.c */
 

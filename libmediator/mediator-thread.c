@@ -25,7 +25,7 @@ thread_state_free (gpointer data)
   state->max_spares = 0;
   free_spares (&state->sends, (GDestroyNotify) _mediator_send_free_block);
   free_spares (&state->calls, g_object_unref);
-  g_clear_object (&state->cooling_call);
+  free_spares (&state->cooling_calls, g_object_unref);
   free_spares (&state->results, g_object_unref);
   free_spares (&state->schedulers, (GDestroyNotify) _mediator_scheduler_release);
 

@@ -14,16 +14,23 @@ _mediator_value_is_plain (const GValue *value)
   return value->g_type <= G_TYPE_DOUBLE;
 }
 
+/* Field by field. They have just been stored one by one, and a load that spans
+ * two recent stores stalls the processor for longer than a whole step takes. */
+static inline void
+_mediator_value_move (const GValue *source, GValue *dest)
+{
+  dest->g_type = source->g_type;
+  dest->data[0].v_uint64 = source->data[0].v_uint64;
+  dest->data[1].v_uint64 = source->data[1].v_uint64;
+}
+
 /* @dest is overwritten. A %NULL @source gives an unset value. */
 static inline void
 _mediator_value_copy (const GValue *source, GValue *dest)
 {
-  if (source != NULL && _mediator_value_is_plain (source))
+  if (G_LIKELY (source != NULL && _mediator_value_is_plain (source)))
     {
-      /* Field by field: the caller has just stored these, and a wider load would stall. */
-      dest->g_type = source->g_type;
-      dest->data[0] = source->data[0];
-      dest->data[1].v_uint64 = 0;
+      _mediator_value_move (source, dest);
       return;
     }
 
@@ -39,6 +46,16 @@ _mediator_value_clear (GValue *value)
     value->g_type = G_TYPE_INVALID;
   else
     g_value_unset (value);
+}
+
+/* With one store for the whole word, for the same reason. */
+static inline GValue
+_mediator_value_for_int (int number)
+{
+  guint64 word = (guint) number;
+
+  return (GValue){ G_TYPE_INT,
+                   { { .v_uint64 = G_BYTE_ORDER == G_BIG_ENDIAN ? word << 32 : word } } };
 }
 
 static inline const GValue *

@@ -16,45 +16,54 @@ typedef struct
   Run *run;
 } RemoteVisit;
 
+/* After an inline visit, only another reference can reach the call. */
+static inline gboolean
+lock_if_shared (MediatorCall *call)
+{
+  if (_mediator_object_is_unshared (call) && call->visitor != NULL)
+    return FALSE;
+
+  g_mutex_lock (&call->lock);
+
+  return TRUE;
+}
+
 /* A failure overrules a wish to run the rest, but not an answer. */
 G_NO_INLINE static void
 fail (MediatorCall *call, GError *error)
 {
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-  gboolean answered;
+  gboolean shared, answered;
 
   mediator_outcome_take_error (
       &outcome,
       error != NULL ? error : _mediator_call_new_crash (call, "failed without saying why"));
 
-  g_mutex_lock (&call->lock);
+  shared = lock_if_shared (call);
   answered = call->state & CALL_ANSWERED;
   if (!answered)
     _mediator_call_set_answer_locked (call, &outcome);
-  g_mutex_unlock (&call->lock);
+  if (shared)
+    g_mutex_unlock (&call->lock);
 
   if (answered)
     mediator_outcome_clear (&outcome);
 }
 
-static inline void
-invoke (MediatorCall *call, Run *run)
+static inline gboolean
+invoke (MediatorCall *call, Run *run, GError **error)
 {
-  GError *error = NULL;
   gboolean ok;
 
-  if (G_LIKELY (run == NULL))
-    ok = call->target->func (call, call->target->data, &error);
-  else
-    {
-      ok = run->func (call, &run->outcome, run->user_data, &error);
-      mediator_outcome_clear (&run->outcome);
-      _mediator_items_unref (run->items);
-      g_free (run);
-    }
+  if (run == NULL)
+    return call->target->func (call, call->target->data, error);
 
-  if (G_UNLIKELY (!ok || error != NULL))
-    fail (call, error);
+  ok = run->func (call, &run->outcome, run->user_data, error);
+  mediator_outcome_clear (&run->outcome);
+  _mediator_items_unref (run->items);
+  g_free (run);
+
+  return ok;
 }
 
 /* A call that comes back for a run may have taken its cancellable before. */
@@ -78,7 +87,8 @@ _mediator_visit_inline (MediatorCall *call, Run *run)
   Send *send = _mediator_frame_send (call->frame);
   ThreadState *outer_visitor = call->visitor;
   GMainContext *context = NULL;
-  gboolean shared;
+  GError *error = NULL;
+  gboolean ok;
 
   if (G_LIKELY (run == NULL))
     call->visitor = send->thread;
@@ -89,15 +99,28 @@ _mediator_visit_inline (MediatorCall *call, Run *run)
       && call->target->context == NULL)
     g_main_context_push_thread_default (context = _mediator_send_ensure_scheduler (send)->context);
 
-  invoke (call, run);
+  ok = invoke (call, run, &error);
 
   if (G_UNLIKELY (context != NULL))
     g_main_context_pop_thread_default (context);
-  _mediator_send_note_user_code (send);
 
-  shared = !_mediator_object_is_unshared (call);
-  if (shared)
-    g_mutex_lock (&call->lock);
+  _mediator_visit_end_inline (call, outer_visitor, ok, error);
+}
+
+/* Takes what the user's function returned. */
+void
+_mediator_visit_end_inline (MediatorCall *call,
+                            ThreadState *outer_visitor,
+                            gboolean ok,
+                            GError *error)
+{
+  gboolean shared;
+
+  if (!ok || error != NULL)
+    fail (call, error);
+  _mediator_send_note_user_code (_mediator_frame_send (call->frame));
+
+  shared = lock_if_shared (call);
 
   if (G_UNLIKELY (call->state & CALL_WATCHED) && outer_visitor == NULL)
     {
@@ -116,6 +139,7 @@ run_remote (PoolJob *job)
 {
   g_autofree RemoteVisit *visit = (RemoteVisit *) job;
   g_autoptr (MediatorCall) call = visit->call;
+  GError *error = NULL;
   gboolean wanted;
 
   g_mutex_lock (&call->lock);
@@ -129,8 +153,8 @@ run_remote (PoolJob *job)
   /* The send has yet to notice a cancelling close, but nothing may start after one. */
   if (visit->run == NULL && _mediator_route_is_aborted (_mediator_frame_send (call->frame)->route))
     fail (call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
-  else
-    invoke (call, visit->run);
+  else if (!invoke (call, visit->run, &error) || error != NULL)
+    fail (call, error);
 
   g_mutex_lock (&call->lock);
   call->n_visits--;
