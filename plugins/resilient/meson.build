@@ -1,5 +1,6 @@
 policy_lib = static_library(
   'policy',
+  'policy-advice.c',
   'policy-document.c',
   'policy-draft.c',
   'policy-matcher.c',
@@ -43,3 +44,5 @@ if mediator_peas_dep.found()
     install_dir: plugin_dir,
   )
 endif
+
+subdir('tool')

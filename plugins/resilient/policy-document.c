@@ -246,27 +246,18 @@ policy_document_parse (const char *text, gsize length, PolicyReport *report)
   g_autoptr (PolicyDocument) self = g_new0 (PolicyDocument, 1);
   g_autoptr (GHashTable) lines_of_groups = g_hash_table_new (g_str_hash, g_str_equal);
   Parser parser = { self, report, lines_of_groups };
-  const char *p = policy_text_skip_mark (text, &length);
-  const char *end = p + length;
+  PolicyLines lines;
 
   self->groups = g_ptr_array_new_with_free_func (group_free);
   self->strings = g_string_chunk_new (4096);
 
-  while (p < end && !parser.unreadable && !policy_report_is_full (report))
+  policy_lines_init (&lines, text, length);
+  while (!parser.unreadable && !policy_report_is_full (report) && policy_lines_next (&lines))
     {
-      const char *start = p;
-
-      while (p < end && *p != '\n' && *p != '\r')
-        p++;
-
-      parser.place.line++;
-      parse_line (&parser, start, p - start);
-
-      self->ends_with_newline = p < end;
-      if (end - p > 1 && p[0] == '\r' && p[1] == '\n')
-        p++;
-      p += p < end ? 1 : 0;
+      parser.place.line = lines.number;
+      parse_line (&parser, lines.start, lines.length);
     }
+  self->ends_with_newline = lines.is_ended;
 
   return parser.unreadable ? NULL : g_steal_pointer (&self);
 }

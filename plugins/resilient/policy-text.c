@@ -237,14 +237,34 @@ policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
   return g_string_free (g_steal_pointer (&text), FALSE);
 }
 
-/* Steps over a UTF-8 byte-order mark. */
-const char *
-policy_text_skip_mark (const char *text, gsize *length)
+/* Steps over a byte-order mark. */
+void
+policy_lines_init (PolicyLines *self, const char *text, gsize length)
 {
-  if (*length < 3 || memcmp (text, "\xef\xbb\xbf", 3) != 0)
-    return text;
+  gboolean has_mark = length >= 3 && memcmp (text, "\xef\xbb\xbf", 3) == 0;
 
-  *length -= 3;
+  *self = (PolicyLines){ .next = text + (has_mark ? 3 : 0), .end = text + length };
+}
 
-  return text + 3;
+gboolean
+policy_lines_next (PolicyLines *self)
+{
+  const char *p = self->next;
+
+  if (p == self->end)
+    return FALSE;
+
+  while (p < self->end && *p != '\n' && *p != '\r')
+    p++;
+
+  self->start = self->next;
+  self->length = p - self->start;
+  self->number++;
+  self->is_ended = p < self->end;
+
+  if (self->end - p > 1 && p[0] == '\r' && p[1] == '\n')
+    p++;
+  self->next = p + (self->is_ended ? 1 : 0);
+
+  return TRUE;
 }

@@ -11,14 +11,10 @@ static const struct
   const char *name;
   GType (*get_type) (void);
 } built_in[] = {
-#ifdef MEDIATOR_TYPE_BREAKER
   { "breaker", mediator_breaker_get_type },
-#endif
   { "bulkhead", mediator_bulkhead_get_type },     { "chaos", mediator_chaos_get_type },
   { "fallback", mediator_fallback_get_type },     { "hedge", mediator_hedge_get_type },
-#ifdef MEDIATOR_TYPE_RATE_LIMIT
   { "rate-limit", mediator_rate_limit_get_type },
-#endif
   { "retry", mediator_retry_get_type },           { "timeout", mediator_timeout_get_type },
 };
 
@@ -59,7 +55,10 @@ policy_find_type (const char *name, GError **error)
 MediatorPipeline *
 policy_find_preset (const char *name, GError **error)
 {
-  policy_fail_unknown (error, "preset", name, (const char *const[]){ NULL });
+  if (g_ascii_strcasecmp (name, "standard") == 0)
+    return MEDIATOR_PIPELINE (mediator_resilient_new_standard (NULL, error, NULL));
+
+  policy_fail_unknown (error, "preset", name, (const char *const[]){ "standard", NULL });
 
   return NULL;
 }

@@ -6,7 +6,7 @@
  * It has no header or typelib. Every language reaches it through its signals
  * and properties. */
 
-#include "policy-set.h"
+#include "policy-advice.h"
 #include "policy-text.h"
 #include "policy-watcher.h"
 
@@ -25,6 +25,7 @@ struct _MediatorResilientPlugin
   char *path;
   PolicyWatcher *watcher;
   char *problem;
+  GStrv warnings;
 
   GMutex lock; /* for other threads to read @set */
   PolicySet *set;
@@ -75,6 +76,20 @@ check_whole (const PolicySet *set, const PolicySet *previous, Change change, GEr
   return FALSE;
 }
 
+/* A reload repeats none that the last load gave. */
+static void
+log_warnings (MediatorResilientPlugin *self, const PolicySet *set)
+{
+  g_auto (GStrv) given = g_steal_pointer (&self->warnings);
+
+  self->warnings = policy_set_find_warnings (set);
+  for (char **line = self->warnings; *line != NULL; line++)
+    {
+      if (given == NULL || !g_strv_contains ((const char *const *) given, *line))
+        g_warning ("%s", *line);
+    }
+}
+
 static gboolean
 load (MediatorResilientPlugin *self, Change change, GError **error)
 {
@@ -94,6 +109,7 @@ load (MediatorResilientPlugin *self, Change change, GError **error)
 
   g_clear_pointer (&replaced, policy_set_unref);
   mediator_dispatcher_recompose (self->dispatcher);
+  log_warnings (self, set);
 
   return TRUE;
 }
@@ -267,6 +283,7 @@ mediator_resilient_plugin_finalize (GObject *object)
 
   g_clear_pointer (&self->set, policy_set_unref);
   g_mutex_clear (&self->lock);
+  g_strfreev (self->warnings);
   g_free (self->problem);
   g_free (self->path);
 

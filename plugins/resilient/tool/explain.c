@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Prints policies as nested layers. */
+
+#include "policy-setting.h"
+#include "policy-text.h"
+#include "tool.h"
+
+#define WIDTH 100
+
+/* Settings that do nothing while another has a certain value. */
+static const struct
+{
+  const char *type, *setting, *other, *value;
+  gboolean only_with; /* it counts only with that value, instead of only without it */
+} dependent[] = {
+  { "breaker", "consecutive-failures", "failure-ratio", "off", TRUE },
+  { "breaker", "minimum-calls", "failure-ratio", "off" },
+  { "breaker", "window-ms", "failure-ratio", "off" },
+  { "bulkhead", "min-limit", "max-limit", "off" },
+  { "retry", "delay-ms", "backoff", "none" },
+  { "retry", "factor", "backoff", "exponential", TRUE },
+  { "retry", "grace-ms", "overlap", "true" },
+  { NULL, "budget-floor", "budget-ratio", "off" },
+  { NULL, "max-partitions", "partition", "none" },
+  { NULL, "store-timeout-ms", "store", NULL },
+};
+
+/* What 0 stands for. */
+static const char *const zeros[][2] = {
+  { "burst", "as permits" }, { "failure-ratio", "off" },        { "limit", "adaptive" },
+  { "max-limit", "off" },    { "probe-lease-ms", "automatic" }, { "quantile", "off" },
+};
+
+static const PolicyEntry *
+find_entry (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
+{
+  g_autofree char *setting = policy_setting_get_key (pspec);
+  g_autofree char *key = g_strconcat (layer->name, ".", setting, NULL);
+
+  return policy_group_lookup (policy->group, key);
+}
+
+static gboolean
+is_built_in (const PolicyLayer *layer)
+{
+  return g_str_has_prefix (G_OBJECT_TYPE_NAME (layer->behavior), "Mediator")
+         && MEDIATOR_IS_STRATEGY (layer->behavior);
+}
+
+static const char *
+get_type_name (const PolicyLayer *layer)
+{
+  return MEDIATOR_IS_STRATEGY (layer->behavior)
+             ? mediator_strategy_get_type_name (MEDIATOR_STRATEGY (layer->behavior))
+             : G_OBJECT_TYPE_NAME (layer->behavior);
+}
+
+static char *
+resolve (const PolicyLayer *layer, GParamSpec *pspec, const char *text)
+{
+  int backoff = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (zeros); i++)
+    {
+      if (g_str_equal (pspec->name, zeros[i][0])
+          && (g_str_equal (text, "0") || g_str_equal (text, "0ms")))
+        return g_strdup (zeros[i][1]);
+    }
+
+  if (pspec->value_type != MEDIATOR_TYPE_JITTER || !g_str_equal (text, "auto"))
+    return g_strdup (text);
+
+  g_object_get (layer->behavior, "backoff", &backoff, NULL);
+
+  return g_strdup (backoff == MEDIATOR_BACKOFF_EXPONENTIAL ? "full" : "none");
+}
+
+/* Returns %NULL for a setting that has no value. */
+static char *
+format_setting (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
+{
+  const PolicyEntry *entry = find_entry (policy, layer, pspec);
+  g_auto (GValue) value = G_VALUE_INIT;
+  g_autofree char *text = NULL;
+
+  if (pspec->flags & G_PARAM_READABLE)
+    {
+      g_object_get_property (G_OBJECT (layer->behavior), pspec->name, &value);
+      text = policy_setting_format (pspec, &value);
+    }
+
+  if (text != NULL)
+    return is_built_in (layer) ? resolve (layer, pspec, text) : g_steal_pointer (&text);
+  if (entry == NULL)
+    return NULL;
+
+  /* The text of another plugin's strategy could be a token. */
+  return is_built_in (layer) || pspec->value_type == MEDIATOR_TYPE_PREDICATE
+             ? policy_text_quote (entry->value)
+             : g_strdup ("(not shown)");
+}
+
+static gboolean
+has_effect (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
+{
+  for (guint i = 0; is_built_in (layer) && i < G_N_ELEMENTS (dependent); i++)
+    {
+      GParamSpec *other =
+          g_object_class_find_property (G_OBJECT_GET_CLASS (layer->behavior), dependent[i].other);
+
+      if (other != NULL && g_str_equal (pspec->name, dependent[i].setting)
+          && (dependent[i].type == NULL || g_str_equal (dependent[i].type, get_type_name (layer))))
+        {
+          g_autofree char *value = format_setting (policy, layer, other);
+
+          return (g_strcmp0 (value, dependent[i].value) == 0) == dependent[i].only_with;
+        }
+    }
+
+  return TRUE;
+}
+
+static void
+print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written, int indent)
+{
+  g_autofree GParamSpec **pspecs =
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (layer->behavior), NULL);
+  int column = 0;
+
+  for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
+    {
+      g_autofree char *key = policy_setting_get_key (*pspec);
+      g_autofree char *value = NULL;
+
+      if (policy_setting_is_writable (*pspec)
+          && (find_entry (policy, layer, *pspec) != NULL) == written
+          && (written || has_effect (policy, layer, *pspec)))
+        value = format_setting (policy, layer, *pspec);
+      if (value == NULL)
+        continue;
+
+      if (column == 0)
+        column = printf ("%*s│  %-8s", indent, "", written ? "set" : "default") - 2;
+      else if (column + strlen (key) + strlen (value) + 6 > WIDTH)
+        column = printf (",\n%*s│  %-8s", indent, "", "") - 4;
+      else
+        column += printf (",");
+      column += printf (" %s = %s", key, value);
+    }
+
+  if (column > 0)
+    putchar ('\n');
+}
+
+static void
+print_worst_case (const Policy *policy)
+{
+  MediatorWorstCase worst = { MEDIATOR_NEVER, 1 };
+  const char *unknown = NULL;
+  g_autofree char *latency = NULL;
+
+  for (guint i = policy->layers->len; i-- > 0;)
+    {
+      const PolicyLayer *layer = policy->layers->pdata[i];
+
+      if (MEDIATOR_IS_STRATEGY (layer->behavior))
+        mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &worst);
+      else
+        unknown = layer->name;
+    }
+
+  if (worst.latency == MEDIATOR_NEVER)
+    latency = g_strdup ("unbounded");
+  else if (worst.latency / 1000 < MEDIATOR_UNLIMITED)
+    latency = mediator_format_duration ((int) (worst.latency / 1000));
+  else
+    latency = g_strdup_printf ("%.0f days", (double) worst.latency / G_TIME_SPAN_DAY);
+
+  printf ("  worst-case latency: %s\n", latency);
+  if (worst.calls == MEDIATOR_UNLIMITED)
+    puts ("  most calls for one request: unlimited");
+  else
+    printf ("  most calls for one request: %d\n", worst.calls);
+  if (unknown != NULL)
+    printf ("  (these leave out what %s does)\n", unknown);
+}
+
+static void
+print_policy (const Policy *policy)
+{
+  g_autofree char *kinds = g_strjoinv ("; ", policy->kinds);
+  int indent = 2;
+
+  printf ("[%s] for %s\n", policy->name, *kinds != '\0' ? kinds : "no kind");
+
+  for (guint i = 0; i < policy->layers->len; i++)
+    {
+      const PolicyLayer *layer = policy->layers->pdata[i];
+
+      printf ("%*s%s%s", indent, "", i > 0 ? "└─ " : "", layer->name);
+      if (!g_str_equal (layer->name, get_type_name (layer)))
+        printf (" (%s)", get_type_name (layer));
+      putchar ('\n');
+
+      indent += i > 0 ? 3 : 0;
+      print_settings (policy, layer, TRUE, indent);
+      print_settings (policy, layer, FALSE, indent);
+    }
+
+  printf ("%*s└─ handler\n", indent, "");
+  print_worst_case (policy);
+}
+
+gboolean
+tool_explain (GStrv *args, GError **error)
+{
+  g_autofree char *name = NULL;
+  const GOptionEntry entries[] = {
+    { "policy", 0, 0, G_OPTION_ARG_FILENAME, &name, "Show only this policy", "NAME" },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (PolicySet) set = NULL;
+  const Policy *first = NULL;
+
+  if (tool_parse_arguments (args, entries, 1, 1, error))
+    set = policy_set_load ((*args)[1], NULL, POLICY_READ_DEFAULT, error);
+  if (set != NULL)
+    first = tool_choose_policy (set, name, error);
+  if (first == NULL)
+    return FALSE;
+
+  print_policy (first);
+  for (guint i = 1; name == NULL && i < set->policies->len; i++)
+    {
+      putchar ('\n');
+      print_policy (set->policies->pdata[i]);
+    }
+  tool_print_warnings (set);
+
+  return TRUE;
+}

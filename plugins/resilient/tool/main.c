@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* mediator-policy: the commands, and what they have in common. */
+
+#include "policy-advice.h"
+#include "policy-text.h"
+#include "tool.h"
+
+#include <errno.h>
+#include <json-glib/json-glib.h>
+#include <locale.h>
+#ifdef HAVE_PEAS
+#include <mediator-peas.h>
+#endif
+
+#define EXIT_USAGE 2
+
+static const struct Command
+{
+  const char *name;
+  const char *operands;
+  const char *summary;
+  gboolean (*run) (GStrv *args, GError **error);
+} commands[] = {
+  { "check", "FILE...", "Report every error in policy files", tool_check },
+  { "explain", "FILE", "Show each policy's layers, settings and worst case", tool_explain },
+  { "replay", "POLICY CALLS", "Run scripted calls under a policy file", tool_replay },
+  { "simulate", "FILE [OTHER]", "Run a policy against a described service", tool_simulate },
+}, *command;
+
+static GObject *host;
+
+static gboolean
+load_plugins (GStrv names, GError **error)
+{
+  if (names == NULL)
+    return TRUE;
+
+#ifdef HAVE_PEAS
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+
+  host = G_OBJECT (mediator_peas_host_new (dispatcher));
+  for (; *names != NULL; names++)
+    {
+      g_autofree char *name = g_path_get_basename (*names);
+      g_autofree char *folder = g_path_get_dirname (*names);
+
+      if (!g_str_equal (name, *names))
+        mediator_peas_host_add_search_path (MEDIATOR_PEAS_HOST (host), folder);
+      if (!mediator_peas_host_load (MEDIATOR_PEAS_HOST (host), name, NULL, error))
+        return FALSE;
+    }
+
+  return TRUE;
+#else
+  return policy_fail (error, "--plugin needs libpeas, which this program was built without");
+#endif
+}
+
+/* Leaves the command's name and from @least to @most operands in @args. */
+gboolean
+tool_parse_arguments (
+    GStrv *args, const GOptionEntry *entries, guint least, guint most, GError **error)
+{
+  g_autoptr (GOptionContext) context = g_option_context_new (command->operands);
+  g_auto (GStrv) plugins = NULL;
+  const GOptionEntry common[] = {
+    { "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins,
+      "Load a plugin that provides strategies or stores", "[FOLDER/]NAME" },
+    G_OPTION_ENTRY_NULL,
+  };
+  guint n_operands;
+
+  g_option_context_set_summary (context, command->summary);
+  if (entries != NULL)
+    g_option_context_add_main_entries (context, entries, NULL);
+  g_option_context_add_main_entries (context, common, NULL);
+  if (!g_option_context_parse_strv (context, args, error))
+    return FALSE;
+
+  n_operands = g_strv_length (*args) - 1;
+  if (n_operands >= least && n_operands <= most)
+    return load_plugins (plugins, error);
+
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "expected %s", command->operands);
+
+  return FALSE;
+}
+
+/* With no @name, the first. */
+const Policy *
+tool_choose_policy (const PolicySet *set, const char *name, GError **error)
+{
+  const Policy *policy = name != NULL ? policy_set_lookup (set, name) : set->policies->pdata[0];
+  g_autofree const char **names = NULL;
+
+  if (policy != NULL)
+    return policy;
+
+  names = g_new0 (const char *, set->policies->len + 1);
+  for (guint i = 0; i < set->policies->len; i++)
+    names[i] = ((const Policy *) set->policies->pdata[i])->name;
+  policy_fail_unknown (error, "policy", name, names);
+  g_prefix_error (error, "%s: ", set->label);
+
+  return NULL;
+}
+
+void
+tool_print_warnings (const PolicySet *set)
+{
+  g_auto (GStrv) warnings = policy_set_find_warnings (set);
+
+  fflush (stdout);
+  for (guint i = 0; warnings[i] != NULL; i++)
+    fprintf (stderr, "warning: %s\n", warnings[i]);
+}
+
+void
+tool_append_json_string (GString *json, const char *text)
+{
+  g_autoptr (JsonNode) node = json_node_init_string (json_node_alloc (), text);
+  g_autofree char *quoted = json_to_string (node, FALSE);
+
+  g_string_append (json, quoted);
+}
+
+gboolean
+tool_check (GStrv *args, GError **error)
+{
+  g_autoptr (GString) problems = g_string_new (NULL);
+
+  if (!tool_parse_arguments (args, NULL, 1, G_MAXUINT, error))
+    return FALSE;
+
+  for (char **path = *args + 1; *path != NULL; path++)
+    {
+      g_autoptr (GError) problem = NULL;
+      g_autoptr (PolicySet) set = policy_set_load (*path, NULL, POLICY_READ_DEFAULT, &problem);
+
+      if (set == NULL)
+        {
+          g_string_append_printf (problems, "\n%s", problem->message);
+          continue;
+        }
+
+      tool_print_warnings (set);
+      printf ("%s: %u valid %s\n", set->label, set->policies->len,
+              set->policies->len == 1 ? "policy" : "policies");
+    }
+
+  return problems->len == 0 || policy_fail (error, "%s", problems->str + 1);
+}
+
+static int
+print_usage (FILE *stream)
+{
+  fputs ("Usage: mediator-policy COMMAND [OPTION...] ...\n\n", stream);
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    fprintf (stream, "  %-9s %-13s %s\n", commands[i].name, commands[i].operands,
+             commands[i].summary);
+  fputs ("\n“mediator-policy COMMAND --help” lists a command's options.\n", stream);
+
+  return stream == stdout ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
+static int
+run (GStrv given)
+{
+  g_auto (GStrv) args = g_strdupv (given);
+  g_autofree char *name = g_strconcat ("mediator-policy ", command->name, NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_set_prgname (name);
+  if (command->run (&args, &error) && (fflush (stdout) != 0 || ferror (stdout)))
+    policy_fail (&error, "cannot write the output: %s", g_strerror (errno));
+  g_clear_object (&host);
+
+  if (error == NULL)
+    return EXIT_SUCCESS;
+
+  if (error->domain != G_OPTION_ERROR)
+    {
+      fprintf (stderr, "%s\n", error->message);
+      return EXIT_FAILURE;
+    }
+
+  fprintf (stderr, "%s: %s\nTry “%s --help”.\n", name, error->message, name);
+
+  return EXIT_USAGE;
+}
+
+int
+main (int argc, char **argv)
+{
+  /* Numbers are written with a point everywhere, as files and JSON have them. */
+  setlocale (LC_ALL, "");
+  setlocale (LC_NUMERIC, "C");
+
+  if (argc < 2)
+    return print_usage (stderr);
+  if (g_strv_contains ((const char *const[]){ "--help", "-h", "help", NULL }, argv[1]))
+    return print_usage (stdout);
+  if (g_str_equal (argv[1], "--version"))
+    return puts ("mediator-policy " VERSION) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+
+  for (command = commands; command < commands + G_N_ELEMENTS (commands); command++)
+    {
+      if (g_str_equal (command->name, argv[1]))
+        return run (argv + 1);
+    }
+
+  fprintf (stderr, "mediator-policy: unknown command “%s”\n\n", argv[1]);
+
+  return print_usage (stderr);
+}

@@ -1,0 +1,29 @@
+json_dep = dependency('json-glib-1.0', version: '>= 1.6', required: get_option('tools'))
+if not json_dep.found()
+  subdir_done()
+endif
+
+cairo_dep = dependency('cairo', required: get_option('cairo'))
+
+policy_tool = executable(
+  'mediator-policy',
+  'explain.c',
+  'main.c',
+  cairo_dep.found() ? 'plot.c' : 'plot-none.c',
+  'replay.c',
+  'scenario.c',
+  'script.c',
+  'simulate.c',
+  'simulation.c',
+  'stage.c',
+  'summary.c',
+  'timeline.c',
+  c_args: library_c_args + [
+    '-DVERSION="@0@"'.format(meson.project_version()),
+    mediator_peas_dep.found() ? '-DHAVE_PEAS' : [],
+  ],
+  dependencies: [policy_dep, json_dep, cairo_dep, mediator_peas_dep],
+  install: true,
+  # So that it runs from any prefix, also one that has been moved.
+  install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN/..' / get_option('libdir'),
+)

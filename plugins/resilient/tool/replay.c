@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Runs scripted calls through the real dispatcher and strategies. */
+
+#include "policy-text.h"
+#include "script.h"
+#include "tool.h"
+
+/* An unlimited retry of an attempt that always fails would never end. */
+#define MAX_ATTEMPTS 2000000
+#define MAX_TIME (G_MAXINT64 / 4)
+
+/* For calls that name none. No policy file can name it. */
+#define DEFAULT_KIND "[replay]"
+
+typedef struct
+{
+  Stage stage;
+  guint n_attempts;
+  const ScriptedCall *endless;
+} Replay;
+
+typedef struct
+{
+  Replay *replay;
+  const ScriptedCall *script;
+  GCancellable *cancellable;
+  GArray *starts;
+  MediatorOutcome *outcome;
+  gint64 end;
+} Run;
+
+static void
+run_clear (gpointer data)
+{
+  Run *self = data;
+
+  g_clear_object (&self->cancellable);
+  g_clear_pointer (&self->starts, g_array_unref);
+  g_clear_pointer (&self->outcome, mediator_outcome_free);
+}
+
+static gboolean
+handle (MediatorCall *call, gpointer data, GError **error)
+{
+  Run *run = g_value_get_pointer (mediator_call_get_request (call));
+  GArray *attempts = run->script->attempts;
+  Replay *self = data;
+  gint64 now = stage_now (&self->stage);
+
+  if (self->endless != NULL || ++self->n_attempts > MAX_ATTEMPTS || now > MAX_TIME)
+    {
+      self->endless = self->endless != NULL ? self->endless : run->script;
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "Stopped");
+      return FALSE;
+    }
+
+  g_array_append_val (run->starts, now);
+  stage_answer (&self->stage, call,
+                &g_array_index (attempts, Attempt, MIN (run->starts->len, attempts->len) - 1),
+                run->starts->len);
+
+  return TRUE;
+}
+
+static void
+on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
+{
+  Run *run = data;
+
+  run->outcome = mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (dispatcher), result);
+  run->end = stage_now (&run->replay->stage);
+}
+
+static void
+cancel (gpointer data)
+{
+  g_cancellable_cancel (((Run *) data)->cancellable);
+}
+
+static const char *
+get_kind (const ScriptedCall *script)
+{
+  return script->kind != NULL ? script->kind : DEFAULT_KIND;
+}
+
+static void
+arrive (gpointer data)
+{
+  Run *run = data;
+  const ScriptedCall *script = run->script;
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+  GValue request = G_VALUE_INIT;
+
+  if (script->cancel_at != MEDIATOR_NEVER)
+    run->cancellable = g_cancellable_new ();
+  if (script->cancel_at < script->at)
+    cancel (run);
+  else if (script->cancel_at != MEDIATOR_NEVER)
+    stage_call_at (&run->replay->stage, script->cancel_at, cancel, run);
+
+  mediator_options_set_key (options, script->key);
+  g_value_set_pointer (g_value_init (&request, G_TYPE_POINTER), run);
+  mediator_dispatcher_send_full_async (run->replay->stage.dispatcher, get_kind (script), &request,
+                                       options, run->cancellable, on_answered, run);
+}
+
+static gboolean
+add_kinds (Replay *self, const PolicySet *set, GPtrArray *calls, const char *label, GError **error)
+{
+  g_autoptr (GHashTable) added = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; i < calls->len; i++)
+    {
+      const ScriptedCall *script = calls->pdata[i];
+      const Policy *policy;
+
+      if (!g_hash_table_add (added, (gpointer) get_kind (script)))
+        continue;
+
+      policy =
+          script->kind != NULL ? policy_set_match (set, script->kind) : set->policies->pdata[0];
+      if (!stage_add_kind (&self->stage, get_kind (script),
+                           policy != NULL ? policy->resilient : NULL, handle, self, error))
+        {
+          g_prefix_error (error, "%s:%u: ", label, script->line);
+          return FALSE;
+        }
+
+      if (policy == NULL)
+        fprintf (stderr, "warning: %s:%u: no policy takes the kind “%s”\n", label, script->line,
+                 script->kind);
+    }
+
+  return TRUE;
+}
+
+static void
+append_time (GString *json, gint64 time)
+{
+  g_string_append_printf (json, "%.16g", (double) time / 1000);
+}
+
+static void
+print_run (const Run *run)
+{
+  const GError *error = run->outcome->error;
+  gboolean refused = g_error_matches (error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED);
+  gboolean cancelled = mediator_outcome_is_cancelled (run->outcome);
+  int retry_after = mediator_outcome_get_retry_after_ms (run->outcome);
+  g_autoptr (GString) json = g_string_new (NULL);
+
+  g_string_printf (json, "{\"outcome\": \"%s\", \"end\": ",
+                   error == NULL ? "ok"
+                   : refused     ? "refused"
+                   : cancelled   ? "cancelled"
+                                 : "error");
+  append_time (json, run->end);
+
+  g_string_append (json, ", \"attempts\": [");
+  for (guint i = 0; i < run->starts->len; i++)
+    append_time (g_string_append (json, i > 0 ? ", " : ""), g_array_index (run->starts, gint64, i));
+  g_string_append (json, "]");
+
+  if (refused)
+    tool_append_json_string (g_string_append (json, ", \"reason\": "),
+                             mediator_outcome_get_reason (run->outcome));
+  else if (!cancelled)
+    g_string_append_printf (json, ", \"answered_by\": %u", stage_get_attempt_number (run->outcome));
+  if (refused && retry_after > 0)
+    g_string_append_printf (json, ", \"retry_after\": %d", retry_after);
+
+  printf ("%s}\n", json->str);
+}
+
+static gboolean
+play (Replay *self, GPtrArray *calls, const char *label, GError **error)
+{
+  g_autoptr (GArray) runs = g_array_sized_new (FALSE, TRUE, sizeof (Run), calls->len);
+
+  /* Scheduled before anything else, arrivals come first at their instant. */
+  g_array_set_clear_func (runs, run_clear);
+  g_array_set_size (runs, calls->len);
+  for (guint i = 0; i < calls->len; i++)
+    {
+      Run *run = &g_array_index (runs, Run, i);
+
+      *run = (Run){ self, calls->pdata[i], .starts = g_array_new (FALSE, FALSE, sizeof (gint64)) };
+      stage_call_at (&self->stage, run->script->at, arrive, run);
+    }
+
+  while (stage_step (&self->stage))
+    ;
+
+  if (self->endless != NULL)
+    return policy_fail (error,
+                        "%s:%u: the call was still going after %d attempts in all, which is the "
+                        "limit; give it a “cancel_at”, or the policy a total timeout",
+                        label, self->endless->line, MAX_ATTEMPTS);
+
+  for (guint i = 0; i < runs->len; i++)
+    {
+      const Run *run = &g_array_index (runs, Run, i);
+
+      if (run->outcome == NULL)
+        return policy_fail (error, "%s:%u: the call waits for something that is not on the clock",
+                            label, run->script->line);
+      print_run (run);
+    }
+
+  return TRUE;
+}
+
+static gboolean
+replay_files (Replay *self, const char *policy_path, const char *calls_path, GError **error)
+{
+  g_autoptr (PolicySet) set =
+      policy_set_load (policy_path, NULL, POLICY_READ_WITHOUT_STORES, error);
+  g_autofree char *label = g_filename_display_name (calls_path);
+  g_autoptr (GPtrArray) calls = NULL;
+  g_autofree char *text = NULL;
+  gsize length = 0;
+
+  if (set != NULL)
+    text = policy_text_load (g_str_equal (calls_path, "-") ? "/dev/stdin" : calls_path,
+                             SCRIPT_MAX_FILE_SIZE, &length, error);
+  if (text != NULL)
+    calls = script_parse (label, text, length, error);
+
+  return calls != NULL && add_kinds (self, set, calls, label, error)
+         && play (self, calls, label, error);
+}
+
+gboolean
+tool_replay (GStrv *args, GError **error)
+{
+  int seed = 0;
+  const GOptionEntry entries[] = {
+    { "seed", 0, 0, G_OPTION_ARG_INT, &seed, "The seed for jitter (0)", "N" },
+    G_OPTION_ENTRY_NULL,
+  };
+  Replay replay = { 0 };
+  gboolean done;
+
+  if (!tool_parse_arguments (args, entries, 2, 2, error))
+    return FALSE;
+
+  stage_init (&replay.stage, seed);
+  done = replay_files (&replay, (*args)[1], (*args)[2], error);
+  stage_clear (&replay.stage);
+
+  return done;
+}

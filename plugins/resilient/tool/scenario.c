@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The options of simulate, which are written as the values of a policy file are. */
+
+#include "scenario.h"
+
+#include "policy-text.h"
+#include "policy-value.h"
+
+#define MAX_RATE 1e7
+#define MAX_REQUESTS 1e9
+#define MAX_OUTAGES 1000
+
+void
+scenario_options_add_entries (ScenarioOptions *self, GArray *entries)
+{
+  const GOptionEntry own[] = {
+    { "rate", 0, 0, G_OPTION_ARG_STRING, &self->rate, "Requests a second (100)", "N" },
+    { "duration", 0, 0, G_OPTION_ARG_STRING, &self->duration,
+      "How long requests keep coming (1min)", "TIME" },
+    { "patience", 0, 0, G_OPTION_ARG_STRING, &self->patience, "When a caller gives up (30s)",
+      "TIME" },
+    { "latency", 0, 0, G_OPTION_ARG_STRING, &self->latency, "The service's median latency (20ms)",
+      "TIME" },
+    { "tail", 0, 0, G_OPTION_ARG_STRING, &self->tail, "Its 99th percentile (5 times the median)",
+      "TIME" },
+    { "errors", 0, 0, G_OPTION_ARG_STRING, &self->errors,
+      "The share of calls that fail anyway (0%)", "SHARE" },
+    { "capacity", 0, 0, G_OPTION_ARG_STRING, &self->capacity,
+      "The calls a second that it can serve (any number)", "N" },
+    { "outage", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->outages,
+      "A time in which every call fails, as in 20s+10s", "START+LENGTH" },
+    { "stall", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->stalls, "A time in which every call hangs",
+      "START+LENGTH" },
+    { "seed", 0, 0, G_OPTION_ARG_STRING, &self->seed, "The seed of all that is random (0)", "N" },
+  };
+
+  g_array_append_vals (entries, own, G_N_ELEMENTS (own));
+}
+
+void
+scenario_options_clear (ScenarioOptions *self)
+{
+  char *texts[] = { self->rate, self->duration, self->patience, self->latency,
+                    self->tail, self->errors,   self->capacity, self->seed };
+
+  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
+    g_free (texts[i]);
+  g_strfreev (self->outages);
+  g_strfreev (self->stalls);
+}
+
+/* Makes a failure that of @option. */
+static gboolean
+blame (const char *option, gboolean is_fine, GError **error)
+{
+  if (!is_fine)
+    {
+      g_prefix_error (error, "--%s: ", option);
+      (*error)->domain = G_OPTION_ERROR;
+      (*error)->code = G_OPTION_ERROR_BAD_VALUE;
+    }
+
+  return is_fine;
+}
+
+static gboolean
+read_span (const char *text, int least_ms, GTimeSpan *span, GError **error)
+{
+  int milliseconds = 0;
+
+  if (text == NULL)
+    return TRUE;
+  if (!policy_parse_duration (text, &milliseconds, error))
+    return FALSE;
+
+  *span = milliseconds * G_TIME_SPAN_MILLISECOND;
+
+  return (milliseconds >= least_ms && milliseconds != MEDIATOR_UNLIMITED)
+         || policy_fail (error, "must be a time of at least %dms", least_ms);
+}
+
+static gboolean
+read_number (const char *text, double least, double most, double *number, GError **error)
+{
+  return text == NULL
+         || (policy_parse_number (text, number, error)
+             && ((*number >= least && *number <= most)
+                 || policy_fail (error, "must be from %.10g to %.10g%s", least, most,
+                                 most == 1 ? ", or a percentage such as 5%" : "")));
+}
+
+static gboolean
+read_outages (Scenario *self, GStrv texts, gboolean stalls, GError **error)
+{
+  for (; texts != NULL && *texts != NULL; texts++)
+    {
+      g_auto (GStrv) parts = g_strsplit (*texts, "+", -1);
+      Outage outage = { .stalls = stalls };
+
+      if (g_strv_length (parts) != 2)
+        return policy_fail_on (error, *texts, "is not a start and a length, such as 20s+10s");
+      if (!read_span (policy_text_strip (parts[0]), 0, &outage.start, error)
+          || !read_span (policy_text_strip (parts[1]), 1, &outage.end, error))
+        return FALSE;
+      if (outage.start >= self->duration)
+        return policy_fail_on (error, *texts, "starts after the last request; raise --duration");
+
+      outage.end += outage.start;
+      g_array_append_val (self->outages, outage);
+    }
+
+  return TRUE;
+}
+
+static int
+compare_starts (gconstpointer a, gconstpointer b)
+{
+  const Outage *x = a, *y = b;
+
+  return (x->start > y->start) - (x->start < y->start);
+}
+
+static gboolean
+sort_outages (GArray *outages, GError **error)
+{
+  g_array_sort (outages, compare_starts);
+  for (guint i = 1; i < outages->len; i++)
+    {
+      if (g_array_index (outages, Outage, i).start < g_array_index (outages, Outage, i - 1).end)
+        return policy_fail (error, "outages and stalls must not overlap");
+    }
+
+  return outages->len <= MAX_OUTAGES || policy_fail (error, "there may be at most %d", MAX_OUTAGES);
+}
+
+/* @error must not be %NULL. Clear @self even if it fails. */
+gboolean
+scenario_init (Scenario *self, const ScenarioOptions *options, GError **error)
+{
+  *self = (Scenario){
+    .rate = 100,
+    .duration = G_TIME_SPAN_MINUTE,
+    .patience = 30 * G_TIME_SPAN_SECOND,
+    .median = 20 * G_TIME_SPAN_MILLISECOND,
+    .outages = g_array_new (FALSE, FALSE, sizeof (Outage)),
+  };
+
+  if (!blame ("latency", read_span (options->latency, 1, &self->median, error), error))
+    return FALSE;
+
+  self->tail = 5 * self->median;
+
+  return blame ("tail", read_span (options->tail, (int) (self->median / 1000), &self->tail, error),
+                error)
+         && blame ("rate", read_number (options->rate, 0.001, MAX_RATE, &self->rate, error), error)
+         && blame ("duration", read_span (options->duration, 1, &self->duration, error), error)
+         && blame ("patience", read_span (options->patience, 1, &self->patience, error), error)
+         && blame ("errors", read_number (options->errors, 0, 1, &self->errors, error), error)
+         && blame ("capacity",
+                   read_number (options->capacity, 0.001, MAX_RATE, &self->capacity, error), error)
+         && blame ("seed",
+                   options->seed == NULL || policy_parse_count (options->seed, &self->seed, error),
+                   error)
+         && blame ("outage", read_outages (self, options->outages, FALSE, error), error)
+         && blame ("stall", read_outages (self, options->stalls, TRUE, error), error)
+         && blame ("outage", sort_outages (self->outages, error), error)
+         && blame (
+             "duration",
+             self->rate * (double) self->duration / G_TIME_SPAN_SECOND <= MAX_REQUESTS
+                 || policy_fail (error,
+                                 "at this rate that is more than %.0f requests, which is the limit",
+                                 MAX_REQUESTS),
+             error);
+}
+
+void
+scenario_clear (Scenario *self)
+{
+  g_clear_pointer (&self->outages, g_array_unref);
+}
+
+/* For reading, to three digits. */
+char *
+scenario_format_span (double span)
+{
+  if (span < 999.5 * G_TIME_SPAN_MILLISECOND)
+    return g_strdup_printf ("%.3g ms", span / G_TIME_SPAN_MILLISECOND);
+  if (span < 10 * G_TIME_SPAN_MINUTE)
+    return g_strdup_printf ("%.3g s", span / G_TIME_SPAN_SECOND);
+
+  return span < 2 * G_TIME_SPAN_HOUR ? g_strdup_printf ("%.3g min", span / G_TIME_SPAN_MINUTE)
+                                     : g_strdup_printf ("%.3g h", span / G_TIME_SPAN_HOUR);
+}
+
+char *
+scenario_describe (const Scenario *self)
+{
+  g_autofree char *duration = scenario_format_span ((double) self->duration);
+  g_autofree char *median = scenario_format_span ((double) self->median);
+  g_autofree char *tail = scenario_format_span ((double) self->tail);
+  GString *text = g_string_new (NULL);
+
+  g_string_printf (text, "%.10g requests/s for %s; the service takes %s (p99 %s), fails %.4g%%",
+                   self->rate, duration, median, tail, 100 * self->errors);
+  if (self->capacity > 0)
+    g_string_append_printf (text, ", serves %.10g calls/s", self->capacity);
+
+  return g_string_free (text, FALSE);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  gint64 start;
+  gint64 end;
+  gboolean stalls; /* calls hang until it ends, instead of failing */
+} Outage;
+
+/* The described service and its callers. Times are in microseconds. */
+typedef struct
+{
+  double rate;
+  GTimeSpan duration;
+  GTimeSpan patience;
+  GTimeSpan median;
+  GTimeSpan tail;
+  double errors;
+  double capacity; /* calls a second, or 0 for any number */
+  GArray *outages; /* in order, and apart */
+  int seed;
+} Scenario;
+
+/* The same as it was typed; %NULL stands for the default. */
+typedef struct
+{
+  char *rate, *duration, *patience, *latency, *tail, *errors, *capacity, *seed;
+  GStrv outages, stalls;
+} ScenarioOptions;
+
+void scenario_options_add_entries (ScenarioOptions *self, GArray *entries);
+void scenario_options_clear (ScenarioOptions *self);
+
+gboolean scenario_init (Scenario *self, const ScenarioOptions *options, GError **error);
+void scenario_clear (Scenario *self);
+char *scenario_describe (const Scenario *self);
+char *scenario_format_span (double span);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ScenarioOptions, scenario_options_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scenario, scenario_clear)
+
+G_END_DECLS

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "stage.h"
+
+G_BEGIN_DECLS
+
+#define SCRIPT_MAX_FILE_SIZE (64 << 20)
+
+/* One line of a calls file. Times are in microseconds. */
+typedef struct
+{
+  guint line;
+  gint64 at;
+  gint64 cancel_at; /* or %MEDIATOR_NEVER */
+  char *kind;
+  char *key;
+  GArray *attempts; /* Attempt; never empty */
+} ScriptedCall;
+
+GPtrArray *script_parse (const char *label, const char *text, gsize length, GError **error);
+
+G_END_DECLS
