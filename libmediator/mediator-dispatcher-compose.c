@@ -14,11 +14,17 @@
  * no kind can have. So they take no memory, however many names they have. */
 #define UNHEARD "a notification"
 
+/* A program can make any number of classes as it runs. Past this many, the
+ * route of a new one is composed for each send. */
+#define MAX_FOREIGN_SLOTS 4096
+
 typedef struct
 {
   RouteSort sort;
   const char *name;
   GType type;
+  const char *const *class_names; /* of a value from another language */
+  char *foreign_key;
 
   Plan plan;
   Slot *slot; /* %NULL if the route is not to be kept */
@@ -46,25 +52,78 @@ admit_nested (MediatorDispatcher *self, const MediatorOptions *options)
 }
 
 static gboolean
-name_kind (Composition *composition, const char *kind, const GValue *request, GError **error)
+check_name (const char *name, GError **error)
 {
   GError *problem = NULL;
 
-  if (kind != NULL && !_mediator_kind_check_name (kind, FALSE, &problem))
+  if (_mediator_kind_check_name (name, FALSE, &problem))
+    return TRUE;
+
+  problem->code = MEDIATOR_ERROR_UNHANDLED;
+  g_propagate_error (error, problem);
+
+  return FALSE;
+}
+
+/* Two classes may share a name, so the key of a slot has all of its lineage. It
+ * starts with a character that no kind can have. */
+static void
+name_foreign (Composition *composition, MediatorForeign *foreign)
+{
+  GString *key;
+
+  composition->class_names = mediator_foreign_get_class_names (foreign);
+  if (composition->class_names == NULL)
+    return;
+
+  key = g_string_sized_new (64);
+  for (guint i = 0; composition->class_names[i] != NULL; i++)
+    g_string_append (g_string_append_c (key, '\n'), composition->class_names[i]);
+
+  composition->name = composition->class_names[0];
+  composition->foreign_key = g_string_free (key, FALSE);
+}
+
+static gboolean
+name_kind (Composition *composition, const char *kind, const GValue *request, GError **error)
+{
+  GType type = _mediator_request_class (request);
+
+  if (kind != NULL)
     {
-      problem->code = MEDIATOR_ERROR_UNHANDLED;
-      g_propagate_error (error, problem);
-      return FALSE;
+      composition->name = kind;
+      composition->type = _mediator_class_from_name (kind);
+    }
+  else if (g_type_is_a (type, MEDIATOR_TYPE_FOREIGN))
+    name_foreign (composition, g_value_get_object (request));
+  else
+    {
+      composition->name = g_type_name (type);
+      composition->type = type;
     }
 
-  composition->type =
-      kind != NULL ? _mediator_class_from_name (kind) : _mediator_request_class (request);
-  composition->name = kind != NULL ? kind : g_type_name (composition->type);
-  if (composition->name == NULL)
-    g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                         "A request or event that names no kind must be an object");
+  if (composition->name != NULL)
+    return check_name (composition->name, error);
 
-  return composition->name != NULL;
+  g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                       "A request or event that names no kind must be an object");
+
+  return FALSE;
+}
+
+static Slot *
+choose_foreign_slot (MediatorDispatcher *self, const Composition *composition)
+{
+  Slot *slot = _mediator_slots_lookup (&self->slots, composition->foreign_key);
+
+  if (slot != NULL || self->n_foreign_slots == MAX_FOREIGN_SLOTS)
+    return slot;
+
+  self->n_foreign_slots++;
+  for (guint i = 0; composition->class_names[i] != NULL; i++)
+    g_hash_table_add (self->foreign_names, g_strdup (composition->class_names[i]));
+
+  return _mediator_slots_ensure (&self->slots, composition->foreign_key);
 }
 
 /* Slots are never freed. So a name gets one by being sent only if it is that of
@@ -73,6 +132,9 @@ static Slot *
 choose_slot (MediatorDispatcher *self, Composition *composition)
 {
   Slot *slot;
+
+  if (composition->foreign_key != NULL)
+    return choose_foreign_slot (self, composition);
 
   if (composition->type == G_TYPE_INVALID)
     {
@@ -100,6 +162,9 @@ choose_slot (MediatorDispatcher *self, Composition *composition)
 static gboolean
 make_plan (MediatorDispatcher *self, Composition *composition, gboolean is_nested, GError **error)
 {
+  g_auto (Lineage) lineage =
+      _mediator_lineage_new (composition->name, composition->type, composition->class_names);
+
   if (self->closed && !is_nested)
     {
       g_propagate_error (
@@ -107,8 +172,7 @@ make_plan (MediatorDispatcher *self, Composition *composition, gboolean is_neste
       return FALSE;
     }
 
-  _mediator_plan_init (&composition->plan, self, composition->sort, composition->name,
-                       composition->type);
+  _mediator_plan_init (&composition->plan, self, composition->sort, &lineage);
   if (composition->sort == ROUTE_REQUEST && _mediator_plan_is_empty (&composition->plan))
     {
       g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_UNHANDLED,
@@ -136,44 +200,61 @@ keep_route (MediatorDispatcher *self, const Composition *composition, MediatorRo
   g_atomic_pointer_set (&slot->routes[composition->sort], mediator_route_ref (route));
 }
 
-/* Sets the route of @args, with a reference. A %NULL @kind stands for the class
- * of the request. */
-gboolean
-_mediator_dispatcher_compose (
-    MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error)
+static void
+compose (MediatorDispatcher *self, Composition *composition, SendArgs *args, GError **error)
 {
-  Composition composition = { .sort = sort };
-  Gate *nested, *gate = NULL;
-
-  args->route = NULL;
-  args->lease = NULL;
-
-  if (!name_kind (&composition, kind, args->request, error))
-    return FALSE;
-
-  nested = admit_nested (self, args->options);
+  Gate *nested = admit_nested (self, args->options);
+  Gate *gate = NULL;
 
   g_mutex_lock (&self->lock);
-  if (make_plan (self, &composition, nested != NULL, error))
+  if (make_plan (self, composition, nested != NULL, error))
     {
-      if (composition.slot != NULL && composition.slot->routes[sort] != NULL)
-        args->route = mediator_route_ref (composition.slot->routes[sort]);
+      if (composition->slot != NULL && composition->slot->routes[composition->sort] != NULL)
+        args->route = mediator_route_ref (composition->slot->routes[composition->sort]);
       else
         gate = _mediator_gate_enter (self->gate);
     }
   g_mutex_unlock (&self->lock);
 
   g_clear_pointer (&nested, _mediator_gate_leave);
-  g_clear_pointer (&composition.retired, g_ptr_array_unref);
+  g_clear_pointer (&composition->retired, g_ptr_array_unref);
 
   if (gate != NULL)
     {
-      args->route = _mediator_plan_build (&composition.plan, self->clock);
+      args->route = _mediator_plan_build (&composition->plan, self->clock);
       args->route->gate = gate;
-      keep_route (self, &composition, args->route);
+      keep_route (self, composition, args->route);
     }
 
-  _mediator_plan_clear (&composition.plan);
+  _mediator_plan_clear (&composition->plan);
+}
+
+static gboolean
+lease_foreign_route (MediatorDispatcher *self, const Composition *composition, SendArgs *args)
+{
+  Slot *slot = composition->foreign_key != NULL
+                   ? _mediator_slots_lookup (&self->slots, composition->foreign_key)
+                   : NULL;
+
+  return slot != NULL
+         && _mediator_dispatcher_lease_route (_mediator_thread_get (),
+                                              &slot->routes[composition->sort], args);
+}
+
+/* Sets the route of @args. A %NULL @kind stands for the class of the request. */
+gboolean
+_mediator_dispatcher_compose (
+    MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error)
+{
+  Composition composition = { .sort = sort };
+
+  args->route = NULL;
+  args->lease = NULL;
+
+  if (name_kind (&composition, kind, args->request, error)
+      && !lease_foreign_route (self, &composition, args))
+    compose (self, &composition, args, error);
+  g_free (composition.foreign_key);
 
   return args->route != NULL;
 }

@@ -21,7 +21,9 @@ struct _MediatorDispatcher
   GMutex lock;
   GHashTable *groups; /* id to its array of Entry, which owns them */
   Globs *globs;
-  GHashTable *composed; /* the set of Slot that have a route */
+  GHashTable *composed;      /* the set of Slot that have a route */
+  GHashTable *foreign_names; /* in the lineages of other languages that have a slot */
+  guint n_foreign_slots;
   guint64 n_changes;
   guint64 next_order;
   guint last_id;

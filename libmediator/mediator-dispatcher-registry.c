@@ -58,7 +58,8 @@ forget_routes_of (MediatorDispatcher *self, GPtrArray *entries, GPtrArray *retir
       Entry *entry = entries->pdata[i];
 
       /* A class or an interface stands for many kinds, as a glob does. */
-      if (entry->glob != NULL || g_type_from_name (entry->pattern) != G_TYPE_INVALID)
+      if (entry->glob != NULL || g_type_from_name (entry->pattern) != G_TYPE_INVALID
+          || g_hash_table_contains (self->foreign_names, entry->pattern))
         _mediator_dispatcher_forget_routes (self, retired);
       else
         _mediator_dispatcher_forget_slot (

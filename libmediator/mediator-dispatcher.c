@@ -12,7 +12,8 @@
  *
  * The name of a GObject class stands for its subclasses too. A request goes to
  * the handler of the nearest class that has one, through every behavior that is
- * attached to its class, to an ancestor or to an interface of it.
+ * attached to its class, to an ancestor or to an interface of it. The same holds
+ * for the class names of a [class@Mediator.Foreign].
  *
  * Any thread may send, register and remove at any time. A send keeps the
  * handler and behaviors that it started with. Disposing of the dispatcher
@@ -48,6 +49,7 @@ mediator_dispatcher_finalize (GObject *object)
   g_hash_table_unref (self->groups);
   g_hash_table_unref (self->composed);
   g_hash_table_unref (self->globs);
+  g_hash_table_unref (self->foreign_names);
   g_mutex_clear (&self->lock);
 
   G_OBJECT_CLASS (mediator_dispatcher_parent_class)->finalize (object);
@@ -97,6 +99,7 @@ mediator_dispatcher_init (MediatorDispatcher *self)
   self->groups = g_hash_table_new (NULL, NULL);
   self->globs = _mediator_globs_new ();
   self->composed = g_hash_table_new (NULL, NULL);
+  self->foreign_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
 /**

@@ -90,6 +90,15 @@ MEDIATOR_API
 MediatorKind *mediator_dispatcher_dup_kind (MediatorDispatcher *self, const char *name);
 
 MEDIATOR_API
+char **mediator_dispatcher_find_problems (MediatorDispatcher *self);
+MEDIATOR_API
+gboolean mediator_dispatcher_check (MediatorDispatcher *self, GError **error);
+MEDIATOR_API
+GVariant *mediator_dispatcher_describe (MediatorDispatcher *self);
+MEDIATOR_API
+char *mediator_dispatcher_describe_text (MediatorDispatcher *self);
+
+MEDIATOR_API
 gboolean mediator_dispatcher_send (MediatorDispatcher *self,
                                    const char *kind,
                                    const GValue *request,

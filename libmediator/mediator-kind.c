@@ -25,6 +25,7 @@ struct _MediatorKind
   GType types[2];
   char *signatures[2];
   gboolean at_most_once;
+  gboolean notification;
 };
 
 typedef enum
@@ -34,7 +35,8 @@ typedef enum
   PROP_RESPONSE_TYPE,
   PROP_REQUEST_SIGNATURE,
   PROP_RESPONSE_SIGNATURE,
-  PROP_AT_MOST_ONCE
+  PROP_AT_MOST_ONCE,
+  PROP_NOTIFICATION
 } MediatorKindProperty;
 
 G_DEFINE_FINAL_TYPE (MediatorKind, mediator_kind, G_TYPE_OBJECT)
@@ -91,6 +93,9 @@ mediator_kind_set_property (GObject *object, guint id, const GValue *value, GPar
     case PROP_AT_MOST_ONCE:
       self->at_most_once = g_value_get_boolean (value);
       break;
+    case PROP_NOTIFICATION:
+      self->notification = g_value_get_boolean (value);
+      break;
     }
 }
 
@@ -114,6 +119,9 @@ mediator_kind_get_property (GObject *object, guint id, GValue *value, GParamSpec
       break;
     case PROP_AT_MOST_ONCE:
       g_value_set_boolean (value, self->at_most_once);
+      break;
+    case PROP_NOTIFICATION:
+      g_value_set_boolean (value, self->notification);
       break;
     }
 }
@@ -182,6 +190,15 @@ mediator_kind_class_init (MediatorKindClass *klass)
    */
   g_object_class_install_property (object_class, PROP_AT_MOST_ONCE,
                                    g_param_spec_boolean ("at-most-once", NULL, NULL, FALSE, flags));
+
+  /**
+   * MediatorKind:notification:
+   *
+   * Whether the kind is published rather than sent, so that
+   * [method@Mediator.Dispatcher.check] does not ask for a handler.
+   */
+  g_object_class_install_property (object_class, PROP_NOTIFICATION,
+                                   g_param_spec_boolean ("notification", NULL, NULL, FALSE, flags));
 }
 
 static void
@@ -361,6 +378,22 @@ _mediator_kind_validate (MediatorKind *self, GError **error)
     }
 
   return TRUE;
+}
+
+gboolean
+_mediator_kind_is_notification (MediatorKind *self)
+{
+  return self->notification;
+}
+
+/* The GVariant type or else the name of the GType, or %NULL if any will do. */
+const char *
+_mediator_kind_describe_type (MediatorKind *self, KindSide side)
+{
+  if (self->signatures[side] != NULL)
+    return self->signatures[side];
+
+  return self->types[side] != G_TYPE_NONE ? g_type_name (self->types[side]) : NULL;
 }
 
 gboolean

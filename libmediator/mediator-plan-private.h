@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mediator-dispatcher-private.h"
+#include "mediator-lineage-private.h"
 
 G_BEGIN_DECLS
 
@@ -18,13 +19,13 @@ typedef struct
   GPtrArray *subscribers; /* Entry */
 } Plan;
 
-GType _mediator_class_from_name (const char *name);
-GPtrArray *_mediator_lineage_new (const char *name, GType type);
-gboolean _mediator_lineage_takes_globs (GPtrArray *lineage, guint index);
-
-void _mediator_plan_init (
-    Plan *self, MediatorDispatcher *dispatcher, RouteSort sort, const char *name, GType type);
+void _mediator_plan_init (Plan *self,
+                          MediatorDispatcher *dispatcher,
+                          RouteSort sort,
+                          const Lineage *lineage);
+GArray *_mediator_plans_new_for_all (MediatorDispatcher *dispatcher);
 void _mediator_plan_clear (Plan *self);
+gboolean _mediator_plan_is_served (const Plan *self);
 gboolean _mediator_plan_is_empty (const Plan *self);
 MediatorRoute *_mediator_plan_build (Plan *self, MediatorClock *clock);
 

@@ -5,45 +5,7 @@
 #include "mediator-plan-private.h"
 
 #include "mediator-fanout-private.h"
-
-GType
-_mediator_class_from_name (const char *name)
-{
-  GType type = g_type_from_name (name);
-
-  return G_TYPE_IS_OBJECT (type) ? type : G_TYPE_INVALID;
-}
-
-/* The names that a kind answers to: its own, and if it is the class @type,
- * those of its ancestors, nearest first, and then of its interfaces. */
-GPtrArray *
-_mediator_lineage_new (const char *name, GType type)
-{
-  GPtrArray *names = g_ptr_array_new ();
-  g_autofree GType *interfaces = NULL;
-
-  g_ptr_array_add (names, (char *) name);
-  if (type == G_TYPE_INVALID)
-    return names;
-
-  for (GType parent = g_type_parent (type); parent != 0; parent = g_type_parent (parent))
-    g_ptr_array_add (names, (char *) g_type_name (parent));
-
-  interfaces = g_type_interfaces (type, NULL);
-  for (guint i = 0; interfaces[i] != G_TYPE_INVALID; i++)
-    g_ptr_array_add (names, (char *) g_type_name (interfaces[i]));
-
-  return names;
-}
-
-/* Whoever writes `G*` or `*Object` does not mean every object there is. */
-gboolean
-_mediator_lineage_takes_globs (GPtrArray *lineage, guint index)
-{
-  return index == 0
-         || !(g_str_equal (lineage->pdata[index], "GObject")
-              || g_str_equal (lineage->pdata[index], "GInitiallyUnowned"));
-}
+#include "mediator-kind-private.h"
 
 static void
 add_all (GPtrArray *entries, const GQueue *queue)
@@ -103,29 +65,28 @@ sift_behaviors (Plan *self)
     keep_first (&self->last, publisher);
 }
 
-/* Call it with @dispatcher locked. @name must outlive the plan. */
+/* Call it with @dispatcher locked. The names of @lineage must outlive the plan. */
 void
-_mediator_plan_init (
-    Plan *self, MediatorDispatcher *dispatcher, RouteSort sort, const char *name, GType type)
+_mediator_plan_init (Plan *self,
+                     MediatorDispatcher *dispatcher,
+                     RouteSort sort,
+                     const Lineage *lineage)
 {
-  g_autoptr (GPtrArray) lineage = _mediator_lineage_new (name, type);
-  guint n_classes = MAX (g_type_depth (type), 1);
-
   *self = (Plan){
     .sort = sort,
-    .name = name,
+    .name = lineage->names->pdata[0],
     .behaviors = g_ptr_array_new_with_free_func (_mediator_entry_unref),
     .subscribers = g_ptr_array_new_with_free_func (_mediator_entry_unref),
   };
 
-  for (guint i = 0; i < lineage->len; i++)
+  for (guint i = 0; i < lineage->names->len; i++)
     {
-      const Slot *slot = _mediator_slots_lookup (&dispatcher->slots, lineage->pdata[i]);
+      const Slot *slot = _mediator_slots_lookup (&dispatcher->slots, lineage->names->pdata[i]);
 
       if (slot != NULL)
-        add_slot (self, slot, i >= n_classes);
+        add_slot (self, slot, i >= lineage->n_classes);
       if (_mediator_lineage_takes_globs (lineage, i))
-        _mediator_globs_match (dispatcher->globs, lineage->pdata[i], self->behaviors);
+        _mediator_globs_match (dispatcher->globs, lineage->names->pdata[i], self->behaviors);
     }
 
   sift_behaviors (self);
@@ -149,6 +110,68 @@ _mediator_plan_is_empty (const Plan *self)
 
   return self->subscribers->len == 0 && self->behaviors->len == 0 && self->declaration == NULL
          && (self->last == NULL || self->last->object == NULL);
+}
+
+/* Whether the kind is known to be used in this way. */
+gboolean
+_mediator_plan_is_served (const Plan *self)
+{
+  if (self->sort == ROUTE_REQUEST)
+    return self->last != NULL;
+
+  return self->subscribers->len > 0
+         || (self->declaration != NULL
+             && _mediator_kind_is_notification (MEDIATOR_KIND (self->declaration->object)));
+}
+
+static gboolean
+is_named_by_a_registration (const Slot *slot)
+{
+  guint role = 0;
+
+  while (role < N_ROLES && slot->entries[role].length == 0)
+    role++;
+
+  return role < N_ROLES;
+}
+
+static int
+compare_plans (gconstpointer a, gconstpointer b)
+{
+  const Plan *x = a, *y = b;
+
+  return x->name != y->name ? strcmp (x->name, y->name) : (int) x->sort - (int) y->sort;
+}
+
+/* Both plans of each name that a registration has, by name. Call it with @dispatcher locked. */
+GArray *
+_mediator_plans_new_for_all (MediatorDispatcher *dispatcher)
+{
+  GArray *plans = g_array_new (FALSE, FALSE, sizeof (Plan));
+
+  g_array_set_clear_func (plans, (GDestroyNotify) _mediator_plan_clear);
+
+  for (guint i = 0; i <= dispatcher->slots->mask; i++)
+    {
+      const Slot *slot = dispatcher->slots->slots[i];
+      g_auto (Lineage) lineage = { 0 };
+
+      if (slot == NULL || !is_named_by_a_registration (slot))
+        continue;
+
+      lineage = _mediator_lineage_new (slot->name, _mediator_class_from_name (slot->name), NULL);
+      for (RouteSort sort = 0; sort < N_ROUTE_SORTS; sort++)
+        {
+          Plan plan;
+
+          _mediator_plan_init (&plan, dispatcher, sort, &lineage);
+          g_array_append_val (plans, plan);
+        }
+    }
+
+  g_array_sort (plans, compare_plans);
+
+  return plans;
 }
 
 static MediatorRoute *

@@ -1,0 +1,410 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-validation-private.h"
+
+#include "mediator-setting.h"
+
+#include <math.h>
+
+/**
+ * MediatorValidation:
+ *
+ * Checks a request against rules. If any is broken, the rest of the route does
+ * not run, and the answer is %MEDIATOR_ERROR_INVALID with every violation.
+ *
+ * A field is a property of an object or a key of a GVariant dictionary. Dots
+ * join nested ones, and an empty name is the request itself. Only
+ * [method@Mediator.Validation.require] minds a field that is missing.
+ *
+ * Add the rules on one thread, before the behavior is registered. A rule that
+ * cannot work is reported then.
+ */
+
+static void behavior_init (MediatorBehaviorInterface *iface);
+
+G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorValidation,
+                               mediator_validation,
+                               G_TYPE_OBJECT,
+                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
+
+static gboolean
+validation_validate (MediatorBehavior *behavior, GError **error)
+{
+  MediatorValidation *self = MEDIATOR_VALIDATION (behavior);
+
+  g_atomic_int_set (&self->in_use, TRUE);
+  if (self->problems->len > 0)
+    g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, "Cannot use the validation:%s",
+                 self->problems->str);
+
+  return self->problems->len == 0;
+}
+
+static void
+validation_compose (MediatorBehavior *behavior, MediatorRoute *route)
+{
+  mediator_route_add_step (route, &_mediator_validation_step, behavior);
+}
+
+static GVariant *
+validation_describe (MediatorBehavior *behavior)
+{
+  MediatorValidation *self = MEDIATOR_VALIDATION (behavior);
+  GVariantBuilder rules = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a(sss)"));
+
+  for (guint i = 0; i < self->rules->len; i++)
+    {
+      const Rule *rule = self->rules->pdata[i];
+
+      g_variant_builder_add (&rules, "(sss)", rule->field, rule->code, rule->message);
+    }
+
+  return g_variant_ref_sink (
+      g_variant_new_parsed ("{'name': <'validation'>, 'type': <'validation'>, 'settings': "
+                            "<{'rules': %v, 'callbacks': <%u>}>}",
+                            g_variant_builder_end (&rules), self->callbacks->len));
+}
+
+static void
+behavior_init (MediatorBehaviorInterface *iface)
+{
+  iface->validate = validation_validate;
+  iface->compose = validation_compose;
+  iface->describe = validation_describe;
+}
+
+static void
+rule_free (gpointer data)
+{
+  Rule *rule = data;
+
+  g_free (rule->field);
+  g_free (rule->message);
+  g_clear_pointer (&rule->regex, g_regex_unref);
+  g_strfreev (rule->choices);
+  g_free (rule);
+}
+
+static void
+mediator_validation_finalize (GObject *object)
+{
+  MediatorValidation *self = MEDIATOR_VALIDATION (object);
+
+  g_ptr_array_unref (self->rules);
+  g_ptr_array_unref (self->callbacks);
+  g_clear_object (&self->reader);
+  g_string_free (self->problems, TRUE);
+
+  G_OBJECT_CLASS (mediator_validation_parent_class)->finalize (object);
+}
+
+static void
+mediator_validation_class_init (MediatorValidationClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_validation_finalize;
+}
+
+static void
+mediator_validation_init (MediatorValidation *self)
+{
+  self->rules = g_ptr_array_new_with_free_func (rule_free);
+  self->callbacks = g_ptr_array_new_with_free_func (g_object_unref);
+  self->problems = g_string_new (NULL);
+}
+
+/**
+ * mediator_validation_new:
+ *
+ * Creates a validation with no rules.
+ *
+ * Returns: (transfer full): a new behavior
+ */
+MediatorValidation *
+mediator_validation_new (void)
+{
+  return g_object_new (MEDIATOR_TYPE_VALIDATION, NULL);
+}
+
+static gboolean
+can_change (MediatorValidation *self)
+{
+  return MEDIATOR_IS_VALIDATION (self) && !g_atomic_int_get (&self->in_use);
+}
+
+/* Takes over what @rule holds. With a @problem, the validation cannot be registered. */
+static void
+add (MediatorValidation *self, const char *field, Rule rule, const char *problem)
+{
+  rule.field = g_strdup (field);
+  g_ptr_array_add (self->rules, g_memdup2 (&rule, sizeof rule));
+
+  if (problem != NULL)
+    g_string_append_printf (self->problems, "\nthe %s of “%s”: %s", rule.code, field, problem);
+}
+
+static gboolean
+is_present (const Rule *self, const Field *field)
+{
+  return field->sort != FIELD_MISSING;
+}
+
+/**
+ * mediator_validation_require:
+ * @self: a validation that is not in use
+ * @field: a field
+ *
+ * Adds the rule `required`: the field is there and is not null. An empty string
+ * or list is there; [method@Mediator.Validation.add_length] can refuse that.
+ */
+void
+mediator_validation_require (MediatorValidation *self, const char *field)
+{
+  g_return_if_fail (can_change (self) && field != NULL);
+
+  add (self, field,
+       (Rule){ .code = "required",
+               .message = g_strdup ("is required"),
+               .sorts = G_MAXUINT,
+               .holds = is_present },
+       NULL);
+}
+
+static char *
+describe_bounds (const char *start, double min, double max)
+{
+  char low[G_ASCII_DTOSTR_BUF_SIZE], high[G_ASCII_DTOSTR_BUF_SIZE];
+
+  g_ascii_formatd (low, sizeof low, "%.15g", min);
+  g_ascii_formatd (high, sizeof high, "%.15g", max);
+
+  if (isinf (max))
+    return g_strdup_printf ("%s at least %s", start, low);
+
+  return isinf (min) ? g_strdup_printf ("%s at most %s", start, high)
+                     : g_strdup_printf ("%s between %s and %s", start, low, high);
+}
+
+static gboolean
+is_within_bounds (const Rule *self, const Field *field)
+{
+  long double number = field->sort == FIELD_NUMBER ? field->number : field->length;
+
+  return number >= self->min && number <= self->max;
+}
+
+static void
+add_bounds (MediatorValidation *self, const char *field, const char *start, Rule rule)
+{
+  rule.message = describe_bounds (start, rule.min, rule.max);
+  rule.holds = is_within_bounds;
+
+  add (self, field, rule,
+       rule.min <= rule.max ? NULL : "the minimum must not be above the maximum");
+}
+
+/**
+ * mediator_validation_add_range:
+ * @self: a validation that is not in use
+ * @field: a field
+ * @min: the least value, or negative infinity
+ * @max: the greatest value, or infinity
+ *
+ * Adds the rule `range`: the field is a number within the bounds, which NaN never is.
+ */
+void
+mediator_validation_add_range (MediatorValidation *self, const char *field, double min, double max)
+{
+  g_return_if_fail (can_change (self) && field != NULL);
+
+  add_bounds (self, field, "must be",
+              (Rule){ .code = "range",
+                      .sorts = 1 << FIELD_NUMBER,
+                      .wrong_sort = "must be a number",
+                      .min = min,
+                      .max = max });
+}
+
+/**
+ * mediator_validation_add_length:
+ * @self: a validation that is not in use
+ * @field: a field
+ * @min: the least length
+ * @max: the greatest length, or %MEDIATOR_UNLIMITED
+ *
+ * Adds the rule `length`: the field is a string of that many characters, or a
+ * list of that many elements.
+ */
+void
+mediator_validation_add_length (MediatorValidation *self, const char *field, int min, int max)
+{
+  g_return_if_fail (can_change (self) && field != NULL);
+
+  add_bounds (self, field, "must have a length of",
+              (Rule){ .code = "length",
+                      .sorts = 1 << FIELD_TEXT | 1 << FIELD_LIST,
+                      .wrong_sort = "must be text or a list",
+                      .min = min,
+                      .max = max == MEDIATOR_UNLIMITED ? INFINITY : (double) max });
+}
+
+static void
+add_text_rule (MediatorValidation *self, const char *field, Rule rule, const char *problem)
+{
+  rule.sorts = 1 << FIELD_TEXT;
+  rule.wrong_sort = "must be text";
+
+  add (self, field, rule, problem);
+}
+
+static gboolean
+matches (const Rule *self, const Field *field)
+{
+  g_autoptr (GError) error = NULL;
+
+  /* Text that exhausts the matcher's limits does not match. */
+  return g_regex_match_full (self->regex, field->text, -1, 0, 0, NULL, &error) && error == NULL;
+}
+
+/**
+ * mediator_validation_add_pattern:
+ * @self: a validation that is not in use
+ * @field: a field
+ * @pattern: a regular expression, as for [struct@GLib.Regex]
+ *
+ * Adds the rule `pattern`: the field is a string, and the whole of it matches.
+ */
+void
+mediator_validation_add_pattern (MediatorValidation *self, const char *field, const char *pattern)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GRegex) alone = NULL;
+  g_autofree char *anchored = NULL;
+  Rule rule = { .code = "pattern", .holds = matches };
+
+  g_return_if_fail (can_change (self) && field != NULL && pattern != NULL);
+
+  /* Alone first, or a stray parenthesis could close the group around it. */
+  alone = g_regex_new (pattern, G_REGEX_DEFAULT, G_REGEX_MATCH_DEFAULT, &error);
+  anchored = g_strdup_printf ("\\A(?:%s)\\z", pattern);
+  if (alone != NULL)
+    rule.regex = g_regex_new (anchored, G_REGEX_DEFAULT, G_REGEX_MATCH_DEFAULT, &error);
+  rule.message = g_strdup_printf ("must match %s", pattern);
+
+  add_text_rule (self, field, rule, error != NULL ? error->message : NULL);
+}
+
+static gboolean
+is_a_choice (const Rule *self, const Field *field)
+{
+  return g_strv_contains ((const char *const *) self->choices, field->text);
+}
+
+/**
+ * mediator_validation_add_choices:
+ * @self: a validation that is not in use
+ * @field: a field
+ * @choices: (array zero-terminated=1): the strings to accept
+ *
+ * Adds the rule `choice`: the field is one of some strings.
+ */
+void
+mediator_validation_add_choices (MediatorValidation *self,
+                                 const char *field,
+                                 const char *const *choices)
+{
+  g_autofree char *list = NULL;
+
+  g_return_if_fail (can_change (self) && field != NULL && choices != NULL);
+
+  list = g_strjoinv (", ", (char **) choices);
+  add_text_rule (self, field,
+                 (Rule){ .code = "choice",
+                         .message = g_strdup_printf ("must be one of %s", list),
+                         .holds = is_a_choice,
+                         .choices = g_strdupv ((char **) choices) },
+                 choices[0] != NULL ? NULL : "there is none");
+}
+
+/**
+ * mediator_validation_add_rule:
+ * @self: a validation that is not in use
+ * @rule: gets the request
+ *
+ * Adds a rule of the application's own, which runs after those on fields, even
+ * if some are broken. It answers with any success, or with violations: one through
+ * [method@Mediator.Call.return_violation], or several as %MEDIATOR_ERROR_INVALID.
+ * Any other failure ends the send.
+ */
+void
+mediator_validation_add_rule (MediatorValidation *self, MediatorHandler *rule)
+{
+  g_return_if_fail (can_change (self) && MEDIATOR_IS_HANDLER (rule));
+
+  g_ptr_array_add (self->callbacks, g_object_ref (rule));
+}
+
+/**
+ * mediator_validation_set_reader:
+ * @self: a validation that is not in use
+ * @reader: gets a request that is a [class@Mediator.Foreign]
+ *
+ * For bindings, whose values C cannot look into. The reader answers with an
+ * `a{sv}` of those of [method@Mediator.Validation.dup_fields] that the request has.
+ */
+void
+mediator_validation_set_reader (MediatorValidation *self, MediatorHandler *reader)
+{
+  g_return_if_fail (can_change (self) && MEDIATOR_IS_HANDLER (reader));
+
+  g_set_object (&self->reader, reader);
+}
+
+/**
+ * mediator_validation_dup_fields:
+ * @self: a validation
+ *
+ * Lists the fields that have a rule, once each.
+ *
+ * Returns: (transfer full) (array zero-terminated=1): their names
+ */
+char **
+mediator_validation_dup_fields (MediatorValidation *self)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GStrvBuilder) fields = g_strv_builder_new ();
+
+  g_return_val_if_fail (MEDIATOR_IS_VALIDATION (self), NULL);
+
+  for (guint i = 0; i < self->rules->len; i++)
+    {
+      const Rule *rule = self->rules->pdata[i];
+
+      if (g_hash_table_add (seen, rule->field))
+        g_strv_builder_add (fields, rule->field);
+    }
+
+  return g_strv_builder_end (fields);
+}
+
+/**
+ * mediator_call_return_violation:
+ * @self: a call
+ * @field: the field that is wrong, or an empty string for the whole request
+ * @code: a short word, for programs to match
+ * @message: what follows the name of the field in a sentence, such as “is taken”
+ *
+ * Answers with %MEDIATOR_ERROR_INVALID and one violation.
+ *
+ * Returns: %TRUE
+ */
+gboolean
+mediator_call_return_violation (MediatorCall *self,
+                                const char *field,
+                                const char *code,
+                                const char *message)
+{
+  g_return_val_if_fail (field != NULL && code != NULL && message != NULL, FALSE);
+
+  return mediator_call_return_error (self, mediator_error_new_invalid (g_variant_new_parsed (
+                                               "[(%s, %s, %s)]", field, code, message)));
+}

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* A dispatcher's description of itself. It is read from composed routes, so it
+ * shows the steps that a send would really take. */
+
+#include "mediator-enum-types.h"
+#include "mediator-fanout-private.h"
+#include "mediator-kind-private.h"
+#include "mediator-plan-private.h"
+
+static GVariant *
+describe_step (const MediatorStep *step)
+{
+  g_autoptr (GVariant) own = mediator_behavior_describe (MEDIATOR_BEHAVIOR (step->behavior));
+  g_autoptr (GVariantDict) description = g_variant_dict_new (own);
+
+  if (mediator_step_get_policy_name (step) != NULL)
+    g_variant_dict_insert (description, "policy", "s", mediator_step_get_policy_name (step));
+
+  return g_variant_dict_end (description);
+}
+
+static void
+add_route (GVariantDict *description, const MediatorRoute *route)
+{
+  GVariantBuilder steps = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  const MediatorStep *last = _mediator_route_last (route);
+
+  for (const MediatorStep *step = _mediator_route_first (route); step != last; step++)
+    {
+      if (MEDIATOR_IS_BEHAVIOR (step->behavior))
+        g_variant_builder_add_value (&steps, describe_step (step));
+    }
+
+  g_variant_dict_insert_value (description, "route", g_variant_builder_end (&steps));
+  if (_mediator_fanout_of (route) == NULL)
+    g_variant_dict_insert (description, "handler", "s", _mediator_object_get_name (last->behavior));
+}
+
+static void
+add_subscribers (GVariantDict *description, const Plan *plan, const MediatorFanout *fanout)
+{
+  g_autoptr (GEnumClass) modes = g_type_class_ref (MEDIATOR_TYPE_PUBLISH_MODE);
+  GVariantBuilder subscribers = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  gboolean is_custom = plan->last != NULL && plan->last->object != NULL;
+
+  for (guint i = 0; i < fanout->routes->len; i++)
+    {
+      g_autoptr (GVariantDict) subscriber = g_variant_dict_new (NULL);
+
+      add_route (subscriber, fanout->routes->pdata[i]);
+      g_variant_builder_add_value (&subscribers, g_variant_dict_end (subscriber));
+    }
+
+  g_variant_dict_insert_value (description, "subscribers", g_variant_builder_end (&subscribers));
+  g_variant_dict_insert (description, "mode", "s",
+                         is_custom ? "custom" : g_enum_get_value (modes, fanout->mode)->value_nick);
+  if (fanout->limit > 0)
+    g_variant_dict_insert (description, "limit", "u", fanout->limit);
+}
+
+static void
+add_declaration (GVariantDict *description, MediatorKind *kind)
+{
+  static const char *const keys[] = {
+    [SIDE_REQUEST] = "request-type", [SIDE_RESPONSE] = "response-type"
+  };
+
+  for (KindSide side = SIDE_REQUEST; side <= SIDE_RESPONSE; side++)
+    {
+      if (_mediator_kind_describe_type (kind, side) != NULL)
+        g_variant_dict_insert (description, keys[side], "s",
+                               _mediator_kind_describe_type (kind, side));
+    }
+
+  if (mediator_kind_get_at_most_once (kind))
+    g_variant_dict_insert (description, "at-most-once", "b", TRUE);
+}
+
+static GVariant *
+describe_plan (Plan *plan, MediatorClock *clock)
+{
+  g_autoptr (GVariantDict) description = g_variant_dict_new (NULL);
+  g_autoptr (MediatorRoute) route =
+      _mediator_plan_is_served (plan) ? _mediator_plan_build (plan, clock) : NULL;
+
+  g_variant_dict_insert (description, "name", "s", plan->name);
+  g_variant_dict_insert (description, "sort", "s",
+                         plan->sort == ROUTE_REQUEST ? "request" : "notification");
+
+  if (plan->declaration != NULL)
+    add_declaration (description, MEDIATOR_KIND (plan->declaration->object));
+  if (route != NULL)
+    add_route (description, route);
+  if (route != NULL && plan->sort == ROUTE_PUBLISH)
+    add_subscribers (description, plan, _mediator_fanout_of (route));
+
+  return g_variant_dict_end (description);
+}
+
+/**
+ * mediator_dispatcher_describe:
+ * @self: a dispatcher
+ *
+ * Describes every kind, by name, with the steps of its route in order, and each
+ * strategy's settings and live state. The manual's page on requests lists the keys.
+ *
+ * Returns: (transfer full): an `a{sv}` with `closed` and `kinds`
+ */
+GVariant *
+mediator_dispatcher_describe (MediatorDispatcher *self)
+{
+  GVariantBuilder kinds = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  g_autoptr (GArray) plans = NULL;
+
+  g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
+
+  g_mutex_lock (&self->lock);
+  plans = _mediator_plans_new_for_all (self);
+  g_mutex_unlock (&self->lock);
+
+  for (guint i = 0; i < plans->len; i += N_ROUTE_SORTS)
+    {
+      Plan *request = &g_array_index (plans, Plan, i + ROUTE_REQUEST);
+      Plan *publish = &g_array_index (plans, Plan, i + ROUTE_PUBLISH);
+
+      if (_mediator_plan_is_served (request)
+          || (request->declaration != NULL && !_mediator_plan_is_served (publish)))
+        g_variant_builder_add_value (&kinds, describe_plan (request, self->clock));
+      if (_mediator_plan_is_served (publish))
+        g_variant_builder_add_value (&kinds, describe_plan (publish, self->clock));
+    }
+
+  return g_variant_ref_sink (g_variant_new_parsed ("{'closed': <%b>, 'kinds': %v}",
+                                                   mediator_dispatcher_is_closed (self),
+                                                   g_variant_builder_end (&kinds)));
+}
