@@ -91,7 +91,7 @@ mediator_call_report_progress (MediatorCall *self)
   g_mutex_lock (&self->lock);
   if (self->frame != NULL && !(self->state & CALL_CANCELLED))
     {
-      gint64 now = _mediator_clock_read (_mediator_frame_send (self->frame)->manual);
+      gint64 now = _mediator_clock_read (self->frame->send->route->manual);
 
       /* One that has expired stays so: its handler may already have been told. */
       for (Scope *scope = self->frame->scope; scope != NULL; scope = _mediator_scope_outer (scope))

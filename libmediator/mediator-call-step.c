@@ -41,7 +41,7 @@ prepare_behavior (gpointer behavior, const MediatorStep *step)
 static inline guint
 count_attempts (MediatorFrame *frame, int delta)
 {
-  Send *send = _mediator_frame_send (frame);
+  Send *send = frame->send;
 
   for (MediatorFrame *outer = frame; delta != 0 && outer != NULL; outer = outer->parent)
     outer->n_attempts += delta;
@@ -70,7 +70,7 @@ would_block (MediatorFrame *frame, const Target *target, MediatorOutcome *outcom
 static void
 set_remote (MediatorFrame *frame, CallScratch *scratch, gboolean is_remote)
 {
-  _mediator_frame_send (frame)->n_remote += is_remote - scratch->is_remote;
+  frame->send->n_remote += is_remote - scratch->is_remote;
   scratch->is_remote = is_remote;
 }
 
@@ -143,7 +143,7 @@ check_failure (MediatorFrame *frame, MediatorOutcome *outcome)
 
   /* If it gave up because its time ran out, the expiry comes first, and then
    * ends this frame. */
-  _mediator_engine_poll (_mediator_frame_send (frame));
+  _mediator_engine_poll (frame->send);
   if (!_mediator_engine_post_if_overdue (frame))
     return MEDIATOR_ACTION_ANSWER;
 
@@ -196,10 +196,14 @@ conclude (MediatorFrame *frame,
 static gboolean
 cannot_be_awaited (MediatorFrame *frame, MediatorCall *call)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&call->lock);
+  g_autoptr (GMutexLocker) locker = NULL;
 
-  return _mediator_frame_send (frame)->blocking && !(call->target->flags & MEDIATOR_RUN_ASYNC)
-         && !(call->state & CALL_DECIDED) && call->runs == NULL && call->n_visits == 0;
+  if (!frame->send->blocking || (call->target->flags & MEDIATOR_RUN_ASYNC))
+    return FALSE;
+
+  locker = g_mutex_locker_new (&call->lock);
+
+  return !(call->state & CALL_DECIDED) && call->runs == NULL && call->n_visits == 0;
 }
 
 /* After a visit whose call someone else holds, or that decided nothing. */
@@ -237,7 +241,7 @@ end_visit (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
   state = call->state;
   items = take_items (call);
   detach (frame, scratch, outcome);
-  _mediator_call_release (_mediator_frame_send (frame)->thread, call);
+  _mediator_call_release (frame->send->thread, call);
 
   return conclude (frame, scratch, state, items, outcome);
 }
@@ -332,7 +336,7 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
       return unlock_and_end_run (frame, scratch, &call->runs, outcome);
     }
 
-  _mediator_call_let_cool (_mediator_frame_send (frame)->thread, call);
+  _mediator_call_let_cool (frame->send->thread, call);
   items = take_items (call);
   detach (frame, scratch, outcome);
   g_mutex_unlock (&call->lock);
@@ -347,7 +351,7 @@ G_NO_INLINE static gboolean
 check_request (MediatorFrame *frame, MediatorOutcome *outcome)
 {
   const GValue nothing = G_VALUE_INIT;
-  const GValue *request = _mediator_send_get_request (_mediator_frame_send (frame), frame->items);
+  const GValue *request = _mediator_send_get_request (frame->send, frame->items);
 
   return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST,
                                      request != NULL ? request : &nothing, &outcome->error);
@@ -360,7 +364,7 @@ may_start (MediatorFrame *frame,
            MediatorOutcome *outcome,
            MediatorAction *action)
 {
-  Send *send = _mediator_frame_send (frame);
+  Send *send = frame->send;
 
   if (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send)
       && _mediator_engine_post_if_overdue (frame))
@@ -411,7 +415,7 @@ enter_any (const Target *target,
   if (!may_start (frame, target, outcome, &action))
     return action;
 
-  attach (_mediator_frame_send (frame), frame, scratch, target, target->is_handler)->items =
+  attach (frame->send, frame, scratch, target, target->is_handler)->items =
       _mediator_items_ref (frame->items);
 
   return visit (frame, scratch, NULL, outcome);
@@ -426,7 +430,7 @@ enter (const Target *target,
        MediatorOutcome *outcome,
        CallState expected)
 {
-  Send *send = _mediator_frame_send (frame);
+  Send *send = frame->send;
   GError *error = NULL;
   MediatorCall *call;
   gboolean ok;
@@ -458,8 +462,7 @@ enter (const Target *target,
 static MediatorAction
 enter_handler (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  const Target *target =
-      G_LIKELY (self != NULL) ? self : &_mediator_frame_send (frame)->extra->target;
+  const Target *target = G_LIKELY (self != NULL) ? self : &frame->send->extra->target;
 
   return G_LIKELY (_mediator_target_is_inline (target) && target->is_handler)
              ? enter (target, frame, scratch, outcome, CALL_ANSWERED)
@@ -544,7 +547,7 @@ mediator_call_next_sync (MediatorCall *self)
     }
 
   frame = self->frame;
-  send = _mediator_frame_send (frame);
+  send = frame->send;
   run.number = frame->n_runs;
 
   g_mutex_lock (&self->lock);

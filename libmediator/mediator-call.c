@@ -129,12 +129,11 @@ mediator_call_get_request (MediatorCall *self)
   /* While the step's function blocks this thread, the frame cannot go away. */
   if (G_LIKELY (_mediator_call_is_visited_here (self)
                 && g_atomic_pointer_get (&self->items) == NULL))
-    return _mediator_send_get_request (_mediator_frame_send (self->frame), NULL);
+    return _mediator_send_get_request (self->frame->send, NULL);
 
   LOCK_FRAME (self);
 
-  return frame != NULL ? _mediator_send_get_request (_mediator_frame_send (frame), self->items)
-                       : NULL;
+  return frame != NULL ? _mediator_send_get_request (frame->send, self->items) : NULL;
 }
 
 /**
@@ -183,7 +182,7 @@ mediator_call_get_key (MediatorCall *self)
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), NULL);
   LOCK_FRAME (self);
 
-  return frame != NULL ? _mediator_send_get_key (_mediator_frame_send (frame), self->items) : NULL;
+  return frame != NULL ? _mediator_send_get_key (frame->send, self->items) : NULL;
 }
 
 /**
@@ -281,7 +280,7 @@ mediator_call_get_remaining_ms (MediatorCall *self)
   if (frame == NULL || mediator_frame_get_deadline (frame) == MEDIATOR_NEVER)
     return -1;
 
-  left = frame->scope->deadline - _mediator_clock_read (_mediator_frame_send (frame)->manual);
+  left = frame->scope->deadline - _mediator_clock_read (frame->send->route->manual);
 
   return left > 0 ? (int) MIN ((left - 1) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT) : 0;
 }
@@ -320,8 +319,8 @@ mediator_call_dup_dispatcher (MediatorCall *self)
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), NULL);
 
   g_mutex_lock (&self->lock);
-  if (self->frame != NULL && _mediator_frame_send (self->frame)->route->gate != NULL)
-    gate = _mediator_gate_ref (_mediator_frame_send (self->frame)->route->gate);
+  if (self->frame != NULL && self->frame->send->route->gate != NULL)
+    gate = _mediator_gate_ref (self->frame->send->route->gate);
   g_mutex_unlock (&self->lock);
 
   return gate != NULL ? g_weak_ref_get (&gate->dispatcher) : NULL;
@@ -345,7 +344,7 @@ mediator_call_is_blocking (MediatorCall *self)
 
   if (frame != NULL)
     {
-      Send *send = _mediator_frame_send (frame);
+      Send *send = frame->send;
 
       g_mutex_lock (&send->lock);
       blocking = send->blocking;
@@ -445,10 +444,8 @@ mediator_call_set_item (MediatorCall *self, const char *name, const GValue *valu
     {
       old = self->items;
       g_atomic_pointer_set (
-          &self->items,
-          _mediator_items_set (old,
-                               _mediator_send_inherited_items (_mediator_frame_send (self->frame)),
-                               name, value));
+          &self->items, _mediator_items_set (
+                            old, _mediator_send_inherited_items (self->frame->send), name, value));
     }
   g_mutex_unlock (&self->lock);
 

@@ -46,7 +46,7 @@ admit_nested (MediatorDispatcher *self, const MediatorOptions *options)
 
   locker = g_mutex_locker_new (&parent->lock);
 
-  return parent->frame != NULL && _mediator_frame_send (parent->frame)->route->gate == self->gate
+  return parent->frame != NULL && parent->frame->send->route->gate == self->gate
              ? _mediator_gate_enter (self->gate)
              : NULL;
 }

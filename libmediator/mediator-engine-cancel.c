@@ -29,8 +29,7 @@ cancel_frame (MediatorFrame *frame, const Cancellation *cancellation)
   const MediatorStep *step = frame->step;
   gboolean is_news = !(frame->flags & (FRAME_CANCELLED | FRAME_ANSWERED));
 
-  if ((frame->flags & cancellation->flags) == cancellation->flags
-      && !_mediator_frame_send (frame)->aborted)
+  if ((frame->flags & cancellation->flags) == cancellation->flags && !frame->send->aborted)
     return;
 
   frame->flags |= cancellation->flags;
@@ -41,13 +40,13 @@ cancel_frame (MediatorFrame *frame, const Cancellation *cancellation)
   if (cancellation->flags & FRAME_ABANDONED)
     {
       frame->wake_at = MEDIATOR_NEVER;
-      if (frame == _mediator_lane_head (frame->lane))
-        _mediator_lane_disarm (frame->lane);
+      if (_mediator_frame_is_head (frame))
+        _mediator_lane_disarm (_mediator_frame_lane (frame));
     }
 
-  if (is_news && step->klass.cancel != NULL)
-    step->klass.cancel (step->self, frame, _mediator_frame_scratch (frame), cancellation->by,
-                        cancellation->expired);
+  if (is_news && step->klass->cancel != NULL)
+    step->klass->cancel (step->self, frame, _mediator_frame_scratch (frame), cancellation->by,
+                         cancellation->expired);
 
   if (_mediator_frame_must_end (frame))
     _mediator_send_post (frame, POST_END);

@@ -11,7 +11,7 @@ expire (MediatorFrame *frame, MediatorOutcome *outcome)
   gint64 expires_at = _mediator_scope_expires_at (frame->scope);
 
   /* A handler may have reported progress since the timer was set. */
-  if (expires_at > _mediator_send_now (_mediator_frame_send (frame)))
+  if (expires_at > _mediator_send_now (frame->send))
     {
       _mediator_frame_set_timer (frame, expires_at);
       return MEDIATOR_ACTION_WAIT;
@@ -22,8 +22,8 @@ expire (MediatorFrame *frame, MediatorOutcome *outcome)
     return MEDIATOR_ACTION_WAIT;
 
   _mediator_engine_abandon_runs (frame, TRUE);
-  step->klass.expire (step->self, frame, _mediator_frame_scratch (frame), outcome,
-                      expires_at < frame->scope->limit);
+  step->klass->expire (step->self, frame, _mediator_frame_scratch (frame), outcome,
+                       expires_at < frame->scope->limit);
 
   return MEDIATOR_ACTION_ANSWER;
 }
@@ -34,20 +34,20 @@ wake (MediatorFrame *frame, MediatorOutcome *outcome)
   const MediatorStep *step = frame->step;
 
   /* A held frame has a call to wind up even after the engine answered for it. */
-  if ((frame->flags & (FRAME_ANSWERED | FRAME_HELD)) == FRAME_ANSWERED || step->klass.wake == NULL)
+  if ((frame->flags & (FRAME_ANSWERED | FRAME_HELD)) == FRAME_ANSWERED || step->klass->wake == NULL)
     return MEDIATOR_ACTION_WAIT;
 
-  return step->klass.wake (step->self, frame, _mediator_frame_scratch (frame), outcome);
+  return step->klass->wake (step->self, frame, _mediator_frame_scratch (frame), outcome);
 }
 
 /* Returns the frame whose timer it was, or @head if it was a stale one. */
 static MediatorFrame *
 fire_timer (MediatorFrame *head, MediatorAction *action, MediatorOutcome *outcome)
 {
-  MediatorFrame *frame = _mediator_lane_next_to_wake (head->lane);
+  MediatorFrame *frame = _mediator_lane_next_to_wake (_mediator_frame_lane (head));
 
-  _mediator_lane_disarm (head->lane);
-  if (frame->wake_at > _mediator_send_now (_mediator_frame_send (head)))
+  _mediator_lane_disarm (_mediator_frame_lane (head));
+  if (frame->wake_at > _mediator_send_now (head->send))
     return frame;
 
   frame->wake_at = MEDIATOR_NEVER;
@@ -98,7 +98,7 @@ _mediator_engine_post_if_overdue (MediatorFrame *frame)
   Scope *scope = _mediator_scope_earliest (frame->scope);
 
   if (scope == NULL || (frame->flags & FRAME_CANCELLED)
-      || _mediator_scope_expires_at (scope) > _mediator_send_now (_mediator_frame_send (frame)))
+      || _mediator_scope_expires_at (scope) > _mediator_send_now (frame->send))
     return FALSE;
 
   _mediator_send_post (scope->frame, POST_EXPIRE);

@@ -14,7 +14,7 @@ void _mediator_engine_check_sender (Send *send);
 void _mediator_engine_abandon_runs (MediatorFrame *frame, gboolean expired);
 gboolean _mediator_engine_post_if_overdue (MediatorFrame *frame);
 
-void _mediator_lane_init (Lane *lane, Send *send);
+void _mediator_lane_init (Lane *lane);
 void _mediator_lane_arm_path (MediatorFrame *frame);
 void _mediator_lane_disarm_slow (Lane *lane);
 MediatorFrame *_mediator_lane_next_to_wake (Lane *lane);
@@ -30,13 +30,13 @@ static inline void
 _mediator_frame_init (MediatorFrame *frame,
                       const MediatorStep *step,
                       MediatorFrame *parent,
-                      Lane *lane,
+                      Send *send,
                       Scope *scope,
                       guint run)
 {
   frame->step = step;
   frame->parent = parent;
-  frame->lane = lane;
+  frame->send = send;
   frame->scope = scope;
   frame->items = NULL;
   frame->wake_at = MEDIATOR_NEVER;
@@ -51,8 +51,7 @@ static inline gboolean
 _mediator_frame_must_end (const MediatorFrame *frame)
 {
   return (frame->flags & (FRAME_CANCELLED | FRAME_ANSWERED)) == FRAME_CANCELLED
-         && frame->n_pending == 0
-         && (!(frame->flags & FRAME_HELD) || _mediator_frame_send (frame)->aborted);
+         && frame->n_pending == 0 && (!(frame->flags & FRAME_HELD) || frame->send->aborted);
 }
 
 /* Notices a cancellation by the sender, if there can have been one. */

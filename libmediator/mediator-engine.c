@@ -18,10 +18,10 @@
   (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_CHILDREN | FRAME_HAS_ITEMS | FRAME_IS_BRANCH)
 
 static inline MediatorFrame *
-open_child (MediatorFrame *parent, MediatorFrame *child, const MediatorStep *step, Lane *lane)
+open_child (MediatorFrame *parent, MediatorFrame *child, const MediatorStep *step)
 {
   parent->n_pending++;
-  _mediator_frame_init (child, step, parent, lane, parent->scope, parent->n_runs++);
+  _mediator_frame_init (child, step, parent, parent->send, parent->scope, parent->n_runs++);
 
   return child;
 }
@@ -31,16 +31,16 @@ open_inline_child (MediatorFrame *parent, const MediatorStep *step)
 {
   parent->flags |= FRAME_HAS_INLINE_CHILD;
 
-  return open_child (parent, _mediator_frame_inline_slot (parent), step, parent->lane);
+  return open_child (parent, _mediator_frame_inline_slot (parent), step);
 }
 
 static MediatorFrame *
 open_branch (MediatorFrame *parent, const MediatorStep *step)
 {
   Lane *lane = g_malloc (sizeof (Lane) + step->size + step->room);
-  MediatorFrame *child = open_child (parent, _mediator_lane_head (lane), step, lane);
+  MediatorFrame *child = open_child (parent, _mediator_lane_head (lane), step);
 
-  _mediator_lane_init (lane, _mediator_frame_send (parent));
+  _mediator_lane_init (lane);
   lane->next = _mediator_frame_branches (parent);
   lane->link = &parent->branches;
   if (lane->next != NULL)
@@ -98,8 +98,8 @@ release_step (MediatorFrame *frame)
 {
   const MediatorStep *step = frame->step;
 
-  if (step->klass.release != NULL)
-    step->klass.release (step->self, frame, _mediator_frame_scratch (frame));
+  if (step->release != NULL)
+    step->release (step->self, frame, _mediator_frame_scratch (frame));
 }
 
 static inline gboolean
@@ -117,7 +117,7 @@ try_release (MediatorFrame *frame)
 
   /* Its timer posts to it, so that must be out of the way before the check. */
   if (frame->flags & FRAME_IS_BRANCH)
-    _mediator_lane_disarm (frame->lane);
+    _mediator_lane_disarm (_mediator_frame_lane (frame));
   if (is_posted (frame))
     return FALSE;
 
@@ -126,7 +126,7 @@ try_release (MediatorFrame *frame)
     _mediator_items_unref (frame->items);
 
   if (frame->flags & FRAME_IS_BRANCH)
-    close_branch (frame->parent, frame->lane);
+    close_branch (frame->parent, _mediator_frame_lane (frame));
   else
     frame->parent->flags &= ~FRAME_HAS_INLINE_CHILD;
 
@@ -154,7 +154,7 @@ enter (Send *send, MediatorFrame *frame, MediatorOutcome *outcome)
   for (const MediatorStep *step = frame->step;; frame->flags |= step->frame_flags)
     {
       MediatorAction action =
-          step->klass.enter (step->self, frame, _mediator_frame_scratch (frame), outcome);
+          step->enter (step->self, frame, _mediator_frame_scratch (frame), outcome);
 
       if (action != MEDIATOR_ACTION_PASS)
         return action;
@@ -175,10 +175,10 @@ resume (MediatorFrame *frame, MediatorOutcome *outcome, guint run)
   const MediatorStep *step = frame->step;
   MediatorAction action;
 
-  if (step->klass.resume == NULL)
+  if (step->resume == NULL)
     return MEDIATOR_ACTION_ANSWER;
 
-  action = step->klass.resume (step->self, frame, _mediator_frame_scratch (frame), outcome, run);
+  action = step->resume (step->self, frame, _mediator_frame_scratch (frame), outcome, run);
   if (G_UNLIKELY (action != MEDIATOR_ACTION_ANSWER))
     mediator_outcome_clear (outcome);
 
@@ -290,7 +290,7 @@ rest (MediatorFrame *frame, MediatorOutcome *outcome)
 void
 _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome)
 {
-  Send *send = _mediator_frame_send (frame);
+  Send *send = frame->send;
 
   for (;;)
     {

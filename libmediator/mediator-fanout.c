@@ -56,8 +56,8 @@ use_mode (Progress *progress, MediatorPublishMode mode, guint limit)
 static gboolean
 find_number (MediatorFrame *frame, const char *name, guint *number)
 {
-  const GValue *value = _mediator_items_lookup (
-      frame->items, _mediator_send_inherited_items (_mediator_frame_send (frame)), name);
+  const GValue *value =
+      _mediator_items_lookup (frame->items, _mediator_send_inherited_items (frame->send), name);
 
   if (value != NULL)
     *number = g_value_get_uint (value);

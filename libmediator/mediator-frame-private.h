@@ -44,7 +44,7 @@ struct _MediatorFrame
 {
   const MediatorStep *step;
   MediatorFrame *parent;
-  Lane *lane;
+  Send *send;
   Scope *scope;
   Items *items;
   Lane *branches; /* children that did not fit inline; set only with FRAME_HAS_BRANCHES */
@@ -68,7 +68,6 @@ struct _Lane
 {
   Timer timer;
   gint64 armed_at;
-  Send *send;
   Lane *next;
   Lane **link;
 };
@@ -79,16 +78,25 @@ _mediator_frame_scratch (MediatorFrame *frame)
   return frame + 1;
 }
 
-static inline Send *
-_mediator_frame_send (const MediatorFrame *frame)
-{
-  return frame->lane->send;
-}
-
 static inline MediatorFrame *
 _mediator_lane_head (Lane *lane)
 {
   return (MediatorFrame *) (lane + 1);
+}
+
+static inline gboolean
+_mediator_frame_is_head (const MediatorFrame *frame)
+{
+  return frame->parent == NULL || (frame->flags & FRAME_IS_BRANCH);
+}
+
+static inline Lane *
+_mediator_frame_lane (MediatorFrame *frame)
+{
+  while (!_mediator_frame_is_head (frame))
+    frame = frame->parent;
+
+  return (Lane *) frame - 1;
 }
 
 static inline MediatorFrame *

@@ -48,7 +48,7 @@ mediator_frame_get_kind (MediatorFrame *self)
 const GValue *
 mediator_frame_get_request (MediatorFrame *self)
 {
-  return _mediator_send_get_request (_mediator_frame_send (self), self->items);
+  return _mediator_send_get_request (self->send, self->items);
 }
 
 /**
@@ -62,7 +62,7 @@ mediator_frame_get_request (MediatorFrame *self)
 const char *
 mediator_frame_get_key (MediatorFrame *self)
 {
-  return _mediator_send_get_key (_mediator_frame_send (self), self->items);
+  return _mediator_send_get_key (self->send, self->items);
 }
 
 /**
@@ -94,8 +94,7 @@ mediator_frame_set_item (MediatorFrame *self, const char *name, const GValue *va
   Items *old = self->items;
 
   _mediator_frame_set_items (
-      self, _mediator_items_set (old, _mediator_send_inherited_items (_mediator_frame_send (self)),
-                                 name, value));
+      self, _mediator_items_set (old, _mediator_send_inherited_items (self->send), name, value));
   _mediator_items_unref (old);
 }
 
@@ -123,7 +122,7 @@ mediator_frame_set_request (MediatorFrame *self, const GValue *request)
 gint64
 mediator_frame_get_time (MediatorFrame *self)
 {
-  return _mediator_send_now (_mediator_frame_send (self));
+  return _mediator_send_now (self->send);
 }
 
 /**
@@ -150,7 +149,7 @@ mediator_frame_get_deadline (MediatorFrame *self)
 void
 mediator_frame_note_user_code (MediatorFrame *self)
 {
-  _mediator_send_note_user_code (_mediator_frame_send (self));
+  _mediator_send_note_user_code (self->send);
 }
 
 /**
@@ -166,11 +165,11 @@ mediator_frame_note_user_code (MediatorFrame *self)
 void
 mediator_frame_set_expiry (MediatorFrame *self, GTimeSpan after, GTimeSpan idle)
 {
-  Send *send = _mediator_frame_send (self);
+  Send *send = self->send;
   Scope *scope = (Scope *) (gpointer) ((char *) self + self->step->size) - 1;
   gint64 now = _mediator_send_now (send);
 
-  g_return_if_fail (self->step->klass.expire != NULL);
+  g_return_if_fail (self->step->klass->expire != NULL);
 
   _mediator_scope_begin (scope, self, _mediator_time_add (now, after), idle, now);
 }
@@ -228,7 +227,7 @@ mediator_frame_wake (MediatorFrame *self)
 gboolean
 mediator_frame_is_cancelled (MediatorFrame *self)
 {
-  _mediator_engine_poll (_mediator_frame_send (self));
+  _mediator_engine_poll (self->send);
 
   return (self->flags & FRAME_CANCELLED) != 0;
 }
@@ -272,7 +271,7 @@ mediator_frame_is_committed (MediatorFrame *self)
 gboolean
 mediator_frame_is_at_most_once (MediatorFrame *self)
 {
-  const Extra *extra = _mediator_frame_send (self)->extra;
+  const Extra *extra = self->send->extra;
 
   return (extra != NULL && extra->at_most_once)
          || mediator_kind_get_at_most_once (self->step->route->kind);
@@ -331,7 +330,7 @@ mediator_frame_count_attempts (MediatorFrame *self)
 gboolean
 mediator_frame_is_blocking (MediatorFrame *self)
 {
-  return _mediator_frame_send (self)->blocking;
+  return self->send->blocking;
 }
 
 /**
@@ -345,7 +344,7 @@ mediator_frame_is_blocking (MediatorFrame *self)
 GMainContext *
 mediator_frame_get_context (MediatorFrame *self)
 {
-  Send *send = _mediator_frame_send (self);
+  Send *send = self->send;
 
   return send->blocking ? NULL : send->scheduler->context;
 }
@@ -400,7 +399,7 @@ mediator_frame_run_aside (MediatorFrame *self, MediatorRoute *route, const Media
 gboolean
 mediator_frame_is_observed (MediatorFrame *self)
 {
-  while ((self = self->parent) != NULL && self->step->klass.event == NULL)
+  while ((self = self->parent) != NULL && self->step->klass->event == NULL)
     ;
 
   return self != NULL;
@@ -418,8 +417,9 @@ mediator_frame_report (MediatorFrame *self, const MediatorEvent *event)
 {
   for (MediatorFrame *frame = self->parent; frame != NULL; frame = frame->parent)
     {
-      if (frame->step->klass.event != NULL)
-        frame->step->klass.event (frame->step->self, frame, _mediator_frame_scratch (frame), event);
+      if (frame->step->klass->event != NULL)
+        frame->step->klass->event (frame->step->self, frame, _mediator_frame_scratch (frame),
+                                   event);
     }
 }
 
@@ -438,7 +438,7 @@ mediator_frame_report (MediatorFrame *self, const MediatorEvent *event)
 gboolean
 mediator_frame_find_outer (MediatorFrame *self, MediatorFrameFunc func, gpointer user_data)
 {
-  const Extra *extra = _mediator_frame_send (self)->extra;
+  const Extra *extra = self->send->extra;
   g_autoptr (GMutexLocker) locker = NULL;
 
   for (MediatorFrame *frame = self->parent; frame != NULL; frame = frame->parent)

@@ -17,12 +17,12 @@ struct _Timer
 {
   TimerFireFunc fire;
   guint position; /* from 1; 0 while not armed */
+  guint32 order;  /* among the timers of one instant */
 };
 
 typedef struct
 {
   gint64 time;
-  guint32 order;
   Timer *timer;
 } HeapEntry;
 

@@ -10,7 +10,7 @@
 static gboolean
 is_before (const HeapEntry *a, const HeapEntry *b)
 {
-  return a->time != b->time ? a->time < b->time : (gint32) (a->order - b->order) < 0;
+  return a->time != b->time ? a->time < b->time : (gint32) (a->timer->order - b->timer->order) < 0;
 }
 
 static void
@@ -77,11 +77,12 @@ _mediator_heap_arm (TimerHeap *heap, Timer *timer, gint64 time, guint32 order)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
 
+  timer->order = order;
   if (timer->position == 0 && heap->length == heap->capacity)
     resize (heap, heap->capacity * 2);
 
   settle (heap, timer->position != 0 ? timer->position - 1 : heap->length++,
-          (HeapEntry){ time, order, timer });
+          (HeapEntry){ time, timer });
 
   return timer->position == 1;
 }

@@ -14,17 +14,18 @@ lane_fire (Timer *timer)
 }
 
 void
-_mediator_lane_init (Lane *lane, Send *send)
+_mediator_lane_init (Lane *lane)
 {
-  *lane = (Lane){ .timer.fire = lane_fire, .armed_at = MEDIATOR_NEVER, .send = send };
+  *lane = (Lane){ .timer.fire = lane_fire, .armed_at = MEDIATOR_NEVER };
 }
 
 void
 _mediator_lane_disarm_slow (Lane *lane)
 {
-  Send *send = lane->send;
+  Send *send = _mediator_lane_head (lane)->send;
 
-  _mediator_heap_disarm (send->manual != NULL ? &send->manual->timers : &send->scheduler->timers,
+  _mediator_heap_disarm (send->route->manual != NULL ? &send->route->manual->timers
+                                                     : &send->scheduler->timers,
                          &lane->timer);
   lane->armed_at = MEDIATOR_NEVER;
 }
@@ -51,13 +52,14 @@ static void
 lane_arm (Lane *lane)
 {
   const MediatorFrame *next = _mediator_lane_next_to_wake (lane);
-  Send *send = lane->send;
+  Send *send = _mediator_lane_head (lane)->send;
 
   if (next->wake_at == MEDIATOR_NEVER)
     _mediator_lane_disarm (lane);
-  else if (send->manual != NULL)
-    _mediator_manual_clock_arm (send->manual, send->blocking ? NULL : send->scheduler->context,
-                                &lane->timer, next->wake_at, next->wake_order);
+  else if (send->route->manual != NULL)
+    _mediator_manual_clock_arm (send->route->manual,
+                                send->blocking ? NULL : send->scheduler->context, &lane->timer,
+                                next->wake_at, next->wake_order);
   else if (next->wake_at != lane->armed_at)
     _mediator_scheduler_arm (_mediator_send_ensure_scheduler (send), &lane->timer, next->wake_at);
 
@@ -68,6 +70,9 @@ lane_arm (Lane *lane)
 void
 _mediator_lane_arm_path (MediatorFrame *frame)
 {
-  for (; frame != NULL; frame = _mediator_lane_head (frame->lane)->parent)
-    lane_arm (frame->lane);
+  for (; frame != NULL; frame = frame->parent)
+    {
+      if (_mediator_frame_is_head (frame))
+        lane_arm (_mediator_frame_lane (frame));
+    }
 }

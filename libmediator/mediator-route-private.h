@@ -18,17 +18,21 @@ struct _Policy
   Policy *outer;
 };
 
+/* What every send reads comes first, to share a cache line. */
 struct _MediatorStep
 {
-  MediatorStepClass klass; /* a copy, which saves a load on every call */
+  __typeof__ (((MediatorStepClass *) NULL)->enter) enter;
+  __typeof__ (((MediatorStepClass *) NULL)->resume) resume;
+  __typeof__ (((MediatorStepClass *) NULL)->release) release;
   gpointer self;
+  MediatorRoute *route;
   guint size;          /* of its frame, with scratch and scope */
   guint room;          /* after its frame, for the frames of one run */
   guint16 frame_flags; /* what its frames start with */
 
+  const MediatorStepClass *klass;
   GObject *behavior;
   const Policy *policy;
-  MediatorRoute *route;
 };
 
 /* Once sealed, @steps is the root, the behaviors, the handler, and a dead end. */

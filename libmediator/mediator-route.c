@@ -38,7 +38,10 @@ append (MediatorRoute *self, GArray *steps, const MediatorStepClass *klass, gpoi
   gsize size =
       sizeof (MediatorFrame) + klass->scratch_size + (klass->expire != NULL ? sizeof (Scope) : 0);
   MediatorStep step = {
-    .klass = *klass,
+    .enter = klass->enter,
+    .resume = klass->resume,
+    .release = klass->release,
+    .klass = klass,
     .self = behavior,
     .size = (size + sizeof (gint64) - 1) & ~(sizeof (gint64) - 1),
     .behavior = behavior != NULL ? g_object_ref (behavior) : NULL,
@@ -154,8 +157,8 @@ mediator_route_unref (MediatorRoute *self)
     {
       MediatorStep *step = &self->steps[i];
 
-      if (step->klass.unprepare != NULL)
-        step->klass.unprepare (step->self);
+      if (step->klass->unprepare != NULL)
+        step->klass->unprepare (step->self);
       g_clear_object (&step->behavior);
     }
 
@@ -170,7 +173,7 @@ mediator_route_unref (MediatorRoute *self)
 /**
  * mediator_route_add_step: (skip)
  * @self: a route that is not sealed
- * @klass: how the step runs
+ * @klass: how the step runs; it must outlive the route
  * @behavior: (nullable): a GObject, which the route keeps alive
  *
  * Adds a step inside those added before.
@@ -187,7 +190,7 @@ mediator_route_add_step (MediatorRoute *self, const MediatorStepClass *klass, gp
 /**
  * mediator_route_add_innermost_step: (skip)
  * @self: a route that is not sealed
- * @klass: how the step runs
+ * @klass: how the step runs; it must outlive the route
  * @behavior: (nullable): a GObject, which the route keeps alive
  *
  * Adds a step inside all behaviors, so that it runs once for each attempt.
@@ -263,8 +266,8 @@ _mediator_route_seal_with (MediatorRoute *self, const MediatorStepClass *klass, 
     {
       MediatorStep *step = &self->steps[i];
 
-      if (step->klass.prepare != NULL)
-        step->self = step->klass.prepare (step->behavior, step);
+      if (step->klass->prepare != NULL)
+        step->self = step->klass->prepare (step->behavior, step);
     }
 }
 

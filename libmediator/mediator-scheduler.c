@@ -6,6 +6,15 @@
 
 G_LOCK_DEFINE_STATIC (schedulers);
 static GHashTable *schedulers; /* GMainContext to Scheduler, neither owned */
+static guint n_finalized;
+
+/* What this thread looked up last. It holds while no scheduler has been finalized. */
+static _Thread_local struct
+{
+  GMainContext *context;
+  Scheduler *scheduler;
+  guint n_finalized;
+} recent;
 
 /* The time of the next timer, or 0 if a send is ready now. */
 static gint64
@@ -38,11 +47,12 @@ static gboolean
 scheduler_check (GSource *source)
 {
   Scheduler *self = (Scheduler *) source;
-  gint64 next = next_time (self);
 
   g_atomic_int_set (&self->polling, FALSE);
 
-  return next != MEDIATOR_NEVER && next <= g_source_get_time (source);
+  /* A timer that came due during the poll is found by the next prepare, which
+   * saves every busy iteration a reading of the clock. */
+  return g_atomic_int_get (&self->n_ready) > 0;
 }
 
 static gboolean
@@ -94,6 +104,7 @@ scheduler_finalize (GSource *source)
 
   G_LOCK (schedulers);
   g_hash_table_remove (schedulers, self->context);
+  g_atomic_int_inc (&n_finalized);
   G_UNLOCK (schedulers);
 
   _mediator_heap_clear (&self->timers);
@@ -113,13 +124,10 @@ lookup (GMainContext *context)
   return schedulers != NULL ? g_hash_table_lookup (schedulers, context) : NULL;
 }
 
-/* Gets the scheduler of @context, and keeps both alive until it is released. */
-Scheduler *
-_mediator_scheduler_acquire (GMainContext *context)
+static Scheduler *
+ensure (GMainContext *context)
 {
   Scheduler *self;
-
-  context = g_main_context_ref (context != NULL ? context : g_main_context_default ());
 
   G_LOCK (schedulers);
   self = lookup (context);
@@ -139,9 +147,26 @@ _mediator_scheduler_acquire (GMainContext *context)
     }
   G_UNLOCK (schedulers);
 
-  g_atomic_int_inc (&self->n_users);
-
   return self;
+}
+
+/* Gets the scheduler of @context, and keeps both alive until it is released. */
+Scheduler *
+_mediator_scheduler_acquire (GMainContext *context)
+{
+  guint generation = g_atomic_int_get (&n_finalized);
+
+  context = g_main_context_ref (context != NULL ? context : g_main_context_default ());
+  if (recent.context != context || recent.n_finalized != generation)
+    {
+      recent.scheduler = ensure (context);
+      recent.context = context;
+      recent.n_finalized = generation;
+    }
+
+  g_atomic_int_inc (&recent.scheduler->n_users);
+
+  return recent.scheduler;
 }
 
 void

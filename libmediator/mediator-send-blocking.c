@@ -2,6 +2,7 @@
 
 /* The blocking edge of the engine. */
 
+#include "mediator-interrupt.h"
 #include "mediator-lease-private.h"
 #include "mediator-reaper-private.h"
 #include "mediator-send-life-private.h"
@@ -36,10 +37,43 @@ _mediator_send_ensure_scheduler (Send *send)
 static gboolean
 move_manual_clock (Send *send)
 {
-  return send->manual != NULL && send->n_remote == 0
-         && g_atomic_int_get (&send->manual->auto_advance)
+  return send->route->manual != NULL && send->n_remote == 0
+         && g_atomic_int_get (&send->route->manual->auto_advance)
          && (g_main_context_iteration (send->scheduler->context, FALSE)
-             || _mediator_send_has_posts (send) || mediator_manual_clock_step (send->manual));
+             || _mediator_send_has_posts (send)
+             || mediator_manual_clock_step (send->route->manual));
+}
+
+static MediatorInterruptFunc interrupt_func;
+
+/**
+ * mediator_set_interrupt_func: (skip)
+ * @func: (nullable): returns %TRUE to cancel the send that this thread waits for
+ *
+ * Lets a language runtime that defers its signal handlers, as Python does, run
+ * them while a blocking send waits. @func is called on the waiting thread
+ * before each sleep, and so also after a signal has ended one. The process has
+ * one such function.
+ */
+void
+mediator_set_interrupt_func (MediatorInterruptFunc func)
+{
+  g_atomic_pointer_set (&interrupt_func, func);
+}
+
+static gboolean
+notice_interrupt (Send *send)
+{
+  MediatorInterruptFunc func = g_atomic_pointer_get (&interrupt_func);
+
+  if (func == NULL || send->interrupted || !func ())
+    return FALSE;
+
+  __atomic_store_n (&send->interrupted, TRUE, __ATOMIC_RELAXED);
+  _mediator_engine_check_sender (send);
+  _mediator_send_post (_mediator_send_root (send), POST_POLL);
+
+  return TRUE;
 }
 
 /* Blocks until something is posted, and deals with it. */
@@ -53,7 +87,7 @@ _mediator_send_wait (Send *send)
   g_main_context_push_thread_default (context);
   while (!_mediator_send_has_posts (send))
     {
-      if (!move_manual_clock (send))
+      if (!notice_interrupt (send) && !move_manual_clock (send))
         g_main_context_iteration (context, TRUE);
     }
   g_main_context_pop_thread_default (context);

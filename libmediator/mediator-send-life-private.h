@@ -34,16 +34,16 @@ _mediator_send_new (ThreadState *thread, const SendArgs *args, GError **error)
     send = _mediator_send_new_block (send, capacity);
 
   send->route = route;
-  send->manual = route->manual;
+
   send->thread = thread;
   send->now = TIME_UNKNOWN;
   send->watch.cancellable = args->cancellable;
   send->depth = 0;
   send->stale = TRUE;
-  send->timed_out = send->aborted = FALSE;
+  send->timed_out = send->aborted = send->interrupted = FALSE;
   send->active = TRUE;
   _mediator_value_copy (args->request, &send->request);
-  _mediator_frame_init (_mediator_send_root (send), route->steps, NULL, &send->lane, NULL, 0);
+  _mediator_frame_init (_mediator_send_root (send), route->steps, NULL, send, NULL, 0);
 
   if (G_UNLIKELY (args->options != NULL || args->target != NULL))
     _mediator_send_add_extra (send, args);

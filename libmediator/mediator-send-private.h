@@ -49,11 +49,14 @@ typedef struct
 struct _Send
 {
   MediatorRoute *route;
-  MediatorManualClock *manual;
   ThreadState *thread; /* that runs it now */
   gint64 now;
   Extra *extra;
-  const MediatorStep *detour; /* for the frame that has FRAME_HAS_DETOUR */
+  union
+  {
+    const MediatorStep *detour; /* while it runs, for the frame that has FRAME_HAS_DETOUR */
+    Send *next_ready;           /* while it is in its scheduler's queue */
+  };
   Items *detour_items;
   MediatorOutcome *outcome; /* where the answer goes */
   GValue request;
@@ -64,6 +67,7 @@ struct _Send
   guint8 stale;     /* user code has run since the cancellables were checked */
   guint8 timed_out;
   guint8 aborted;
+  guint8 interrupted;
   guint8 blocking; /* written under the lock */
 
   Scheduler *scheduler; /* written under the lock */
@@ -73,8 +77,6 @@ struct _Send
   MediatorFrame *inbox_tail;
   gboolean active; /* running, or in its scheduler's queue */
   guint capacity;
-  Extra *spare_extra;
-  Send *next_ready;
 
   GObject *source_object;
   GAsyncReadyCallback callback;
@@ -136,7 +138,7 @@ static inline gint64
 _mediator_send_now (Send *send)
 {
   if (send->now == TIME_UNKNOWN)
-    send->now = _mediator_clock_read (send->manual);
+    send->now = _mediator_clock_read (send->route->manual);
 
   return send->now;
 }
@@ -159,6 +161,7 @@ static inline gboolean
 _mediator_send_sender_cancelled (const Send *send)
 {
   return g_cancellable_is_cancelled (send->watch.cancellable)
+         || __atomic_load_n (&send->interrupted, __ATOMIC_RELAXED)
          || (send->extra != NULL
              && g_cancellable_is_cancelled (send->extra->parent_watch.cancellable));
 }
@@ -193,7 +196,7 @@ static inline void
 _mediator_frame_set_timer (MediatorFrame *frame, gint64 time)
 {
   frame->wake_at = time;
-  frame->wake_order = _mediator_clock_next_order (_mediator_frame_send (frame)->manual);
+  frame->wake_order = _mediator_clock_next_order (frame->send->route->manual);
 }
 
 static inline void
@@ -212,7 +215,7 @@ _mediator_scope_begin (Scope *scope, MediatorFrame *frame, gint64 limit, GTimeSp
 static inline MediatorAction
 _mediator_frame_detour (MediatorFrame *frame, const MediatorStep *step, Items *items)
 {
-  Send *send = _mediator_frame_send (frame);
+  Send *send = frame->send;
 
   frame->flags |= FRAME_HAS_DETOUR;
   send->detour = step;

@@ -21,7 +21,7 @@ _mediator_send_new_block (Send *small, guint capacity)
     _mediator_send_free_block (small);
 
   *send = (Send){ .capacity = capacity };
-  _mediator_lane_init (&send->lane, send);
+  _mediator_lane_init (&send->lane);
 
   return send;
 }
@@ -30,7 +30,7 @@ void
 _mediator_send_free_block (Send *send)
 {
   g_mutex_clear (&send->lock);
-  g_free (send->spare_extra);
+
   g_free (send);
 }
 
@@ -64,10 +64,10 @@ inherit (Send *send, MediatorCall *parent)
   extra->inherited_items = _mediator_items_ref (parent->items);
   if (parent->frame != NULL && parent->frame->scope != NULL)
     {
-      MediatorManualClock *clock = _mediator_frame_send (parent->frame)->manual;
+      MediatorManualClock *clock = parent->frame->send->route->manual;
 
       deadline = parent->frame->scope->deadline;
-      if (clock != send->manual && deadline != MEDIATOR_NEVER)
+      if (clock != send->route->manual && deadline != MEDIATOR_NEVER)
         deadline =
             _mediator_time_add (_mediator_send_now (send), deadline - _mediator_clock_read (clock));
     }
@@ -125,7 +125,9 @@ _mediator_send_check_args (ThreadState *thread, const SendArgs *args, GError **e
 void
 _mediator_send_add_extra (Send *send, const SendArgs *args)
 {
-  send->extra = send->spare_extra != NULL ? g_steal_pointer (&send->spare_extra) : g_new (Extra, 1);
+  Extra *spare = _mediator_spares_pop (&send->thread->extras);
+
+  send->extra = spare != NULL ? spare : g_new (Extra, 1);
   *send->extra = (Extra){ 0 };
 
   if (args->target != NULL)
@@ -141,13 +143,15 @@ _mediator_send_clear_extra (Send *send)
   _mediator_items_unref (send->extra->inherited_items);
   _mediator_target_clear (&send->extra->target);
   g_clear_object (&send->extra->parent);
-  send->spare_extra = g_steal_pointer (&send->extra);
+  if (!_mediator_spares_push (send->thread, &send->thread->extras, send->extra))
+    g_free (send->extra);
+  send->extra = NULL;
 }
 
 static Send *
 post (MediatorFrame *frame, PostFlags flags, gboolean may_claim)
 {
-  Send *send = _mediator_frame_send (frame);
+  Send *send = frame->send;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
 
   if (frame->posted == 0)

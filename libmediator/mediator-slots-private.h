@@ -26,10 +26,10 @@ typedef struct
 /* What a dispatcher knows about one name. It is changed under the dispatcher's lock. */
 typedef struct
 {
-  GQueue entries[N_ROLES]; /* the Entry that name it exactly, oldest first; not owned */
-  GType type;              /* atomic; the class of that name, if the routes know of one */
-  MediatorRoute *routes[N_ROUTE_SORTS]; /* composed when first needed */
   NameDigest digest;
+  MediatorRoute *routes[N_ROUTE_SORTS]; /* composed when first needed */
+  GType type;              /* atomic; the class of that name, if the routes know of one */
+  GQueue entries[N_ROLES]; /* the Entry that name it exactly, oldest first; not owned */
   char name[];
 } Slot;
 

@@ -30,7 +30,7 @@ bind_to_call (MediatorStream *self, MediatorCall *call, gboolean *is_async)
   if (call->frame == NULL || (call->state & CALL_DECIDED))
     return FALSE;
 
-  send = _mediator_frame_send (call->frame);
+  send = call->frame->send;
   *is_async = has_main_loop (call, send, blocking);
   _mediator_stream_source_set_reader (self->source, !blocking);
 

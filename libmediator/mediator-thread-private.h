@@ -21,6 +21,7 @@ typedef struct
   guint depth;      /* of sends that run on this thread's stack */
   guint max_spares; /* 0 when a memory checker should see every free */
   Spares sends;
+  Spares extras;
   Spares calls;
   Spares results;
   Spares schedulers;

@@ -24,6 +24,7 @@ thread_state_free (gpointer data)
 
   state->max_spares = 0;
   free_spares (&state->sends, (GDestroyNotify) _mediator_send_free_block);
+  free_spares (&state->extras, g_free);
   free_spares (&state->calls, g_object_unref);
   free_spares (&state->cooling_calls, g_object_unref);
   free_spares (&state->results, g_object_unref);

@@ -84,7 +84,7 @@ begin_again (MediatorCall *call, ThreadState *thread)
 void
 _mediator_visit_inline (MediatorCall *call, Run *run)
 {
-  Send *send = _mediator_frame_send (call->frame);
+  Send *send = call->frame->send;
   ThreadState *outer_visitor = call->visitor;
   GMainContext *context = NULL;
   GError *error = NULL;
@@ -118,7 +118,7 @@ _mediator_visit_end_inline (MediatorCall *call,
 
   if (!ok || error != NULL)
     fail (call, error);
-  _mediator_send_note_user_code (_mediator_frame_send (call->frame));
+  _mediator_send_note_user_code (call->frame->send);
 
   shared = lock_if_shared (call);
 
@@ -151,7 +151,7 @@ run_remote (PoolJob *job)
     return;
 
   /* The send has yet to notice a cancelling close, but nothing may start after one. */
-  if (visit->run == NULL && _mediator_route_is_aborted (_mediator_frame_send (call->frame)->route))
+  if (visit->run == NULL && _mediator_route_is_aborted (call->frame->send->route))
     fail (call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
   else if (!invoke (call, visit->run, &error) || error != NULL)
     fail (call, error);
@@ -200,7 +200,7 @@ _mediator_visit_remotely (MediatorCall *call, Run *run)
 
   if (call->target->context != NULL)
     _mediator_context_defer (call->target->context, run_on_context, visit, NULL);
-  else if (!_mediator_thread_pool_push (&visit->job, _mediator_frame_send (call->frame)->blocking))
+  else if (!_mediator_thread_pool_push (&visit->job, call->frame->send->blocking))
     {
       if (run == NULL)
         call->state &= ~CALL_QUEUED;

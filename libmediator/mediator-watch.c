@@ -39,7 +39,7 @@ call_expires_at (MediatorCall *call)
 static gboolean
 search_matches (Search *search, MediatorCall *call)
 {
-  const Send *send = _mediator_frame_send (call->frame);
+  const Send *send = call->frame->send;
   gint64 expires_at;
 
   if (search->cancellable != NULL)
@@ -47,7 +47,7 @@ search_matches (Search *search, MediatorCall *call)
            || (send->extra != NULL && send->extra->parent_watch.cancellable == search->cancellable);
   if (search->gate != NULL)
     return send->route->gate == search->gate;
-  if (send->manual != search->clock)
+  if (send->route->manual != search->clock)
     return FALSE;
 
   expires_at = call_expires_at (call);
@@ -198,7 +198,7 @@ _mediator_watch_add_call (MediatorCall *call)
   g_mutex_unlock (&thread->lock);
 
   if (call->frame->scope != NULL && call->target->context == NULL
-      && _mediator_frame_send (call->frame)->manual == NULL)
+      && call->frame->send->route->manual == NULL)
     _mediator_watchdog_wake_at (call_expires_at (call));
 }
 
@@ -218,11 +218,11 @@ _mediator_watch_remove_call (MediatorCall *call)
 gboolean
 _mediator_watch_call_is_due (MediatorCall *call)
 {
-  const Send *send = _mediator_frame_send (call->frame);
+  const Send *send = call->frame->send;
 
   return _mediator_send_sender_cancelled (send) || _mediator_route_is_aborted (send->route)
          || (call->frame->scope != NULL
-             && call_expires_at (call) <= _mediator_clock_read (send->manual));
+             && call_expires_at (call) <= _mediator_clock_read (send->route->manual));
 }
 
 /* Cancels the blocked calls on @clock that have expired, and returns when the next will. */

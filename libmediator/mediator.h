@@ -14,6 +14,7 @@
 #include "mediator-frame.h"
 #include "mediator-group.h"
 #include "mediator-handler.h"
+#include "mediator-interrupt.h"
 #include "mediator-kind.h"
 #include "mediator-manual-clock.h"
 #include "mediator-nested.h"
