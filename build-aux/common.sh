@@ -41,6 +41,11 @@ quietly() {
   }
 }
 
+need_node_modules() {
+  command -v npm >/dev/null || need node
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] || quietly npm ci --ignore-scripts --no-audit --no-fund
+}
+
 # configure DIRECTORY [OPTION...]: sets a build up again if its options or the installed packages have changed.
 configure() {
   local directory=$1 stamp

@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Async sends: one after another, and very many at once. */
+
+#include "bench.h"
+
+#include <malloc.h>
+
+#define N_PARKED 100000
+
+typedef struct
+{
+  Bench *bench;
+  guint n_answered;
+  guint n_wanted;
+} Chain;
+
+static void
+finish (GObject *dispatcher, GAsyncResult *result, int expected)
+{
+  GValue response = G_VALUE_INIT;
+
+  bench_check (
+      mediator_dispatcher_send_finish (MEDIATOR_DISPATCHER (dispatcher), result, &response, NULL));
+  bench_check (g_value_get_int (&response) == expected);
+}
+
+static void send_next (Chain *chain);
+
+static void
+on_answer (GObject *dispatcher, GAsyncResult *result, gpointer data)
+{
+  Chain *chain = data;
+
+  finish (dispatcher, result, (int) ++chain->n_answered);
+  if (chain->n_answered < chain->n_wanted)
+    send_next (chain);
+}
+
+static void
+send_next (Chain *chain)
+{
+  GValue request = bench_int ((int) chain->n_answered);
+
+  mediator_dispatcher_send_async (chain->bench->dispatcher, BENCH_KIND, &request,
+                                  chain->bench->cancellable, on_answer, chain);
+}
+
+static void
+loop_async (Bench *bench, guint n)
+{
+  Chain chain = { bench, 0, n };
+
+  send_next (&chain);
+  while (chain.n_answered < n)
+    g_main_context_iteration (NULL, TRUE);
+}
+
+static void
+answer_and_drop (gpointer call)
+{
+  bench_add_one (call, NULL, NULL);
+  g_object_unref (call);
+}
+
+static gboolean
+answer_from_idle (MediatorCall *call, gpointer data, GError **error)
+{
+  g_idle_add_once (answer_and_drop, g_object_ref (call));
+
+  return TRUE;
+}
+
+static void
+set_up_from_idle (Bench *bench)
+{
+  bench_handle (bench, BENCH_KIND, MEDIATOR_RUN_ASYNC, answer_from_idle);
+  bench_attach_full (bench, BENCH_KIND, 100, 1000);
+}
+
+static void
+on_idle (gpointer data)
+{
+  Chain *chain = data;
+
+  if (++chain->n_answered < chain->n_wanted)
+    g_idle_add_once (on_idle, chain);
+}
+
+/* What the handler's idle costs with no library at all. */
+static void
+loop_idle (Bench *bench, guint n)
+{
+  Chain chain = { bench, 0, n };
+
+  g_idle_add_once (on_idle, &chain);
+  while (chain.n_answered < n)
+    g_main_context_iteration (NULL, TRUE);
+}
+
+static gboolean
+keep_call (MediatorCall *call, gpointer bench, GError **error)
+{
+  g_ptr_array_add (((Bench *) bench)->data, g_object_ref (call));
+
+  return TRUE;
+}
+
+static void
+set_up_parking (Bench *bench, int n, int timeout_ms)
+{
+  bench->data = g_ptr_array_sized_new (n);
+  bench->free_data = (GDestroyNotify) g_ptr_array_unref;
+  bench_handle (bench, BENCH_KIND, MEDIATOR_RUN_ASYNC, keep_call);
+  bench_attach_full (bench, BENCH_KIND, n, timeout_ms);
+}
+
+static void
+on_parked_answer (GObject *dispatcher, GAsyncResult *result, gpointer n_left)
+{
+  finish (dispatcher, result, 1);
+  (*(int *) n_left)--;
+}
+
+static void
+park (Bench *bench, int *n_left)
+{
+  GValue request = bench_int (0);
+
+  for (*n_left = 0; *n_left < bench->size; (*n_left)++)
+    mediator_dispatcher_send_async (bench->dispatcher, BENCH_KIND, &request, bench->cancellable,
+                                    on_parked_answer, n_left);
+}
+
+static void
+unpark (Bench *bench, const int *n_left)
+{
+  GPtrArray *calls = bench->data;
+
+  for (guint i = 0; i < calls->len; i++)
+    answer_and_drop (calls->pdata[i]);
+  g_ptr_array_set_size (calls, 0);
+
+  while (*n_left > 0)
+    g_main_context_iteration (NULL, TRUE);
+}
+
+static gssize
+bytes_in_use (void)
+{
+  struct mallinfo2 info = mallinfo2 ();
+
+  return (gssize) (info.uordblks + info.hblkhd);
+}
+
+/* Memory is that of the first round, before anything could have been pooled. */
+static void
+measure_parked (Bench *bench)
+{
+  g_autofree char *name =
+      bench->size == N_PARKED ? g_strdup ("parked") : g_strdup_printf ("parked-%d", bench->size);
+  double best = G_MAXDOUBLE;
+  gssize before, bytes = 0;
+  int n_left;
+
+  set_up_parking (bench, bench->size, 600000);
+  before = bytes_in_use ();
+
+  for (int round = 0; round < 5; round++)
+    {
+      double ns = -bench_now_ns ();
+
+      park (bench, &n_left);
+      if (round == 0)
+        bytes = bytes_in_use () - before;
+      unpark (bench, &n_left);
+
+      ns += bench_now_ns ();
+      best = MIN (best, ns / bench->size);
+    }
+
+  bench_report (name, best, bytes / bench->size);
+}
+
+static void
+loop_iteration (Bench *bench, guint n)
+{
+  for (guint i = 0; i < n; i++)
+    bench_check (!g_main_context_iteration (g_main_context_get_thread_default (), FALSE));
+}
+
+static void
+measure_parked_idle (Bench *bench)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  int n_left;
+
+  g_main_context_push_thread_default (context);
+  bench_report ("empty-loop", bench_time (bench, loop_iteration), -1);
+  g_main_context_pop_thread_default (context);
+
+  set_up_parking (bench, bench->size, 600000);
+  park (bench, &n_left);
+  bench_report ("parked-idle", bench_time (bench, loop_iteration), -1);
+  unpark (bench, &n_left);
+}
+
+typedef struct
+{
+  Bench *bench;
+  guint n_sent;
+  GArray *lateness;
+} Lateness;
+
+#define LATENESS_TIMEOUT_MS 1000
+
+typedef struct
+{
+  Lateness *all;
+  double due;
+} Expected;
+
+static void
+on_timed_out (GObject *dispatcher, GAsyncResult *result, gpointer data)
+{
+  g_autofree Expected *expected = data;
+  g_autoptr (GError) error = NULL;
+  double late = bench_now_ns () - expected->due;
+
+  mediator_dispatcher_send_finish (MEDIATOR_DISPATCHER (dispatcher), result, NULL, &error);
+  bench_check (g_strcmp0 (mediator_error_get_reason (error), "timeout") == 0);
+  g_array_append_val (expected->all->lateness, late);
+}
+
+/* A hundred calls a millisecond, so that all are in flight when the first expires. */
+static gboolean
+send_some (gpointer data)
+{
+  Lateness *all = data;
+  GValue request = bench_int (0);
+
+  for (int i = 0; i < 128 && all->n_sent < N_PARKED; i++, all->n_sent++)
+    {
+      Expected expected = { all, bench_now_ns () + LATENESS_TIMEOUT_MS * 1e6 };
+
+      mediator_dispatcher_send_async (all->bench->dispatcher, BENCH_KIND, &request,
+                                      all->bench->cancellable, on_timed_out,
+                                      g_memdup2 (&expected, sizeof expected));
+    }
+
+  return all->n_sent < N_PARKED;
+}
+
+static int
+compare_doubles (gconstpointer a, gconstpointer b)
+{
+  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+}
+
+static void
+measure_lateness (Bench *bench)
+{
+  g_autoptr (GArray) lateness = g_array_sized_new (FALSE, FALSE, sizeof (double), N_PARKED);
+  Lateness all = { bench, 0, lateness };
+  int none = 0;
+
+  bench->data = g_ptr_array_sized_new (N_PARKED);
+  bench->free_data = (GDestroyNotify) g_ptr_array_unref;
+  bench_handle (bench, BENCH_KIND, MEDIATOR_RUN_ASYNC, keep_call);
+  bench_attach_strategy (bench, mediator_timeout_new (LATENESS_TIMEOUT_MS));
+
+  g_timeout_add (1, send_some, &all);
+  while (lateness->len < N_PARKED)
+    g_main_context_iteration (NULL, TRUE);
+
+  unpark (bench, &none);
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+
+  g_array_sort (lateness, compare_doubles);
+  bench_report ("timeout-lateness-p99", g_array_index (lateness, double, N_PARKED * 99 / 100), -1);
+}
+
+const Workload bench_async[] = {
+  { "full-async", set_up_from_idle, loop_async },
+  { "floor-idle", bench_set_up_send, loop_idle },
+  { "send-async-at-once", bench_set_up_send, loop_async },
+  { "full-async-at-once", bench_set_up_full, loop_async },
+  { "parked", measure_parked, NULL, N_PARKED },
+  { "parked-10000", measure_parked, NULL, 10000 },
+  { "parked-1000000", measure_parked, NULL, 1000000 },
+  { "parked-idle", measure_parked_idle, NULL, N_PARKED },
+  { "timeout-lateness-p99", measure_lateness },
+  { NULL },
+};

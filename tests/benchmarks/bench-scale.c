@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Whether the cost of a call grows with the number of kinds or partitions. Calls
+ * go round all of them, so the large sizes pay for their cache misses. */
+
+#include "bench.h"
+
+static void
+register_kinds (Bench *bench)
+{
+  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
+
+  bench->data = names;
+  bench->free_data = (GDestroyNotify) g_ptr_array_unref;
+  bench_attach_full (bench, "prices.*", 100, 1000);
+
+  for (int i = 0; i < bench->size; i++)
+    {
+      g_ptr_array_add (names, g_strdup_printf ("prices.get%d", i));
+      bench_handle (bench, names->pdata[i], MEDIATOR_RUN_INLINE, bench_add_one);
+    }
+}
+
+static void
+loop_kinds (Bench *bench, guint n)
+{
+  GPtrArray *names = bench->data;
+  GValue request = bench_int (0);
+
+  for (guint i = 0; i < n; i++)
+    bench_send (bench, names->pdata[i % names->len], &request, i, bench->cancellable);
+}
+
+static void
+loop_one_kind (Bench *bench, guint n)
+{
+  GPtrArray *names = bench->data;
+  GValue request = bench_int (0);
+
+  for (guint i = 0; i < n; i++)
+    bench_send (bench, names->pdata[names->len / 2], &request, i, bench->cancellable);
+}
+
+static void
+set_up_kinds (Bench *bench)
+{
+  register_kinds (bench);
+  loop_kinds (bench, bench->size);
+}
+
+/* With the first send of each, which composes its route. */
+static void
+measure_registration (Bench *bench)
+{
+  double start = bench_now_ns ();
+
+  set_up_kinds (bench);
+  bench_report ("register-10000", (bench_now_ns () - start) / bench->size, -1);
+}
+
+static void
+set_up_partitions (Bench *bench)
+{
+  GPtrArray *keys = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_options_free);
+
+  bench->data = keys;
+  bench->free_data = (GDestroyNotify) g_ptr_array_unref;
+  bench_set_up_send (bench);
+  bench_attach_strategy (
+      bench, g_object_new (MEDIATOR_TYPE_BREAKER, "partition", MEDIATOR_PARTITION_KEY, NULL));
+
+  for (int i = 0; i < bench->size; i++)
+    {
+      g_autofree char *key = g_strdup_printf ("tenant-%d", i);
+
+      g_ptr_array_add (keys, mediator_options_new ());
+      mediator_options_set_key (keys->pdata[i], key);
+    }
+}
+
+static void
+loop_partitions (Bench *bench, guint n)
+{
+  GPtrArray *keys = bench->data;
+  GValue request = bench_int (1);
+
+  for (guint i = 0; i < n; i++)
+    {
+      g_autoptr (MediatorOutcome) outcome = mediator_dispatcher_send_full (
+          bench->dispatcher, BENCH_KIND, &request, keys->pdata[i % keys->len], bench->cancellable);
+
+      bench_check (g_value_get_int (&outcome->value) == 2);
+    }
+}
+
+const Workload bench_scale[] = {
+  { "full-10-kinds", set_up_kinds, loop_kinds, 10 },
+  { "full-10000-kinds", set_up_kinds, loop_kinds, 10000 },
+  { "full-one-of-10000-kinds", set_up_kinds, loop_one_kind, 10000 },
+  { "register-10000", measure_registration, NULL, 10000 },
+  { "breaker-10-partitions", set_up_partitions, loop_partitions, 10 },
+  { "breaker-10000-partitions", set_up_partitions, loop_partitions, 10000 },
+  { NULL },
+};

@@ -1,0 +1,20 @@
+# Benchmarks are never tests. "./run bench" runs them, and makes a table of the lines they print.
+if not mediator_peas_dep.found()
+  subdir_done()
+endif
+
+bench = executable(
+  'bench',
+  'bench.c',
+  'bench-async.c',
+  'bench-blocking.c',
+  'bench-mediator.c',
+  'bench-payloads.c',
+  'bench-policy.c',
+  'bench-routes.c',
+  'bench-scale.c',
+  c_args: '-DPLUGIN_FOLDER="@0@"'.format(resilient_plugin_dir),
+  dependencies: [behaviors_dep, mediator_peas_dep],
+  build_by_default: false,
+)
+benchmark('c', bench, depends: resilient_plugin, timeout: 600)

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Reads the benchmarks' JSON lines, and sets each figure beside its target."""
+
+import json
+import sys
+
+# The most that a workload may cost, in yardsticks unless BESIDE names another unit.
+TARGETS = {
+    "send": 0.19,
+    "send-3": 0.35,
+    "publish-3": 0.41,
+    "retry": 0.32,
+    "breaker": 0.43,
+    "timeout": 0.47,
+    "hedge": 0.56,
+    "full": 0.86,
+    "full-cancellable": 1.3,
+    "full-metrics": 1.3,
+    "rejected": 0.86,
+    "fail-twice": 1.1,
+    "full-async": 6.9,
+    "full-2-threads": 0.6,
+    "parked": 13,
+    "parked-idle": 2,
+    "python-full": 0.5,
+    "gjs-full": 1,
+}
+BESIDE = {"parked-idle": "empty-loop", "python-full": "tenacity", "gjs-full": "gjs-gio"}
+PARKED_BYTES = 1250
+
+
+def judge(figure: float, target: float) -> str:
+    return f"{target:g}" + ("" if figure <= target else " MISSED")
+
+
+def format_row(row: dict) -> str:
+    name = row["workload"]
+    notes = [judge(row["ratio"], TARGETS[name])] if name in TARGETS else []
+    if name in BESIDE:
+        notes.append(f"of {BESIDE[name]}")
+    if "bytes" in row:
+        notes.append(f"({row['bytes']} B a call")
+        notes[-1] += f", target {judge(row['bytes'], PARKED_BYTES)})" if name == "parked" else ")"
+
+    return f"{name:<32}{row['ns']:>14,.1f}{row['ratio']:>11,.2f}  {' '.join(notes)}".rstrip()
+
+
+def main() -> None:
+    rows = [json.loads(line) for line in sys.stdin if line.startswith('{"workload"')]
+    ns = {row["workload"]: row["ns"] for row in rows}
+
+    missing = {"yardstick", *TARGETS, *BESIDE.values()} - ns.keys()
+    if missing:
+        sys.exit(f"No figure came for {', '.join(sorted(missing))}")
+
+    for row in rows:
+        row["ratio"] = round(row["ns"] / ns[BESIDE.get(row["workload"], "yardstick")], 2)
+
+    if "--json" in sys.argv:
+        print(*map(json.dumps, rows), sep="\n")
+        return
+
+    print(f"{'workload':<32}{'ns a call':>14}{'ratio':>11}  target")
+    rows.sort(key=lambda row: row["workload"] != "yardstick" and row["workload"] not in TARGETS)
+    print(*map(format_row, rows), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
