@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""The call that a step works through."""
+
+import asyncio
+from typing import Any
+
+import _gi_mediator as native
+
+from ._awaiting import Ending, conclude
+from ._errors import Unhandled
+from ._kinds import check_text
+from ._loops import settle
+from ._outcomes import split, to_exception, to_outcome
+from ._typelib import OVERRIDES, Raw, override
+
+# An outcome knows more than its exception: who refused, and how the handler marked it. A behavior
+# that passes the exception on must pass that on too. An item keeps it, and goes with the answer.
+_FAILURES_ITEM = "python.failures"
+_MAX_FAILURES = 16
+
+
+def _split_and_remember(call: "Call", outcome: Any) -> Ending:
+    value, error = split(outcome)
+    if error is not None:
+        failures = call.get_item(_FAILURES_ITEM, ())
+        latest = hash(call), error, outcome.copy()
+        call.set_item(_FAILURES_ITEM, (latest, *failures[:_MAX_FAILURES]))
+    return value, error
+
+
+def recall_outcome(error: BaseException, call: "Call | None") -> Any:
+    """Give the failure for a behavior's exception: the one that it came from, if any."""
+    for owner, known, outcome in call.get_item(_FAILURES_ITEM, ()) if call else ():
+        if owner == hash(call) and known is error:
+            return outcome
+    return to_outcome(error)
+
+
+class _Run(asyncio.Future[Ending]):
+    """A cancelled call cancels the rest of its route too, whose outcome is worth the wait."""
+
+    call: "Call"
+
+    def cancel(self, msg: Any = None) -> bool:
+        return (not self.done() and self.call.is_cancelled()) or super().cancel(msg)
+
+
+@override
+class Outcome(Raw.Outcome):
+    """How a send, or a run of the rest of a route, ended."""
+
+    __module__ = OVERRIDES
+
+    def get_value(self) -> Any:
+        """Give the value of a success, or None."""
+        return split(self)[0]
+
+    @property
+    def value(self) -> Any:
+        """The value of a success, or None."""
+        return self.get_value()
+
+    @property
+    def error(self) -> BaseException | None:
+        """The exception of a failure, or None."""
+        return to_exception(self)
+
+
+@override
+class Call(Raw.Call):
+    """One visit of a request to a step."""
+
+    __module__ = OVERRIDES
+
+    def get_request(self) -> Any:
+        """Give the request."""
+        return native.unpack(Raw.Call.get_request(self))
+
+    def set_request(self, request: object) -> None:
+        """Replace the request for the rest of the route."""
+        native.replace_request(self, request)
+
+    def get_item(self, name: str, default: object = None) -> Any:
+        """Give an item that the sender, an outer step or a parent call has set."""
+        item = Raw.Call.get_item(self, name)
+        return default if item is None else native.unpack(item)
+
+    def set_item(self, name: str, value: object) -> None:
+        """Set an item for the steps inside this one and for nested sends."""
+        Raw.Call.set_item(self, check_text(name, "The name of an item"), native.pack(value))
+
+    def return_value(self, value: object) -> bool:
+        """Answer with any value. A function answers by returning; this is for `do_handle`."""
+        return native.answer(self, value)
+
+    def return_exception(self, error: BaseException) -> bool:
+        """Answer with a failure. A function answers by raising; this is for `do_handle`."""
+        return bool(self.return_outcome(recall_outcome(error, self)))
+
+    @property
+    def last_value(self) -> Any:
+        """The value that a hook, a recovery step or a fallback is called about."""
+        outcome = self.get_last_outcome()
+        return None if outcome is None else outcome.value
+
+    @property
+    def last_error(self) -> BaseException | None:
+        """The exception that a hook, a recovery step or a fallback is called about."""
+        outcome = self.get_last_outcome()
+        return None if outcome is None else to_exception(outcome)
+
+    def next(self) -> Any:
+        """Run the rest of the route and wait; in an async send, only if it answers at once."""
+        return conclude(*_split_and_remember(self, self.next_sync()))
+
+    async def next_async(self) -> Any:
+        """Run the rest of the route. Several runs may go at once."""
+        run = _Run(loop=asyncio.get_running_loop())
+        run.call = self
+
+        def on_ended(call: Call, outcome: Any, future: _Run) -> bool:
+            settle(future, _split_and_remember(call, outcome))
+            return True
+
+        Raw.Call.next(self, on_ended, run)
+        try:
+            return conclude(*await run)
+        finally:
+            del run
+
+    def _get_dispatcher(self) -> Any:
+        dispatcher = self.dup_dispatcher()
+        if dispatcher is None:
+            raise Unhandled("This call is answered or has no dispatcher, so it cannot send")
+        return dispatcher
+
+    def send(self, kind: object, request: object = None, **options: Any) -> Any:
+        """Send a request that inherits this call's cancellation, deadline, trace and items."""
+        return self._get_dispatcher().send(kind, request, parent=self, **options)
+
+    async def send_async(self, kind: object, request: object = None, **options: Any) -> Any:
+        """Await what `send` waits for."""
+        return await self._get_dispatcher().send_async(kind, request, parent=self, **options)
+
+    def publish(self, kind: object, event: object = None, **options: Any) -> None:
+        """Publish an event that inherits as in `send`."""
+        self._get_dispatcher().publish(kind, event, parent=self, **options)
+
+    async def publish_async(self, kind: object, event: object = None, **options: Any) -> None:
+        """Await what `publish` waits for."""
+        await self._get_dispatcher().publish_async(kind, event, parent=self, **options)

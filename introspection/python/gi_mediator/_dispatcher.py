@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""The dispatcher."""
+
+from typing import Any
+
+from gi.repository import GLib
+
+import _gi_mediator as native
+
+from ._awaiting import perform
+from ._errors import checked
+from ._kinds import address
+from ._options import blocking_options
+from ._registry import Group, Registry
+from ._typelib import OVERRIDES, Raw, override
+
+
+def _wait_closed(dispatcher: Any, *args: Any) -> None:
+    """Start the wait in the manner of one of the extension's operations."""
+    *_, cancellable, done = args
+
+    def on_ready(source: Any, result: Any) -> None:
+        try:
+            checked(source.wait_closed_finish, result)
+        except GLib.Error as error:
+            done(None, error)
+        else:
+            done(None, None)
+
+    Raw.Dispatcher.wait_closed_async(dispatcher, cancellable, on_ready)
+
+
+@override
+class Dispatcher(Registry, Raw.Dispatcher):
+    """Routes requests and events to their handlers, through behaviors.
+
+    A send takes a kind and a request, or only a request whose class is its kind. Its options are
+    `timeout_ms`, `key`, `at_most_once`, `items` and `parent`; a publish has `mode` and `limit` too.
+    """
+
+    __module__ = OVERRIDES
+
+    def _register(self, add: Any, names: list[Any], *args: Any) -> int:
+        group = Group.new(None)
+        group._register(add, names, *args)
+        return self.add_group(group)
+
+    def add_group(self, group: Group) -> int:
+        """Add all of a group's registrations or none, and give an id for `remove`."""
+        return int(checked(Raw.Dispatcher.add_group, self, group))
+
+    def replace_group(self, old_id: int, group: Group) -> int:
+        """Swap one group for another in a single step."""
+        return int(checked(Raw.Dispatcher.replace_group, self, old_id, group))
+
+    def send(
+        self, kind: object, request: object = None, cancellable: Any = None, **options: Any
+    ) -> Any:
+        """Send a request, and give its answer or raise its failure."""
+        if type(kind) is not str:
+            kind, request = address(kind, request)
+        return native.send(self, kind, request, blocking_options(options), cancellable, None)
+
+    async def send_async(
+        self, kind: object, request: object = None, cancellable: Any = None, **options: Any
+    ) -> Any:
+        """Await what `send` waits for. Cancelling the task cancels the send."""
+        return await perform(native.send, self, *address(kind, request), options, cancellable)
+
+    def publish(
+        self, kind: object, event: object = None, cancellable: Any = None, **options: Any
+    ) -> None:
+        """Run the subscribers of an event, and raise their failure."""
+        if type(kind) is not str:
+            kind, event = address(kind, event)
+        native.publish(self, kind, event, blocking_options(options), cancellable, None)
+
+    async def publish_async(
+        self, kind: object, event: object = None, cancellable: Any = None, **options: Any
+    ) -> None:
+        """Await what `publish` waits for."""
+        await perform(native.publish, self, *address(kind, event), options, cancellable)
+
+    def close(self, mode: int = Raw.CloseMode.CANCEL) -> None:
+        """Refuse new sends, and by default cancel those that are running."""
+        Raw.Dispatcher.close(self, mode)
+
+    async def wait_closed_async(self, cancellable: Any = None) -> None:
+        """Wait until the dispatcher is closed and every handler has really ended."""
+        await perform(_wait_closed, self, None, None, None, cancellable)
+
+    def __enter__(self) -> "Dispatcher":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> "Dispatcher":
+        return self
+
+    async def __aexit__(self, error_type: type | None, *details: object) -> None:
+        try:
+            self.close(Raw.CloseMode.DRAIN if error_type is None else Raw.CloseMode.CANCEL)
+            await self.wait_closed_async()
+        finally:
+            self.close()

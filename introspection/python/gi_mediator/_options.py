@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""What goes with a send besides its request."""
+
+import contextvars
+import datetime
+import math
+import sys
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import _gi_mediator as native
+
+from ._kinds import check_text
+from ._typelib import Raw
+
+Duration = float | datetime.timedelta
+
+# The extension reads this one.
+_SENDER_ITEM = "python.sender"
+_SPAN_ITEM = "python.span"
+
+_steps_leave_thread = False
+
+
+def note_step_on_other_thread() -> None:
+    """Have even plain blocking sends take their context variables along from now on."""
+    global _steps_leave_thread
+    _steps_leave_thread = True
+
+
+def to_milliseconds(duration: Duration) -> int:
+    """Give a duration as C takes it."""
+    if isinstance(duration, datetime.timedelta):
+        duration = duration / datetime.timedelta(milliseconds=1)
+    return math.ceil(min(duration, Raw.UNLIMITED))
+
+
+def _nest_under_current_span(options: Any, parent: Any) -> None:
+    get_span = getattr(sys.modules.get("opentelemetry.trace"), "get_current_span", None)
+    span = get_span().get_span_context() if get_span else None
+    if span is None or not span.is_valid:
+        return
+
+    traceparent = f"00-{span.trace_id:032x}-{span.span_id:016x}-{span.trace_flags:02x}"
+
+    # A parent call is nearer than the span that was current when its own send began.
+    if parent is None or parent.get_item(_SPAN_ITEM) != traceparent:
+        options.set_traceparent(traceparent, span.trace_state.to_header() or None)
+        options.set_item(_SPAN_ITEM, traceparent)
+
+
+def make_options(
+    blocking: bool,
+    /,
+    *,
+    timeout_ms: Duration | None = None,
+    key: str | None = None,
+    at_most_once: bool = False,
+    items: Mapping[str, object] | None = None,
+    parent: Any = None,
+    mode: str | int | None = None,
+    limit: int = 0,
+) -> Any:
+    """Give the Mediator.Options for a send's keyword arguments."""
+    options = Raw.Options.new()
+    sender = contextvars.copy_context(), threading.get_ident() if blocking else 0
+
+    options.set_item(_SENDER_ITEM, native.pack(sender))
+    if timeout_ms is not None and timeout_ms != math.inf:
+        options.set_timeout_ms(max(to_milliseconds(timeout_ms), 0))
+    if key is not None:
+        options.set_key(check_text(key, "A key"))
+    if at_most_once:
+        options.set_at_most_once(True)
+    if items is not None:
+        for name, value in items.items():
+            options.set_item(check_text(name, "The name of an item"), native.pack(value))
+    if parent is not None:
+        options.set_parent(parent)
+    if mode is not None:
+        options.set_publish_mode(*publish_mode(mode, limit))
+    _nest_under_current_span(options, parent)
+
+    return options
+
+
+def blocking_options(keywords: dict[str, Any]) -> Any:
+    """Give the options of a blocking send, which most often needs none."""
+    if keywords or _steps_leave_thread or "opentelemetry.trace" in sys.modules:
+        return make_options(True, **keywords)
+    return None
+
+
+def to_enum(gtype: Any, value: str | int) -> int:
+    """Give the number of an enum's member, which may be named by its nick."""
+    members = native.list_enum(gtype)
+    number = members.get(value.replace("_", "-")) if isinstance(value, str) else value
+    if number is None or number not in members.values():
+        raise ValueError(f"must be one of {', '.join(members)}")
+    return number
+
+
+def publish_mode(mode: str | int, limit: int) -> tuple[int, int]:
+    """Give a checked mode and limit."""
+    try:
+        number = to_enum(Raw.PublishMode.__gtype__, mode)
+    except ValueError as error:
+        raise ValueError(f"mode {error}") from None
+    if number == Raw.PublishMode.BOUNDED and limit < 1:
+        raise ValueError("The bounded mode needs a limit of at least 1")
+    return number, limit

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""What strategies ask about an outcome."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from gi.repository import GLib
+
+import _gi_mediator as native
+
+from ._errors import KnownError, Refusal, Refused, Rejected
+from ._outcomes import full_name, split, to_outcome
+from ._typelib import Raw
+
+_PRESETS = {
+    "default": Raw.Predicate.new_for_default,
+    "transient": Raw.Predicate.new_for_transient,
+    "any-error": Raw.Predicate.new_for_any_error,
+}
+
+
+class Attempt(NamedTuple):
+    """How the latest attempt ended. `error` is None for a success."""
+
+    value: Any
+    error: BaseException | None
+    number: int
+
+
+def make_decider(func: Callable[[Attempt], Any], convert: Callable[[Any], object]) -> Any:
+    """Give a Mediator.Decider that asks `func`."""
+    if inspect.iscoroutinefunction(func):
+        raise TypeError("must decide at once, so it cannot be an async function")
+
+    def decide(outcome: Any, number: int) -> Any:
+        try:
+            attempt = Attempt(*split(outcome), number)
+            del outcome
+            return Raw.Outcome.new_for_value(native.pack(convert(func(attempt))))
+        except BaseException as error:
+            return to_outcome(error)
+
+    return Raw.Decider.new(Raw.RunFlags.INLINE, decide)
+
+
+def _for_class(cls: type[BaseException]) -> Any:
+    if cls is Refusal:
+        return predicate((Refused, Rejected))
+
+    # A failure from C carries no exception, and becomes one of these only when Python sees it.
+    if cls.__module__ == KnownError.__module__ and issubclass(cls, KnownError):
+        code = Raw.ANY_CODE if cls.CODE is None else cls.CODE
+        return Raw.Predicate.new_for_error(GLib.quark_from_string(cls.DOMAIN), code)
+    if cls in (Exception, BaseException):
+        return Raw.Predicate.new_for_any_error()
+    if issubclass(GLib.Error, cls):
+        return predicate(lambda attempt: isinstance(attempt.error, cls))
+
+    return Raw.Predicate.new_for_exception(full_name(cls))
+
+
+def predicate(test: object) -> Any:
+    """Give a Mediator.Predicate.
+
+    `test` is an exception class, a function of an Attempt, "default", "transient" or "any-error",
+    a Mediator.Predicate, or a tuple of these that matches what any of them does.
+    """
+    if isinstance(test, Raw.Predicate):
+        return test
+    if isinstance(test, (tuple, list)) and test:
+        return functools.reduce(Raw.Predicate.or_, map(predicate, test))
+    if isinstance(test, str) and test in _PRESETS:
+        return _PRESETS[test]()
+    if isinstance(test, type) and issubclass(test, BaseException):
+        return _for_class(test)
+    if callable(test) and not isinstance(test, type):
+        return Raw.Predicate.new_for_decider(make_decider(test, bool))
+
+    raise TypeError(f"must be an exception class, a function or one of {', '.join(_PRESETS)}")

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""Registering steps, with a dispatcher or in a group."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ._kinds import KindName, all_names, kind_name
+from ._options import publish_mode
+from ._steps import to_behavior, to_handler
+from ._typelib import OVERRIDES, Raw, override
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Decorator = Callable[[Function], Function]
+
+
+def _decorator(add: Callable[..., int], kind: KindName, **options: Any) -> Decorator[Any]:
+    kind_name(kind)
+
+    def decorate(func: Function) -> Function:
+        add(kind, func, **options)
+        return func
+
+    return decorate
+
+
+class Registry:
+    """What a dispatcher and a group have in common.
+
+    A step is a function of the request and the call, or of fewer arguments. `where` is
+    `thread_pool=True` or `context=` a GLib.MainContext. A dispatcher gives an id for `remove`.
+    """
+
+    def _register(self, add: Any, names: list[str], *args: Any) -> int:
+        raise NotImplementedError
+
+    def declare(self, kind: Any, **properties: Any) -> int:
+        """Declare a Mediator.Kind, or a name with properties such as `at_most_once`."""
+        if not isinstance(kind, Raw.Kind):
+            kind = Raw.Kind(name=kind_name(kind), **properties)
+        return self._register(Raw.Group.declare, [kind])
+
+    def add_handler(self, kind: KindName, handler: Any, **where: Any) -> int:
+        """Add the handler of a kind that has none."""
+        handler = to_handler(handler, **where)
+        return self._register(Raw.Group.add_handler, [kind_name(kind)], handler)
+
+    def replace_handler(self, kind: KindName, handler: Any, **where: Any) -> int:
+        """Add a handler that stands in for the kind's own until it is removed."""
+        handler = to_handler(handler, **where)
+        return self._register(Raw.Group.replace_handler, [kind_name(kind)], handler)
+
+    def subscribe(self, kind: KindName, subscriber: Any, *, priority: int = 0, **where: Any) -> int:
+        """Add a subscriber of a kind or glob."""
+        subscriber = to_handler(subscriber, **where)
+        return self._register(Raw.Group.subscribe_full, all_names(kind), subscriber, priority)
+
+    def add_behavior(
+        self,
+        pattern: KindName,
+        behavior: Any,
+        *,
+        priority: int = 0,
+        wraps: int = Raw.Wraps.DEFAULT,
+        **where: Any,
+    ) -> int:
+        """Add a behavior, such as a pipeline. A lower priority is further out."""
+        args = to_behavior(behavior, **where), priority, wraps
+        return self._register(Raw.Group.add_behavior_full, all_names(pattern), *args)
+
+    def add_hook(
+        self,
+        pattern: KindName,
+        hook: int,
+        handler: Any,
+        *,
+        priority: int = 0,
+        wraps: int = Raw.Wraps.REQUEST,
+        **where: Any,
+    ) -> int:
+        """Add a function as a Mediator.Hook."""
+        args = hook, to_handler(handler, **where), priority, wraps
+        return self._register(Raw.Group.add_hook_full, all_names(pattern), *args)
+
+    def set_publish_mode(self, pattern: KindName, mode: str | int, limit: int = 0) -> int:
+        """Say how subscribers run: "sequential", "continuing", "parallel" or "bounded"."""
+        args = publish_mode(mode, limit)
+        return self._register(Raw.Group.set_publish_mode, [kind_name(pattern)], *args)
+
+    def set_publisher(self, pattern: KindName, publisher: Any) -> int:
+        """Have a behavior decide how subscribers run."""
+        return self._register(Raw.Group.set_publisher, [kind_name(pattern)], to_behavior(publisher))
+
+    def handler(self, kind: KindName, **where: Any) -> Callable[[Function], Function]:
+        """Decorate the handler of a kind."""
+        return _decorator(self.add_handler, kind, **where)
+
+    def subscriber(self, kind: KindName, **options: Any) -> Callable[[Function], Function]:
+        """Decorate a subscriber."""
+        return _decorator(self.subscribe, kind, **options)
+
+    def behavior(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
+        """Decorate a behavior."""
+        return _decorator(self.add_behavior, pattern, **options)
+
+    def _hook(self, hook: int, pattern: KindName, options: dict[str, Any]) -> Decorator[Any]:
+        return _decorator(lambda kind, func: self.add_hook(kind, hook, func, **options), pattern)
+
+    def pre_processor(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
+        """Decorate a hook that runs before the behaviors."""
+        return self._hook(Raw.Hook.PRE_PROCESSOR, pattern, options)
+
+    def post_processor(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
+        """Decorate a hook that sees `call.last_value`."""
+        return self._hook(Raw.Hook.POST_PROCESSOR, pattern, options)
+
+    def failure_handler(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
+        """Decorate a hook that replaces `call.last_error` with what it returns, unless None."""
+        return self._hook(Raw.Hook.FAILURE_HANDLER, pattern, options)
+
+    def failure_observer(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
+        """Decorate a hook that sees `call.last_error`."""
+        return self._hook(Raw.Hook.FAILURE_OBSERVER, pattern, options)
+
+
+@override
+class Group(Registry, Raw.Group):
+    """Registrations that are added to a dispatcher, and removed, all at once."""
+
+    __module__ = OVERRIDES
+
+    def _register(self, add: Any, names: list[Any], *args: Any) -> int:
+        for name in names:
+            add(self, name, *args)
+        return 0

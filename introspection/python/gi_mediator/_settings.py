@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""Keyword arguments as settings, read through their GParamSpecs."""
+
+import datetime
+import difflib
+import math
+import sys
+from typing import Any
+
+from gi.repository import GObject
+
+import _gi_mediator as native
+
+from ._errors import BadSetting
+from ._kinds import check_text
+from ._options import to_enum, to_milliseconds
+from ._predicates import make_decider, predicate
+from ._steps import to_handler
+from ._typelib import OVERRIDES, Raw, override
+
+
+def _to_int(value: Any, pspec: Any) -> int:
+    if isinstance(value, datetime.timedelta) and pspec.name.endswith("-ms"):
+        value = to_milliseconds(value)
+    elif value in (math.inf, "unlimited", "off"):
+        value = Raw.UNLIMITED
+    elif isinstance(value, float) and value.is_integer():
+        value = int(value)
+
+    if isinstance(value, bool) or not isinstance(value, int):
+        raise TypeError("must be a whole number")
+    if not pspec.minimum <= value <= pspec.maximum:
+        raise ValueError("is out of range")
+    return value
+
+
+def _to_float(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or value != value:
+        raise TypeError("must be a number")
+    return float(max(-sys.float_info.max, min(value, sys.float_info.max)))
+
+
+def _to_object(value: Any, gtype: Any) -> Any:
+    if isinstance(value, GObject.Object) and value.__gtype__.is_a(gtype):
+        return value
+    if gtype == Raw.Predicate.__gtype__:
+        return predicate(value)
+    if gtype == Raw.Handler.__gtype__ and callable(value):
+        return to_handler(value)
+    if gtype == Raw.Decider.__gtype__ and callable(value):
+        return make_decider(value, to_milliseconds)
+    raise TypeError(f"must be a {gtype.name}")
+
+
+def convert(value: Any, pspec: Any) -> Any:
+    """Give what a property takes for `value`, or raise a complaint that starts with a verb."""
+    gtype = pspec.value_type
+    fundamental = gtype.fundamental
+
+    if fundamental == GObject.TYPE_INT:
+        return _to_int(value, pspec)
+    if fundamental == GObject.TYPE_DOUBLE:
+        return _to_float(value)
+    if fundamental == GObject.TYPE_BOOLEAN and not isinstance(value, bool):
+        raise TypeError("must be True or False")
+    if fundamental == GObject.TYPE_STRING:
+        return check_text(value, "")
+    if fundamental == GObject.TYPE_ENUM:
+        return to_enum(gtype, value)
+    if fundamental in (GObject.TYPE_OBJECT, GObject.TYPE_INTERFACE):
+        return _to_object(value, gtype)
+    return native.pack(value) if gtype == GObject.TYPE_VALUE else value
+
+
+def convert_all(gtype: Any, settings: dict[str, Any], problems: list[str]) -> dict[str, Any]:
+    """Give the properties for the settings that are sound, and add the others to `problems`."""
+    pspecs = {
+        pspec.name.replace("-", "_"): pspec
+        for pspec in GObject.list_properties(gtype)
+        if pspec.flags & GObject.ParamFlags.WRITABLE
+    }
+    properties = {}
+
+    for name, value in settings.items():
+        if name not in pspecs:
+            hints = [f"; did you mean {hint}?" for hint in difflib.get_close_matches(name, pspecs)]
+            problems.append(f"{name} is not a setting{hints[0] if hints else ''}")
+        elif value is not None or pspecs[name].value_type == GObject.TYPE_VALUE:
+            try:
+                properties[name] = convert(value, pspecs[name])
+            except (TypeError, ValueError) as error:
+                problems.append(f"{name} {str(error).strip()}")
+
+    return properties
+
+
+def complain(what: str, problems: list[str]) -> None:
+    """Raise a BadSetting that names every problem, if there is one."""
+    if problems:
+        raise BadSetting("\n".join([f"Bad settings for {what}:", *problems]))
+
+
+@override
+class Strategy(Raw.Strategy):
+    """The base of every strategy. A bad setting raises BadSetting at once."""
+
+    __module__ = OVERRIDES
+
+    def __init__(self, **settings: Any) -> None:
+        problems: list[str] = []
+
+        super().__init__(**convert_all(self.__gtype__, settings, problems))
+        for name, complaint in self.find_problems().unpack().items():
+            problems.append(f"{name.replace('-', '_')} {complaint}")
+        complain(type(self).__name__, problems)

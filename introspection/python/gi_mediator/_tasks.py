@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""Running a step's coroutine as a task that answers its call."""
+
+import asyncio
+import contextlib
+import contextvars
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from gi.repository import Gio, GLib
+
+from ._awaiting import follow
+from ._errors import IO_DOMAIN
+from ._loops import get_loop, pump
+from ._outcomes import cancellation
+
+Answer = Callable[[Any, Any], object]
+Fail = Callable[[BaseException, Any], Any]
+
+
+def _discard(awaitable: Awaitable[Any]) -> None:
+    if inspect.iscoroutine(awaitable):
+        awaitable.close()
+
+
+def refuse_to_block(call: Any, awaitable: Awaitable[Any], why: str) -> None:
+    """Fail a call whose sender cannot wait for `awaitable`."""
+    _discard(awaitable)
+    call.mark_permanent()
+    message = f"Cannot block on a coroutine of “{call.get_kind().get_name()}”: {why}"
+    raise GLib.Error(message, IO_DOMAIN, int(Gio.IOErrorEnum.WOULD_BLOCK))
+
+
+class _StepTask:
+    def __init__(self, call: Any, awaitable: Awaitable[Any], answer: Answer, fail: Fail) -> None:
+        self._call = call
+        self._awaitable = awaitable
+        self._answer = answer
+        self._fail = fail
+        self._was_told = False
+
+    def start(self, context: contextvars.Context | None) -> None:
+        self._loop = get_loop()
+        self._task: asyncio.Task[Any] | None = self._loop.create_task(self._run(), context=context)
+        self._task.add_done_callback(self._finish)
+
+        # This is also what keeps the task alive.
+        self._unfollow = follow(self._call.get_cancellable(), self._on_cancelled)
+        pump(self._loop, 1)
+
+    def _on_cancelled(self) -> None:
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._cancel)
+
+    def _cancel(self) -> None:
+        if self._task is not None and not self._was_told:
+            self._was_told = True
+            self._task.cancel()
+
+    async def _run(self) -> tuple[Any, BaseException | None]:
+        try:
+            return await self._awaitable, None
+        except (asyncio.CancelledError, GeneratorExit):
+            raise
+        except BaseException as error:
+            # The sender of a cancelled call may be gone, and an exit must not be lost with it.
+            if not isinstance(error, Exception) and self._call.is_cancelled():
+                raise
+            return None, error
+
+    def _finish(self, task: asyncio.Task[tuple[Any, BaseException | None]]) -> None:
+        self._task = None
+        self._unfollow()
+        _discard(self._awaitable)
+        pump(self._loop, -1)
+
+        try:
+            value, error = task.result()
+            if error is None:
+                self._answer(self._call, value)
+                return
+        except BaseException as raised:
+            error = raised
+
+        if self._was_told and isinstance(error, asyncio.CancelledError):
+            self._call.return_outcome(cancellation())
+        else:
+            self._call.return_outcome(self._fail(error, self._call))
+
+
+def start_task(
+    call: Any,
+    awaitable: Awaitable[Any],
+    answer: Answer,
+    fail: Fail,
+    context: contextvars.Context | None = None,
+    may_block_loop: bool = False,
+) -> None:
+    """Await something on the sender's loop, and cancel it when `call` is cancelled."""
+    if not may_block_loop and asyncio._get_running_loop() is not None and call.is_blocking():
+        refuse_to_block(call, awaitable, "its event loop is this thread's; await the send")
+    _StepTask(call, awaitable, answer, fail).start(context)

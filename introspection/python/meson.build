@@ -1,0 +1,66 @@
+python = import('python').find_installation('python3', modules: ['gi'], required: get_option('python'))
+pygobject_dep = dependency('pygobject-3.0', version: '>= 3.42', required: get_option('python'))
+python_dep = python.found() ? python.dependency(version: '>= 3.11', required: get_option('python')) : dependency('', required: false)
+if not is_variable('mediator_gir') or not python_dep.found() or not pygobject_dep.found()
+  subdir_done()
+endif
+
+python_extension = python.extension_module(
+  '_gi_mediator',
+  'native/mediator-python-loop.c',
+  'native/mediator-python-module.c',
+  'native/mediator-python-outcome.c',
+  'native/mediator-python-send.c',
+  'native/mediator-python-step.c',
+  'native/mediator-python-value.c',
+  c_args: library_c_args,
+  dependencies: [behaviors_dep, python_dep.as_system(), pygobject_dep.as_system()],
+  install: true,
+)
+
+python.install_sources('_gi_mediator.pyi', pure: false)
+python.install_sources(
+  'gi_mediator/__init__.py',
+  'gi_mediator/_awaiting.py',
+  'gi_mediator/_call.py',
+  'gi_mediator/_dispatcher.py',
+  'gi_mediator/_errors.py',
+  'gi_mediator/_exports.py',
+  'gi_mediator/_kinds.py',
+  'gi_mediator/_loops.py',
+  'gi_mediator/_options.py',
+  'gi_mediator/_outcomes.py',
+  'gi_mediator/_pipeline.py',
+  'gi_mediator/_predicates.py',
+  'gi_mediator/_registry.py',
+  'gi_mediator/_settings.py',
+  'gi_mediator/_steps.py',
+  'gi_mediator/_streams.py',
+  'gi_mediator/_tasks.py',
+  'gi_mediator/_typelib.py',
+  'gi_mediator/py.typed',
+  subdir: 'gi_mediator',
+  pure: false,
+)
+
+# PyGObject looks for overrides in every gi/overrides on the path, so this works under any prefix.
+python.install_sources('gi/overrides/Mediator.py', subdir: 'gi/overrides', pure: false)
+
+# For any test that runs a script on the uninstalled libraries:
+#   test(name, python, args: files('script.py'), env: python_test_env, depends: python_test_depends)
+python_path = [meson.current_source_dir(), meson.current_build_dir()]
+python_test_depends = [mediator_gir[1], python_extension]
+python_test_env = environment({
+  'G_DEBUG': 'fatal-warnings',
+  'GIO_USE_VFS': 'local',
+  'GIO_USE_PROXY_RESOLVER': 'dummy',
+})
+python_test_env.prepend('PYTHONPATH', python_path)
+foreach folder : ['introspection', 'introspection/peas', 'introspection/soup']
+  python_test_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / folder)
+endforeach
+foreach folder : ['libmediator', 'behaviors', 'behaviors/soup', 'plugins/host']
+  python_test_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / folder)
+endforeach
+
+meson.add_devenv({'PYTHONPATH': python_path}, method: 'prepend')

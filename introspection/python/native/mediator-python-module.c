@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#define MEDIATOR_PYTHON_MODULE
+#include "mediator-python-private.h"
+
+static gboolean
+wrong_type (PyObject *object, GType type)
+{
+  PyErr_Format (PyExc_TypeError, "Expected a %s, not %s", g_type_name (type),
+                Py_TYPE (object)->tp_name);
+
+  return FALSE;
+}
+
+/* Borrows the instance that @object wraps. */
+gboolean
+mediator_python_get_object (PyObject *object, GType type, gpointer location)
+{
+  if (!pygobject_check (object, &PyGObject_Type)
+      || !G_TYPE_CHECK_INSTANCE_TYPE (pygobject_get (object), type))
+    return wrong_type (object, type);
+
+  *(gpointer *) location = pygobject_get (object);
+
+  return TRUE;
+}
+
+gboolean
+mediator_python_get_boxed (PyObject *object, GType type, gpointer location)
+{
+  if (!pyg_boxed_check (object, type) || pyg_boxed_get_ptr (object) == NULL)
+    return wrong_type (object, type);
+
+  *(gpointer *) location = pyg_boxed_get_ptr (object);
+
+  return TRUE;
+}
+
+int
+mediator_python_to_call (PyObject *object, void *location)
+{
+  return mediator_python_get_object (object, MEDIATOR_TYPE_CALL, location);
+}
+
+int
+mediator_python_to_outcome (PyObject *object, void *location)
+{
+  return mediator_python_get_boxed (object, MEDIATOR_TYPE_OUTCOME, location);
+}
+
+/* Drops a reference from any thread, with or without the GIL. C may outlive the interpreter. */
+void
+mediator_python_release (gpointer object)
+{
+  PyGILState_STATE state;
+
+  if (object == NULL || !Py_IsInitialized ())
+    return;
+
+  state = PyGILState_Ensure ();
+  Py_DECREF (object);
+  PyGILState_Release (state);
+}
+
+/* Clears the exception that is set, and returns it with its traceback. */
+PyObject *
+mediator_python_take_exception (void)
+{
+  g_autoptr (PyObject) type = NULL;
+  g_autoptr (PyObject) traceback = NULL;
+  PyObject *exception;
+
+  PyErr_Fetch (&type, &exception, &traceback);
+  PyErr_NormalizeException (&type, &exception, &traceback);
+  if (traceback != NULL)
+    PyException_SetTraceback (exception, traceback);
+
+  return exception;
+}
+
+/* Unlike `raise`, this leaves the exception's context as its handler made it. */
+PyObject *
+mediator_python_raise (PyObject *exception)
+{
+  PyErr_Restore (Py_NewRef (Py_TYPE (exception)), Py_NewRef (exception),
+                 PyException_GetTraceback (exception));
+
+  return NULL;
+}
+
+static struct PyModuleDef definition = {
+  PyModuleDef_HEAD_INIT,
+  .m_name = "_gi_mediator",
+  .m_doc = "The part of gi_mediator that is written in C.",
+  .m_size = -1,
+};
+
+PyMODINIT_FUNC PyInit__gi_mediator (void);
+
+PyMODINIT_FUNC
+PyInit__gi_mediator (void)
+{
+  PyMethodDef *const tables[] = {
+    mediator_python_value_functions, mediator_python_outcome_functions,
+    mediator_python_step_functions,  mediator_python_send_functions,
+    mediator_python_loop_functions,
+  };
+  g_autoptr (PyObject) gobject = pygobject_init (3, 42, 0);
+  g_autoptr (PyObject) module = gobject != NULL ? PyModule_Create (&definition) : NULL;
+
+  for (gsize i = 0; module != NULL && i < G_N_ELEMENTS (tables); i++)
+    {
+      if (PyModule_AddFunctions (module, tables[i]) < 0)
+        return NULL;
+    }
+
+  mediator_python_init_interrupts ();
+
+  return g_steal_pointer (&module);
+}

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Outcomes as results and exceptions. Which exception means what is up to _errors.py. */
+
+#include "mediator-python-private.h"
+
+static PyObject *to_exception;
+
+static PyObject *
+set_translator (PyObject *module, PyObject *func)
+{
+  Py_XSETREF (to_exception, Py_NewRef (func));
+  Py_RETURN_NONE;
+}
+
+/* Returns the value of a success, and raises a failure. */
+PyObject *
+mediator_python_get_result (const MediatorOutcome *outcome)
+{
+  g_autoptr (PyObject) boxed = NULL;
+  g_autoptr (PyObject) exception = NULL;
+
+  if (outcome->error == NULL)
+    return mediator_python_unpack (&outcome->value);
+
+  exception = Py_XNewRef (mediator_python_foreign_peek (outcome->exception));
+  if (exception == NULL)
+    boxed = pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE);
+  if (boxed != NULL)
+    exception = PyObject_CallOneArg (to_exception, boxed);
+
+  return exception != NULL ? mediator_python_raise (exception) : NULL;
+}
+
+static PyObject *
+result (PyObject *module, PyObject *boxed)
+{
+  MediatorOutcome *outcome;
+
+  return mediator_python_to_outcome (boxed, &outcome) ? mediator_python_get_result (outcome) : NULL;
+}
+
+static PyObject *
+box (MediatorOutcome *outcome)
+{
+  return pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, mediator_outcome_steal (outcome), FALSE, TRUE);
+}
+
+static PyObject *
+failure (PyObject *module, PyObject *args)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  const char *domain, *message;
+  int code;
+
+  if (!PyArg_ParseTuple (args, "sis", &domain, &code, &message))
+    return NULL;
+
+  outcome.error = g_error_new_literal (g_quark_from_string (domain), code, message);
+
+  return box (&outcome);
+}
+
+/* A refusal's details are in the part of its GError that PyGObject drops. */
+static PyObject *
+refusal (PyObject *module, PyObject *args)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  MediatorRefusal details = { 0 };
+  const char *domain, *message;
+  int code, handler_ran, permanent;
+
+  if (!PyArg_ParseTuple (args, "sissipp|O&", &domain, &code, &message, &details.reason,
+                         &details.retry_after_ms, &handler_ran, &permanent,
+                         mediator_python_to_outcome, &details.cause))
+    return NULL;
+
+  details.reason = g_intern_string (details.reason);
+  details.cause = details.cause != NULL ? mediator_outcome_copy (details.cause) : NULL;
+  details.handler_ran = handler_ran;
+  details.permanent = permanent;
+  mediator_outcome_take_error (
+      &outcome,
+      mediator_error_new_with_refusal (g_quark_from_string (domain), code, message, &details));
+
+  return box (&outcome);
+}
+
+static PyObject *
+attach (PyObject *module, PyObject *args)
+{
+  g_autofree const char **names = NULL;
+  PyObject *exception, *class_names;
+  MediatorOutcome *outcome;
+  int flags;
+
+  if (!PyArg_ParseTuple (args, "O&O!O!i", mediator_python_to_outcome, &outcome, PyExc_BaseException,
+                         &exception, &PyTuple_Type, &class_names, &flags))
+    return NULL;
+
+  names = g_new0 (const char *, PyTuple_GET_SIZE (class_names) + 1);
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (class_names); i++)
+    {
+      names[i] = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i));
+      if (names[i] == NULL)
+        return NULL;
+    }
+
+  g_clear_object (&outcome->exception);
+  outcome->exception = mediator_python_foreign_new (exception, names);
+  outcome->flags |= flags;
+
+  Py_RETURN_NONE;
+}
+
+static PyObject *
+get_exception (PyObject *module, PyObject *boxed)
+{
+  MediatorOutcome *outcome;
+  PyObject *exception;
+
+  if (!mediator_python_to_outcome (boxed, &outcome))
+    return NULL;
+
+  exception = mediator_python_foreign_peek (outcome->exception);
+
+  return Py_NewRef (exception != NULL ? exception : Py_None);
+}
+
+static PyObject *
+decode (const char *text)
+{
+  return text != NULL ? PyUnicode_DecodeUTF8 (text, (Py_ssize_t) strlen (text), "replace")
+                      : Py_NewRef (Py_None);
+}
+
+static PyObject *
+get_error (PyObject *module, PyObject *boxed)
+{
+  const MediatorRefusal none = { 0 };
+  const MediatorRefusal *details;
+  MediatorOutcome *outcome;
+
+  if (!mediator_python_to_outcome (boxed, &outcome))
+    return NULL;
+  if (outcome->error == NULL)
+    Py_RETURN_NONE;
+
+  details = mediator_error_get_refusal (outcome->error);
+  if (details == NULL)
+    details = &none;
+
+  return Py_BuildValue ("NiNNiii", decode (g_quark_to_string (outcome->error->domain)),
+                        outcome->error->code, decode (outcome->error->message),
+                        decode (details->reason), outcome->retry_after_ms, details->handler_ran,
+                        details->permanent);
+}
+
+PyMethodDef mediator_python_outcome_functions[] = {
+  { "set_translator", set_translator, METH_O }, { "result", result, METH_O },
+  { "failure", failure, METH_VARARGS },         { "refusal", refusal, METH_VARARGS },
+  { "attach", attach, METH_VARARGS },           { "get_exception", get_exception, METH_O },
+  { "get_error", get_error, METH_O },           { NULL },
+};

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+/* What PyGObject's marshalling would make too slow, or cannot do. Everything
+ * here needs the GIL, unless it says otherwise. */
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <mediator-behaviors.h>
+
+#ifndef MEDIATOR_PYTHON_MODULE
+#define NO_IMPORT_PYGOBJECT
+#endif
+#include <pygobject.h>
+
+G_BEGIN_DECLS
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
+
+/* The module functions of each file. */
+extern PyMethodDef mediator_python_value_functions[];
+extern PyMethodDef mediator_python_outcome_functions[];
+extern PyMethodDef mediator_python_step_functions[];
+extern PyMethodDef mediator_python_send_functions[];
+extern PyMethodDef mediator_python_loop_functions[];
+
+/* Converters for the "O&" format. */
+int mediator_python_to_call (PyObject *object, void *location);
+int mediator_python_to_outcome (PyObject *object, void *location);
+
+gboolean mediator_python_get_object (PyObject *object, GType type, gpointer location);
+gboolean mediator_python_get_boxed (PyObject *object, GType type, gpointer location);
+void mediator_python_release (gpointer object);
+PyObject *mediator_python_take_exception (void);
+PyObject *mediator_python_raise (PyObject *exception);
+
+MediatorForeign *mediator_python_foreign_new (PyObject *object, const char *const *class_names);
+PyObject *mediator_python_foreign_peek (gpointer foreign);
+gboolean mediator_python_is_number (PyObject *object);
+void mediator_python_pack (PyObject *object, GType expected, GValue *value);
+PyObject *mediator_python_unpack (const GValue *value);
+
+PyObject *mediator_python_get_result (const MediatorOutcome *outcome);
+
+gboolean mediator_python_interrupt_send (void);
+void mediator_python_init_interrupts (void);
+
+static inline const GValue *
+mediator_python_value_or_null (const GValue *value)
+{
+  return G_VALUE_TYPE (value) != G_TYPE_INVALID ? value : NULL;
+}
+
+G_END_DECLS

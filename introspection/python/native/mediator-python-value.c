@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Python values in GValues. What C has a type for travels as that, provided
+ * that it comes back the same; anything else rides in a MediatorForeign. */
+
+#include "mediator-python-private.h"
+
+G_DECLARE_FINAL_TYPE (
+    MediatorPythonValue, mediator_python_value, MEDIATOR, PYTHON_VALUE, MediatorForeign)
+
+struct _MediatorPythonValue
+{
+  MediatorForeign parent_instance;
+
+  PyObject *object;
+};
+
+/* Not final: each class that is used as a kind gets a subtype. */
+G_DEFINE_TYPE (MediatorPythonValue, mediator_python_value, MEDIATOR_TYPE_FOREIGN)
+
+static GHashTable *class_types; /* PyTypeObject, which is kept for good like its GType, to that */
+static PyTypeObject *variant_class;
+
+static void
+mediator_python_value_finalize (GObject *object)
+{
+  mediator_python_release (MEDIATOR_PYTHON_VALUE (object)->object);
+
+  G_OBJECT_CLASS (mediator_python_value_parent_class)->finalize (object);
+}
+
+static void
+mediator_python_value_class_init (MediatorPythonValueClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_python_value_finalize;
+}
+
+static void
+mediator_python_value_init (MediatorPythonValue *self)
+{
+}
+
+static GType
+type_for_class (PyTypeObject *klass)
+{
+  for (; class_types != NULL && klass != NULL; klass = klass->tp_base)
+    {
+      gpointer type = g_hash_table_lookup (class_types, klass);
+
+      if (type != NULL)
+        return GPOINTER_TO_SIZE (type);
+    }
+
+  return mediator_python_value_get_type ();
+}
+
+MediatorForeign *
+mediator_python_foreign_new (PyObject *object, const char *const *class_names)
+{
+  MediatorPythonValue *self =
+      g_object_new (type_for_class (Py_TYPE (object)), "language", "python",
+                    class_names != NULL ? "class-names" : NULL, class_names, NULL);
+
+  self->object = Py_NewRef (object);
+
+  return MEDIATOR_FOREIGN (self);
+}
+
+/* Borrows the Python object in @foreign, which may be any object or %NULL. */
+PyObject *
+mediator_python_foreign_peek (gpointer foreign)
+{
+  return MEDIATOR_IS_PYTHON_VALUE (foreign) ? MEDIATOR_PYTHON_VALUE (foreign)->object : NULL;
+}
+
+/* Whether the type that a kind declares matters to mediator_python_pack(). */
+gboolean
+mediator_python_is_number (PyObject *object)
+{
+  return PyLong_Check (object) || PyFloat_CheckExact (object);
+}
+
+static gboolean
+pack_as_declared (PyObject *number, GType expected, GValue *value)
+{
+  gboolean is_real = expected == G_TYPE_FLOAT || expected == G_TYPE_DOUBLE;
+  gboolean is_whole = (expected >= G_TYPE_INT && expected <= G_TYPE_UINT64)
+                      || G_TYPE_IS_ENUM (expected) || G_TYPE_IS_FLAGS (expected);
+
+  if (PyBool_Check (number) || !(is_real || (is_whole && PyLong_Check (number))))
+    return FALSE;
+  if (pyg_value_from_pyobject_with_error (g_value_init (value, expected), number) == 0)
+    return TRUE;
+
+  /* It does not fit, which the kind will report as a mismatch. */
+  PyErr_Clear ();
+  g_value_unset (value);
+
+  return FALSE;
+}
+
+static gboolean
+pack_int (PyObject *object, GValue *value)
+{
+  int overflow;
+  long long number = PyLong_AsLongLongAndOverflow (object, &overflow);
+
+  if (overflow == 0 && number == (int) number)
+    *value = (GValue){ G_TYPE_INT, { { .v_int = (int) number } } };
+  else if (overflow == 0)
+    g_value_set_int64 (g_value_init (value, G_TYPE_INT64), number);
+
+  return overflow == 0;
+}
+
+static gboolean
+pack_string (PyObject *object, GValue *value)
+{
+  Py_ssize_t length;
+  const char *text = PyUnicode_AsUTF8AndSize (object, &length);
+
+  if (text == NULL)
+    PyErr_Clear ();
+  if (text == NULL || strlen (text) != (gsize) length)
+    return FALSE;
+
+  g_value_set_static_string (g_value_init (value, G_TYPE_STRING), text);
+
+  return TRUE;
+}
+
+static gboolean
+pack_boxed (PyGBoxed *boxed, GValue *value)
+{
+  const GValue *inner = boxed->boxed;
+
+  if (boxed->boxed == NULL)
+    return FALSE;
+
+  if (boxed->gtype != G_TYPE_VALUE)
+    g_value_set_boxed (g_value_init (value, boxed->gtype), boxed->boxed);
+  else if (G_IS_VALUE (inner))
+    g_value_copy (inner, g_value_init (value, G_VALUE_TYPE (inner)));
+
+  return TRUE;
+}
+
+static gboolean
+pack_natively (PyObject *object, GValue *value)
+{
+  if (PyLong_CheckExact (object))
+    return pack_int (object, value);
+  if (PyUnicode_CheckExact (object))
+    return pack_string (object, value);
+  if (PyObject_TypeCheck (object, &PyGBoxed_Type))
+    return pack_boxed ((PyGBoxed *) object, value);
+
+  if (PyBool_Check (object))
+    g_value_set_boolean (g_value_init (value, G_TYPE_BOOLEAN), object == Py_True);
+  else if (PyFloat_CheckExact (object))
+    g_value_set_double (g_value_init (value, G_TYPE_DOUBLE), PyFloat_AS_DOUBLE (object));
+  else if (pygobject_check (object, &PyGObject_Type) && pygobject_get (object) != NULL)
+    g_value_init_from_instance (value, pygobject_get (object));
+  else if (variant_class != NULL && PyObject_TypeCheck (object, variant_class))
+    g_value_set_variant (g_value_init (value, G_TYPE_VARIANT), pyg_pointer_get_ptr (object));
+  else
+    return object == Py_None;
+
+  return TRUE;
+}
+
+static void
+pack_foreign (PyObject *object, GValue *value)
+{
+  MediatorForeign *foreign = mediator_python_foreign_new (object, NULL);
+
+  g_value_take_object (g_value_init (value, G_OBJECT_TYPE (foreign)), foreign);
+}
+
+/* Fills the unset @value, which stays so for None. It is valid while @object
+ * lives; a copy of it stands alone. */
+void
+mediator_python_pack (PyObject *object, GType expected, GValue *value)
+{
+  if (expected != G_TYPE_NONE && mediator_python_is_number (object)
+      && pack_as_declared (object, expected, value))
+    return;
+
+  if (!pack_natively (object, value))
+    pack_foreign (object, value);
+}
+
+PyObject *
+mediator_python_unpack (const GValue *value)
+{
+  PyObject *object = NULL;
+
+  if (value == NULL || G_VALUE_TYPE (value) == G_TYPE_INVALID)
+    Py_RETURN_NONE;
+  if (G_VALUE_TYPE (value) == G_TYPE_INT)
+    return PyLong_FromLong (value->data[0].v_int);
+  if (G_VALUE_HOLDS_OBJECT (value))
+    object = mediator_python_foreign_peek (g_value_get_object (value));
+  if (object != NULL)
+    return Py_NewRef (object);
+
+  object = pyg_value_as_pyobject (value, TRUE);
+  if (object == NULL && !PyErr_Occurred ())
+    PyErr_Format (PyExc_TypeError, "A %s has no form in Python", G_VALUE_TYPE_NAME (value));
+
+  return object;
+}
+
+/* Gives a GObject.Value, even for None. */
+static PyObject *
+pack (PyObject *module, PyObject *object)
+{
+  g_auto (GValue) value = G_VALUE_INIT;
+
+  mediator_python_pack (object, G_TYPE_NONE, &value);
+  if (G_VALUE_TYPE (&value) == G_TYPE_INVALID)
+    pack_foreign (Py_None, &value);
+
+  return pyg_boxed_new (G_TYPE_VALUE, &value, TRUE, TRUE);
+}
+
+/* For what PyGObject has already taken out of its GValue. */
+static PyObject *
+unpack (PyObject *module, PyObject *object)
+{
+  PyObject *inner = pygobject_check (object, &PyGObject_Type)
+                        ? mediator_python_foreign_peek (pygobject_get (object))
+                        : NULL;
+
+  return Py_NewRef (inner != NULL ? inner : object);
+}
+
+static void
+add_interface (GType type, const char *name)
+{
+  static const GInterfaceInfo empty;
+  GType interface = g_type_from_name (name);
+
+  if (interface == G_TYPE_INVALID)
+    interface = g_type_register_static_simple (G_TYPE_INTERFACE, name, sizeof (GTypeInterface),
+                                               NULL, 0, NULL, 0);
+  if (!g_type_is_a (type, interface))
+    g_type_add_interface_static (type, interface, &empty);
+}
+
+static PyObject *
+register_class (PyObject *module, PyObject *args)
+{
+  g_auto (GStrv) interfaces = NULL;
+  const char *name, *parent, *interface_names;
+  PyObject *klass;
+  GType type;
+
+  if (!PyArg_ParseTuple (args, "O!szs", &PyType_Type, &klass, &name, &parent, &interface_names))
+    return NULL;
+
+  type = g_type_register_static_simple (
+      parent != NULL ? g_type_from_name (parent) : mediator_python_value_get_type (), name,
+      sizeof (MediatorPythonValueClass), NULL, sizeof (MediatorPythonValue), NULL, 0);
+  if (type == G_TYPE_INVALID)
+    return PyErr_Format (PyExc_TypeError, "Cannot register a type named %s", name);
+
+  interfaces = g_strsplit (interface_names, " ", -1);
+  for (guint i = 0; interfaces[i] != NULL; i++)
+    add_interface (type, interfaces[i]);
+
+  if (class_types == NULL)
+    class_types = g_hash_table_new (NULL, NULL);
+  g_hash_table_insert (class_types, Py_NewRef (klass), GSIZE_TO_POINTER (type));
+
+  Py_RETURN_NONE;
+}
+
+static PyObject *
+set_variant_class (PyObject *module, PyObject *args)
+{
+  if (!PyArg_ParseTuple (args, "O!", &PyType_Type, &variant_class))
+    return NULL;
+
+  Py_INCREF (variant_class);
+  Py_RETURN_NONE;
+}
+
+/* Gives the numbers of an enum by nick. One from a plugin has no typelib to ask. */
+static PyObject *
+list_enum (PyObject *module, PyObject *object)
+{
+  GType type = pyg_type_from_object (object);
+  g_autoptr (GEnumClass) klass = G_TYPE_IS_ENUM (type) ? g_type_class_ref (type) : NULL;
+  g_autoptr (PyObject) numbers = klass != NULL ? PyDict_New () : NULL;
+
+  if (klass == NULL)
+    return PyErr_Format (PyExc_TypeError, "Expected the type of an enum");
+
+  for (guint i = 0; numbers != NULL && i < klass->n_values; i++)
+    {
+      g_autoptr (PyObject) number = PyLong_FromLong (klass->values[i].value);
+
+      if (number == NULL || PyDict_SetItemString (numbers, klass->values[i].value_nick, number) < 0)
+        return NULL;
+    }
+
+  return g_steal_pointer (&numbers);
+}
+
+PyMethodDef mediator_python_value_functions[] = {
+  { "list_enum", list_enum, METH_O },
+  { "pack", pack, METH_O },
+  { "unpack", unpack, METH_O },
+  { "register_class", register_class, METH_VARARGS },
+  { "set_variant_class", set_variant_class, METH_VARARGS },
+  { NULL },
+};
