@@ -65,6 +65,6 @@ if get_option('tests')
   endforeach
 endif
 
-if fs.exists('docs/meson.build')
+if get_option('docs').enabled()
   subdir('docs')
 endif

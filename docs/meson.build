@@ -1,0 +1,64 @@
+gi_docgen = find_program('gi-docgen', required: get_option('docs'))
+if not gi_docgen.found() or not get_option('docs').require(gir_dep.found()).allowed()
+  subdir_done()
+endif
+
+# In the order of the manual's contents.
+pages = run_command('sh', '-c', 'ls *.md', check: true).stdout().split()
+images = run_command('sh', '-c', 'ls images/* || true', check: true).stdout().split()
+
+prepared_pages = []
+foreach page : pages
+  prepared_pages += custom_target(
+    input: page,
+    output: page,
+    command: [find_program('python3'), files('prepare-page.py'), '@INPUT@', '@OUTPUT@'],
+  )
+endforeach
+
+references = {'Mediator': [mediator_gir, 'A request mediator with resilience strategies']}
+if is_variable('mediator_peas_gir')
+  references += {'MediatorPeas': [mediator_peas_gir, 'Loads libmediator plugins']}
+endif
+if is_variable('mediator_soup_gir')
+  references += {'MediatorSoup': [mediator_soup_gir, 'HTTP requests under a libmediator pipeline']}
+endif
+
+foreach namespace, reference : references
+  has_guides = namespace == 'Mediator'
+  config = configure_file(
+    input: 'reference.toml.in',
+    output: namespace + '.toml',
+    configuration: {
+      'VERSION': meson.project_version(),
+      'DESCRIPTION': reference[1],
+      'PAGES': has_guides ? '"@0@"'.format('", "'.join(pages)) : '',
+      'IMAGES': has_guides and images.length() > 0 ? '"@0@"'.format('", "'.join(images)) : '',
+    },
+  )
+  gi_docgen_args = ['--config', config, '--add-include-path', meson.project_build_root() / 'introspection']
+
+  custom_target(
+    input: reference[0][0],
+    output: namespace + '-' + api_version,
+    command: [
+      gi_docgen,
+      'generate',
+      '--quiet',
+      '--fatal-warnings',
+      '--no-namespace-dir',
+      gi_docgen_args,
+      ['--content-dir', meson.current_build_dir()],
+      ['--content-dir', meson.current_source_dir()],
+      ['--output-dir', '@OUTPUT@'],
+      '@INPUT@',
+    ],
+    depends: has_guides ? prepared_pages : [],
+    install: true,
+    install_dir: get_option('datadir') / 'doc',
+  )
+
+  if get_option('tests')
+    test(namespace, gi_docgen, args: ['check', gi_docgen_args, reference[0][0]], suite: 'manual')
+  endif
+endforeach
