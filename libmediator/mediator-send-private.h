@@ -77,6 +77,7 @@ struct _Send
   MediatorFrame *inbox_tail;
   gboolean active; /* running, or in its scheduler's queue */
   guint capacity;
+  guint32 watch_order; /* when it began to wait, among all sends */
 
   GObject *source_object;
   GAsyncReadyCallback callback;

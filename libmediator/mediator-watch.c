@@ -16,6 +16,7 @@
 
 G_LOCK_DEFINE_STATIC (waiting);
 static GHashTable *waiting; /* GCancellable, or %NULL, to its first WatchLink */
+static guint32 n_watched;
 
 typedef struct
 {
@@ -163,6 +164,7 @@ _mediator_watch_add_send (Send *send)
   _mediator_watch_get_cancelled_signal ();
 
   G_LOCK (waiting);
+  send->watch_order = n_watched++;
   link_add (&send->watch, send);
   if (send->extra != NULL && send->extra->parent != NULL)
     link_add (&send->extra->parent_watch, send);
@@ -237,46 +239,58 @@ _mediator_watch_expire (MediatorManualClock *clock, gint64 now)
 }
 
 static gboolean
-find_waiting (Gate *gate, gboolean (*func) (Send *send))
+find_waiting_locked (Gate *gate, gboolean (*func) (Send *send, gpointer data), gpointer data)
 {
   GHashTableIter iter;
   gpointer first;
   gboolean found = FALSE;
 
-  _mediator_watch_get_cancelled_signal ();
-
-  G_LOCK (waiting);
   g_hash_table_iter_init (&iter, waiting);
   while (!found && g_hash_table_iter_next (&iter, NULL, &first))
     {
       for (WatchLink *link = first; link != NULL && !found; link = link->next)
-        found = link->send->route->gate == gate && func (link->send);
+        found = link->send->route->gate == gate && func (link->send, data);
     }
-  G_UNLOCK (waiting);
 
   return found;
 }
 
 static gboolean
-post_poll (Send *send)
+collect (Send *send, gpointer sends)
 {
-  _mediator_send_post (_mediator_send_root (send), POST_POLL);
+  g_ptr_array_add (sends, send);
 
   return FALSE;
 }
 
-/* Tells the sends of a dispatcher that it was closed with a cancellation. */
+static int
+compare_order (gconstpointer a, gconstpointer b)
+{
+  return (gint32) ((*(Send *const *) a)->watch_order - (*(Send *const *) b)->watch_order);
+}
+
+/* Tells the sends of a dispatcher that it was closed with a cancellation.
+ * The oldest hears first: the order of the table differs from run to run. */
 void
 _mediator_watch_abort (Gate *gate)
 {
+  g_autoptr (GPtrArray) sends = g_ptr_array_new ();
   Search search = { .gate = gate };
 
-  find_waiting (gate, post_poll);
+  _mediator_watch_get_cancelled_signal ();
+
+  G_LOCK (waiting);
+  find_waiting_locked (gate, collect, sends);
+  g_ptr_array_sort (sends, compare_order);
+  for (guint i = 0; i < sends->len; i++)
+    _mediator_send_post (_mediator_send_root (sends->pdata[i]), POST_POLL);
+  G_UNLOCK (waiting);
+
   cancel_blocked_calls (&search);
 }
 
 static gboolean
-is_async_here (Send *send)
+is_async_here (Send *send, gpointer data)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
 
@@ -287,5 +301,13 @@ is_async_here (Send *send)
 gboolean
 _mediator_watch_has_async_send_here (Gate *gate)
 {
-  return find_waiting (gate, is_async_here);
+  gboolean found;
+
+  _mediator_watch_get_cancelled_signal ();
+
+  G_LOCK (waiting);
+  found = find_waiting_locked (gate, is_async_here, NULL);
+  G_UNLOCK (waiting);
+
+  return found;
 }

@@ -239,6 +239,41 @@ test_cancelling_close_drops_a_ready_value (Rig *rig)
   assert_sent (answered, "cancelled at 0 after 0");
 }
 
+static void
+note_order (GObject *source, GAsyncResult *result, gpointer number)
+{
+  int *n_ended = g_object_get_data (source, "n-ended");
+
+  g_assert_cmpint (GPOINTER_TO_INT (number), ==, (*n_ended)++);
+}
+
+static void
+test_cancelling_close_keeps_order (MediatorDispatcher *dispatcher, gboolean async)
+{
+  MediatorCall *calls[20], *kept = NULL;
+  int n_ended = 0;
+
+  g_object_set_data (G_OBJECT (dispatcher), "n-ended", &n_ended);
+  add_handler (dispatcher, "a", MEDIATOR_RUN_ASYNC, keep_call, &kept);
+  for (guint i = 0; i < G_N_ELEMENTS (calls); i++)
+    {
+      g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+
+      mediator_dispatcher_send_async (dispatcher, "a", NULL, cancellable, note_order,
+                                      GINT_TO_POINTER (i));
+      calls[i] = kept;
+    }
+
+  close_dispatcher (dispatcher);
+  while (n_ended < (int) G_N_ELEMENTS (calls))
+    g_main_context_iteration (NULL, TRUE);
+
+  for (guint i = 0; i < G_N_ELEMENTS (calls); i++)
+    g_object_unref (calls[i]);
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+}
+
 static gboolean
 drop_dispatcher (MediatorCall *call, gpointer location, GError **error)
 {
@@ -278,6 +313,8 @@ main (int argc, char **argv)
   rig_add_all ("/close/cancelling-tells-handlers", test_cancelling_close_tells_handlers);
   rig_add_mode ("/close/cancelling-drops-a-ready-value", RIG_ASYNC,
                 test_cancelling_close_drops_a_ready_value);
+  add_send_case ("/close/cancelling-ends-the-oldest-first", test_cancelling_close_keeps_order,
+                 TRUE);
   add_send_test ("/close/last-reference-dropped-mid-call", test_last_reference_mid_call);
 
   return g_test_run ();
