@@ -160,6 +160,12 @@ is_decisive (MediatorHedge *self,
   if (outcome->error != NULL && mediator_frame_is_cancelled (frame))
     return (outcome->flags & MEDIATOR_OUTCOME_INTERRUPT) != 0;
 
+  if (_mediator_repeat_was_forestalled (outcome))
+    {
+      *obstacle = "committed";
+      return FALSE;
+    }
+
   if (_mediator_repeat_is_throttled (outcome) && !(outcome->flags & MEDIATOR_OUTCOME_PERMANENT))
     {
       *obstacle = "refused";

@@ -19,6 +19,7 @@ Repeat
 _mediator_repeat_judge (MediatorPredicate *when, MediatorFrame *frame, MediatorOutcome *outcome);
 const char *_mediator_repeat_find_danger (MediatorFrame *frame, const MediatorOutcome *outcome);
 gboolean _mediator_repeat_is_throttled (const MediatorOutcome *outcome);
+gboolean _mediator_repeat_was_forestalled (const MediatorOutcome *outcome);
 void
 _mediator_repeat_apply_worst_case (MediatorWorstCase *worst_case, int attempts, GTimeSpan pace);
 

@@ -22,6 +22,14 @@ _mediator_repeat_is_throttled (const MediatorOutcome *outcome)
          || mediator_rejection_matches (MEDIATOR_REJECTION_BULKHEAD_FULL, outcome);
 }
 
+/* Whether the attempt waited in a queue while another committed, and so never ran. */
+gboolean
+_mediator_repeat_was_forestalled (const MediatorOutcome *outcome)
+{
+  return (outcome->flags & MEDIATOR_OUTCOME_PERMANENT)
+         && g_strcmp0 (mediator_outcome_get_reason (outcome), "committed") == 0;
+}
+
 static gboolean
 repeats_by_default (const MediatorOutcome *outcome, gboolean is_refusal)
 {

@@ -308,6 +308,9 @@ end_attempt (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
   if (mediator_frame_is_cancelled (frame) || mediator_outcome_is_cancelled (outcome))
     return MEDIATOR_ACTION_ANSWER;
 
+  if (state->last != NULL && _mediator_repeat_was_forestalled (outcome))
+    return give_up_waiting (self, frame, state, outcome, "committed");
+
   state->attempts += state->attempts < G_MAXUINT;
   repeat = _mediator_repeat_judge (self->retry->when, frame, outcome);
 

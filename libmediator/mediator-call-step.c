@@ -7,6 +7,7 @@
 
 #include "mediator-call-pool-private.h"
 #include "mediator-engine-private.h"
+#include "mediator-error-private.h"
 #include "mediator-kind-private.h"
 
 #define NO_RUN G_MAXUINT
@@ -36,23 +37,47 @@ prepare_behavior (gpointer behavior, const MediatorStep *step)
   return g_memdup2 (&target, sizeof target);
 }
 
-/* Adds @delta to the attempts of @frame and those outside. Returns the send's
- * count, or in a notification the subscriber's. */
-static inline guint
-count_attempts (MediatorFrame *frame, int delta)
+/* The frame above all attempts at the same work: the root, or in a notification the subscriber's. */
+static inline MediatorFrame *
+find_work (MediatorFrame *frame)
 {
-  Send *send = frame->send;
-
-  for (MediatorFrame *outer = frame; delta != 0 && outer != NULL; outer = outer->parent)
-    outer->n_attempts += delta;
-
-  if (G_LIKELY (frame->step->route == send->route))
-    return _mediator_send_root (send)->n_attempts;
+  if (G_LIKELY (frame->step->route == frame->send->route))
+    return _mediator_send_root (frame->send);
 
   while (frame->parent != NULL && !(frame->flags & FRAME_COUNTS_APART))
     frame = frame->parent;
 
-  return frame->n_attempts;
+  return frame;
+}
+
+static inline gboolean
+is_committed (const MediatorFrame *frame)
+{
+  return __atomic_load_n (&frame->committed, __ATOMIC_RELAXED);
+}
+
+/* Adds @delta to the attempts of @frame and those outside. Returns those of its work. */
+static inline guint
+count_attempts (MediatorFrame *frame, int delta)
+{
+  for (MediatorFrame *outer = frame; delta != 0 && outer != NULL; outer = outer->parent)
+    outer->n_attempts += delta;
+
+  return find_work (frame)->n_attempts;
+}
+
+/* A strategy may have let this attempt go before another committed, and a queue held it up. */
+G_NO_INLINE static MediatorAction
+refuse_repeat (MediatorFrame *frame, MediatorOutcome *outcome)
+{
+  g_autofree char *description =
+      g_strdup_printf ("“%s” cannot be repeated: an earlier attempt has committed",
+                       mediator_kind_get_name (frame->step->route->kind));
+
+  mediator_outcome_take_error (outcome,
+                               _mediator_error_new_permanent_refusal ("committed", description));
+
+  return MEDIATOR_ACTION_ANSWER;
 }
 
 G_NO_INLINE static MediatorAction
@@ -369,6 +394,9 @@ may_start (MediatorFrame *frame,
   if (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send)
       && _mediator_engine_post_if_overdue (frame))
     *action = MEDIATOR_ACTION_WAIT;
+  else if (target->is_handler && is_committed (find_work (frame))
+           && find_work (frame)->n_attempts > 0)
+    *action = refuse_repeat (frame, outcome);
   else if (frame->items != NULL && frame->step->route->typed && !check_request (frame, outcome))
     *action = MEDIATOR_ACTION_ANSWER; /* a behavior replaced the request that the send checked */
   else if (target->context != NULL && (target->flags & MEDIATOR_RUN_ASYNC) && send->blocking
@@ -435,7 +463,7 @@ enter (const Target *target,
   MediatorCall *call;
   gboolean ok;
 
-  if (G_UNLIKELY (frame->items != NULL
+  if (G_UNLIKELY (frame->items != NULL || is_committed (_mediator_send_root (send))
                   || (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send))))
     return enter_any (target, frame, scratch, outcome);
 

@@ -121,6 +121,34 @@ test_committed_is_not_hedged (Rig *rig)
   assert_events (rig, "give-up committed #1");
 }
 
+static void
+test_queued_hedge_does_not_start (Rig *rig)
+{
+  rig_use (rig, mediator_hedge_new (2, 50), mediator_bulkhead_new (1, 1), NULL);
+
+  assert_sent (rig_send (rig, STALLS_ONCE (.on_start = commit_at_100_ms)),
+               "error 1 at 200 after 0");
+}
+
+static void
+test_queued_hedge_leaves_the_committed_one (Rig *rig)
+{
+  rig_use (rig, mediator_hedge_new (2, 50), mediator_rate_limit_new (1, 150), NULL);
+
+  assert_sent (rig_send (rig, SCRIPT ({ 200, GIVES_OK, .on_start = commit_at_100_ms })),
+               "ok 1 at 200 after 0");
+}
+
+static void
+test_queued_retry_does_not_start (Rig *rig)
+{
+  rig_use (rig, STEADY_RETRY (3, "overlap", TRUE), mediator_bulkhead_new (1, 1),
+           mediator_timeout_new (50), NULL);
+
+  assert_sent (rig_send (rig, STALLS_ONCE (.ignores_cancel = TRUE, .on_start = commit_at_100_ms)),
+               "timeout at 200 after 0");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -137,6 +165,10 @@ main (int argc, char **argv)
   rig_add_all ("/committed/is-not-retried", test_committed_is_not_retried);
   rig_add ("/committed/holds-after-a-timeout", test_commit_after_a_timeout_holds);
   rig_add ("/committed/is-not-hedged", test_committed_is_not_hedged);
+  rig_add ("/committed/a-queued-hedge-does-not-start", test_queued_hedge_does_not_start);
+  rig_add ("/committed/a-queued-hedge-leaves-it-running",
+           test_queued_hedge_leaves_the_committed_one);
+  rig_add ("/committed/a-queued-retry-does-not-start", test_queued_retry_does_not_start);
 
   return g_test_run ();
 }
