@@ -18,7 +18,8 @@ struct _MediatorBreaker
   MediatorBreaker *successor; /* atomic; the one that adopted @own */
   CircuitLimits limits;
   GMainContext *context;
-  gboolean flush_is_due; /* atomic */
+  gboolean is_in_a_route; /* atomic */
+  gboolean flush_is_due;  /* atomic */
 
   int consecutive_failures;
   double failure_ratio;

@@ -9,6 +9,7 @@ typedef struct
 {
   MediatorBreaker *breaker;
   MediatorBreakerStore *store; /* %NULL if its own circuits decide */
+  SharedCircuit *circuit;      /* %NULL if it depends on the key */
   GTimeSpan slow_after;
   int lease_ms;
   char *is_open;
@@ -51,20 +52,39 @@ describe_open (MediatorBreaker *breaker, const MediatorStep *step)
       breaker->consecutive_failures == 1 ? "failure" : "failures in a row", name);
 }
 
+/* Held for as long as the route lasts, so that its calls need no lookup. */
+static SharedCircuit *
+acquire_for_route (MediatorBreaker *breaker, const MediatorStep *step)
+{
+  MediatorKind *kind = mediator_route_get_kind (mediator_step_get_route (step));
+
+  if (breaker->partition == MEDIATOR_PARTITION_KEY)
+    return NULL;
+
+  return _mediator_partitions_acquire (
+      breaker->own->circuits,
+      breaker->partition == MEDIATOR_PARTITION_KIND ? mediator_kind_get_name (kind) : NULL);
+}
+
 static gpointer
 breaker_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorBreaker *breaker = behavior;
   gpointer store = _mediator_store_choice_get (&breaker->store);
   BreakerStep self = {
-    .breaker = breaker,
+    .breaker = g_object_ref (breaker),
     .store = store != NULL ? g_object_ref (store) : NULL,
+    .circuit = acquire_for_route (breaker, step),
     .slow_after = mediator_ms_to_span (breaker->slow_after_ms),
     .lease_ms = _mediator_breaker_choose_lease_ms (breaker, step),
     .is_open = describe_open (breaker, step),
     .is_isolated = mediator_rejection_describe (step, "the circuit was isolated by hand (%s)",
                                                 mediator_strategy_get_name (behavior)),
   };
+
+  g_atomic_int_set (&breaker->is_in_a_route, TRUE);
+  if (store != NULL)
+    _mediator_local_breaker_store_note_policy (breaker->own, mediator_step_get_policy_name (step));
 
   return g_memdup2 (&self, sizeof self);
 }
@@ -74,7 +94,9 @@ breaker_unprepare (gpointer data)
 {
   BreakerStep *self = data;
 
+  g_clear_pointer (&self->circuit, _mediator_partition_release);
   g_clear_object (&self->store);
+  g_object_unref (self->breaker);
   g_free (self->is_open);
   g_free (self->is_isolated);
   g_free (self);
@@ -265,18 +287,15 @@ breaker_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOu
   guint64 summary = _mediator_shared_circuit_get_summary (own->unnamed);
   Passage *passage = scratch;
 
-  *passage = (Passage){ .circuit = own->unnamed };
+  *passage = (Passage){ .circuit = self->circuit };
+  if (G_UNLIKELY (self->circuit == NULL))
+    passage->circuit = _mediator_partitions_acquire (own->circuits, mediator_frame_get_key (frame));
 
-  /* Of the unnamed circuit, only isolation concerns the other partitions. */
-  if (G_UNLIKELY (self->breaker->partition != MEDIATOR_PARTITION_NONE)
+  /* The unnamed circuit also says whether all the others are isolated. */
+  if (G_UNLIKELY (passage->circuit != own->unnamed)
       && (summary & SUMMARY_STATE) != MEDIATOR_CIRCUIT_ISOLATED)
-    {
-      guint64 unannounced = summary & SUMMARY_UNANNOUNCED;
-
-      passage->circuit = _mediator_partitions_acquire (
-          own->circuits, _mediator_partition_get_key (self->breaker->partition, frame));
-      summary = _mediator_shared_circuit_get_summary (passage->circuit) | unannounced;
-    }
+    summary =
+        _mediator_shared_circuit_get_summary (passage->circuit) | (summary & SUMMARY_UNANNOUNCED);
 
   if (G_UNLIKELY ((summary & (SUMMARY_STATE | SUMMARY_UNANNOUNCED)) != MEDIATOR_CIRCUIT_CLOSED
                   || self->store != NULL))
@@ -401,7 +420,7 @@ breaker_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 
   if (G_UNLIKELY (passage->ticket != NULL))
     g_object_unref (passage->ticket);
-  if (G_UNLIKELY (passage->circuit != self->breaker->own->unnamed))
+  if (G_UNLIKELY (self->circuit == NULL))
     _mediator_partition_release (passage->circuit);
 }
 

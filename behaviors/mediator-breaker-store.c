@@ -66,15 +66,18 @@ mediator_breaker_store_record (MediatorBreakerStore *self,
  * mediator_breaker_store_reset:
  * @self: a store
  * @breaker: the breaker that is being reset
+ * @policy: (nullable): the name of a pipeline that it has been used in
  *
- * Closes the circuits that @breaker uses, with clean counts.
+ * Closes the circuits that @breaker uses under @policy, with clean counts.
  */
 void
-mediator_breaker_store_reset (MediatorBreakerStore *self, MediatorBreaker *breaker)
+mediator_breaker_store_reset (MediatorBreakerStore *self,
+                              MediatorBreaker *breaker,
+                              const char *policy)
 {
   g_return_if_fail (MEDIATOR_IS_BREAKER_STORE (self));
   g_return_if_fail (MEDIATOR_IS_BREAKER (breaker));
 
   if (MEDIATOR_BREAKER_STORE_GET_IFACE (self)->reset != NULL)
-    MEDIATOR_BREAKER_STORE_GET_IFACE (self)->reset (self, breaker);
+    MEDIATOR_BREAKER_STORE_GET_IFACE (self)->reset (self, breaker, policy);
 }

@@ -33,6 +33,14 @@ void mediator_breaker_ticket_report_state (MediatorBreakerTicket *self,
                                            MediatorCircuitState state,
                                            int open_left_ms);
 
+MEDIATOR_API
+void mediator_breaker_report_state (MediatorBreaker *self,
+                                    MediatorClock *clock,
+                                    const char *policy,
+                                    const char *partition,
+                                    MediatorCircuitState state,
+                                    int open_left_ms);
+
 #define MEDIATOR_TYPE_BREAKER_STORE (mediator_breaker_store_get_type ())
 MEDIATOR_API
 G_DECLARE_INTERFACE (MediatorBreakerStore, mediator_breaker_store, MEDIATOR, BREAKER_STORE, GObject)
@@ -55,7 +63,7 @@ struct _MediatorBreakerStoreInterface
   void (*record) (MediatorBreakerStore *self,
                   MediatorBreakerTicket *ticket,
                   MediatorCircuitResult result);
-  void (*reset) (MediatorBreakerStore *self, MediatorBreaker *breaker);
+  void (*reset) (MediatorBreakerStore *self, MediatorBreaker *breaker, const char *policy);
 };
 
 MEDIATOR_API
@@ -67,7 +75,9 @@ void mediator_breaker_store_record (MediatorBreakerStore *self,
                                     MediatorBreakerTicket *ticket,
                                     MediatorCircuitResult result);
 MEDIATOR_API
-void mediator_breaker_store_reset (MediatorBreakerStore *self, MediatorBreaker *breaker);
+void mediator_breaker_store_reset (MediatorBreakerStore *self,
+                                   MediatorBreaker *breaker,
+                                   const char *policy);
 
 #define MEDIATOR_TYPE_LOCAL_BREAKER_STORE (mediator_local_breaker_store_get_type ())
 MEDIATOR_API

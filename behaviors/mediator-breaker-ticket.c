@@ -234,91 +234,21 @@ mediator_breaker_ticket_decline (MediatorBreakerTicket *self)
   give_answer (self, TICKET_DECLINED, 0);
 }
 
-static gboolean
-flush_events (gpointer weak_ref)
-{
-  g_autoptr (MediatorBreaker) breaker = g_weak_ref_get (weak_ref);
-
-  if (breaker != NULL)
-    {
-      g_atomic_int_set (&breaker->flush_is_due, FALSE);
-      mediator_strategy_flush_events (MEDIATOR_STRATEGY (breaker));
-    }
-
-  return G_SOURCE_REMOVE;
-}
-
-static void
-weak_ref_free (gpointer weak_ref)
-{
-  g_weak_ref_clear (weak_ref);
-  g_free (weak_ref);
-}
-
-/* A program that only blocks never runs the context, and its next send flushes
- * instead. So there is one source at most, and it keeps nothing alive. */
-static void
-flush_events_later (MediatorBreaker *breaker)
-{
-  g_autoptr (GSource) source = NULL;
-  GWeakRef *weak_ref;
-
-  if (!g_atomic_int_compare_and_exchange (&breaker->flush_is_due, FALSE, TRUE))
-    return;
-
-  weak_ref = g_new (GWeakRef, 1);
-  g_weak_ref_init (weak_ref, breaker);
-
-  source = g_idle_source_new ();
-  g_source_set_static_name (source, "[mediator] breaker state");
-  g_source_set_priority (source, G_PRIORITY_DEFAULT);
-  g_source_set_callback (source, flush_events, weak_ref, weak_ref_free);
-  g_source_attach (source, breaker->context);
-}
-
-static gboolean
-follow_state (CircuitVisit *visit, MediatorCircuitState state, gint64 opened_at)
-{
-  Circuit *circuit = _mediator_circuit_visit_begin (visit);
-
-  if (circuit->state != state && circuit->state != MEDIATOR_CIRCUIT_ISOLATED)
-    _mediator_circuit_enter (circuit, state, opened_at);
-  circuit->opened_at = opened_at;
-
-  return _mediator_circuit_visit_end (visit);
-}
-
 /**
  * mediator_breaker_ticket_report_state:
  * @self: a ticket, whether or not it has been answered or has come back
  * @state: the state of its circuit: closed, open or half-open
  * @open_left_ms: if it is open, for how much longer
  *
- * Tells the breaker what state to show and signal. Reporting the same state
- * again is cheap and signals nothing. No user code runs before this returns, so
- * call it under the lock that gives the store's changes their order.
+ * Calls [method@Mediator.Breaker.report_state] for the ticket's circuit.
  */
 void
 mediator_breaker_ticket_report_state (MediatorBreakerTicket *self,
                                       MediatorCircuitState state,
                                       int open_left_ms)
 {
-  CircuitVisit visit = { mediator_breaker_ticket_get_breaker (self) };
+  g_return_if_fail (MEDIATOR_IS_BREAKER_TICKET (self));
 
-  g_return_if_fail (visit.breaker != NULL);
-  g_return_if_fail (state < MEDIATOR_CIRCUIT_ISOLATED);
-
-  visit.policy = self->policy;
-  visit.shared = _mediator_partitions_acquire (visit.breaker->own->circuits, self->partition);
-
-  if (state == MEDIATOR_CIRCUIT_OPEN || state != _mediator_shared_circuit_get_state (visit.shared))
-    {
-      gint64 closes_at =
-          mediator_clock_get_time (self->clock) + open_left_ms * G_TIME_SPAN_MILLISECOND;
-
-      if (follow_state (&visit, state, closes_at - visit.breaker->limits.open_for))
-        flush_events_later (visit.breaker);
-    }
-
-  _mediator_partition_release (visit.shared);
+  mediator_breaker_report_state (self->breaker, self->clock, self->policy, self->partition, state,
+                                 open_left_ms);
 }

@@ -203,6 +203,7 @@ breaker_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
   MediatorBreaker *last = _mediator_breaker_get_current (MEDIATOR_BREAKER (previous));
 
   g_return_if_fail (last != self);
+  g_return_if_fail (!g_atomic_int_get (&self->is_in_a_route));
 
   _mediator_store_choice_adopt (&self->store, &last->store);
   g_set_object (&self->own, last->own);
@@ -465,14 +466,16 @@ force_closed (gpointer circuit, gpointer self)
 void
 mediator_breaker_reset (MediatorBreaker *self)
 {
+  g_autoptr (GPtrArray) policies = NULL;
   MediatorBreakerStore *store;
 
   g_return_if_fail (MEDIATOR_IS_BREAKER (self));
 
   self = _mediator_breaker_get_current (self);
   store = _mediator_store_choice_get (&self->store);
-  if (store != NULL)
-    mediator_breaker_store_reset (store, self);
+  policies = _mediator_local_breaker_store_dup_policies (self->own);
+  for (guint i = 0; store != NULL && i < policies->len; i++)
+    mediator_breaker_store_reset (store, self, policies->pdata[i]);
 
   _mediator_partitions_foreach (self->own->circuits, force_closed, self);
   mediator_strategy_flush_events (MEDIATOR_STRATEGY (self));

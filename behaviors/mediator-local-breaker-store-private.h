@@ -48,7 +48,14 @@ struct _MediatorLocalBreakerStore
   Partitions *circuits;
   SharedCircuit *unnamed;
   Tally *tally;
+
+  GMutex policies_lock;
+  GPtrArray *policies; /* the names under which its breakers have used another store */
 };
+
+void _mediator_local_breaker_store_note_policy (MediatorLocalBreakerStore *self,
+                                                const char *policy);
+GPtrArray *_mediator_local_breaker_store_dup_policies (MediatorLocalBreakerStore *self);
 
 Circuit *_mediator_shared_circuit_lock (SharedCircuit *self);
 void _mediator_shared_circuit_unlock (SharedCircuit *self);

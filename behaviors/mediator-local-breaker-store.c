@@ -165,7 +165,7 @@ close_circuit (gpointer shared, gpointer user_data)
 }
 
 static void
-store_reset (MediatorBreakerStore *store, MediatorBreaker *breaker)
+store_reset (MediatorBreakerStore *store, MediatorBreaker *breaker, const char *policy)
 {
   _mediator_partitions_foreach (MEDIATOR_LOCAL_BREAKER_STORE (store)->circuits, close_circuit,
                                 NULL);
@@ -179,6 +179,34 @@ store_init (MediatorBreakerStoreInterface *iface)
   iface->reset = store_reset;
 }
 
+static gboolean
+is_same_name (gconstpointer a, gconstpointer b)
+{
+  return g_strcmp0 (a, b) == 0;
+}
+
+void
+_mediator_local_breaker_store_note_policy (MediatorLocalBreakerStore *self, const char *policy)
+{
+  g_mutex_lock (&self->policies_lock);
+  if (!g_ptr_array_find_with_equal_func (self->policies, policy, is_same_name, NULL))
+    g_ptr_array_add (self->policies, g_strdup (policy));
+  g_mutex_unlock (&self->policies_lock);
+}
+
+GPtrArray *
+_mediator_local_breaker_store_dup_policies (MediatorLocalBreakerStore *self)
+{
+  GPtrArray *copy = g_ptr_array_new_with_free_func (g_free);
+
+  g_mutex_lock (&self->policies_lock);
+  for (guint i = 0; i < self->policies->len; i++)
+    g_ptr_array_add (copy, g_strdup (self->policies->pdata[i]));
+  g_mutex_unlock (&self->policies_lock);
+
+  return copy;
+}
+
 static void
 mediator_local_breaker_store_finalize (GObject *object)
 {
@@ -186,6 +214,8 @@ mediator_local_breaker_store_finalize (GObject *object)
 
   _mediator_partitions_unref (self->circuits);
   _mediator_tally_free (self->tally);
+  g_ptr_array_unref (self->policies);
+  g_mutex_clear (&self->policies_lock);
 
   G_OBJECT_CLASS (mediator_local_breaker_store_parent_class)->finalize (object);
 }
@@ -204,6 +234,8 @@ mediator_local_breaker_store_init (MediatorLocalBreakerStore *self)
   self->tally = _mediator_tally_new ();
   self->unnamed = _mediator_partitions_acquire (self->circuits, NULL);
   self->unnamed->tally = self->tally;
+  self->policies = g_ptr_array_new_with_free_func (g_free);
+  g_mutex_init (&self->policies_lock);
 }
 
 /**

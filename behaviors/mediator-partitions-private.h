@@ -48,7 +48,6 @@ typedef void (*PartitionFunc) (gpointer state, gpointer user_data);
   }
 
 Partitions *_mediator_partitions_new (const PartitionClass *klass, int max_partitions);
-Partitions *_mediator_partitions_ref (Partitions *self);
 void _mediator_partitions_unref (Partitions *self);
 void _mediator_partitions_set_max (Partitions *self, int max_partitions);
 
@@ -57,8 +56,6 @@ void _mediator_partitions_set_max (Partitions *self, int max_partitions);
 gpointer _mediator_partitions_acquire (Partitions *self, const char *key);
 /* Like acquire, but returns %NULL instead of adding a partition. */
 gpointer _mediator_partitions_find (Partitions *self, const char *key);
-/* Acquires once more a state that the caller holds. */
-gpointer _mediator_partition_hold (gpointer state);
 /* The table must still be alive. */
 void _mediator_partition_release (gpointer state);
 
@@ -69,16 +66,5 @@ const char *_mediator_partition_get_name (gconstpointer state);
 guint _mediator_partitions_count (Partitions *self);
 /* Visits every state, in use or not, under the table's lock. */
 void _mediator_partitions_foreach (Partitions *self, PartitionFunc func, gpointer user_data);
-
-static inline const char *
-_mediator_partition_get_key (MediatorPartition partition, MediatorFrame *frame)
-{
-  if (partition == MEDIATOR_PARTITION_NONE)
-    return NULL;
-
-  return partition == MEDIATOR_PARTITION_KEY
-             ? mediator_frame_get_key (frame)
-             : mediator_kind_get_name (mediator_frame_get_kind (frame));
-}
 
 G_END_DECLS

@@ -210,12 +210,6 @@ _mediator_partitions_new (const PartitionClass *klass, int max_partitions)
   return self;
 }
 
-Partitions *
-_mediator_partitions_ref (Partitions *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
 static void
 partitions_clear (gpointer data)
 {
@@ -253,21 +247,6 @@ gpointer
 _mediator_partitions_find (Partitions *self, const char *key)
 {
   return use_key (self, key, FALSE);
-}
-
-gpointer
-_mediator_partition_hold (gpointer state)
-{
-  Entry *entry = entry_of (state);
-
-  if (!entry->is_permanent)
-    {
-      g_mutex_lock (&entry->table->lock);
-      entry->users++;
-      g_mutex_unlock (&entry->table->lock);
-    }
-
-  return state;
 }
 
 void

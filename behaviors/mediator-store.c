@@ -143,13 +143,13 @@ GObject *
 mediator_store_open (GType store_type, const char *uri, GError **error)
 {
   g_autoptr (Registration) registration = NULL;
-  g_autofree char *scheme = NULL;
+  const char *scheme;
 
   g_return_val_if_fail (G_TYPE_IS_INTERFACE (store_type), NULL);
   g_return_val_if_fail (uri != NULL, NULL);
 
   /* Without the slashes, what looks like a scheme could be part of a login. */
-  scheme = g_uri_parse_scheme (uri);
+  scheme = g_uri_peek_scheme (uri);
   if (scheme == NULL || !g_str_has_prefix (uri + strlen (scheme), "://"))
     {
       g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
