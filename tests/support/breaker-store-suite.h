@@ -1,0 +1,406 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+/* What every MediatorBreakerStore that keeps circuits must do, seen through
+ * real breakers.
+ *
+ * A remote store has its own clock, so the suite runs in real time, with only
+ * lower bounds on it. A user sees its own results at once, and those of another
+ * user soon. */
+
+#include "sending.h"
+
+G_BEGIN_DECLS
+
+#define LONG_MS 3600000
+#define SHORT_MS 30
+
+/* Returns a reference. The stores that it gives for one policy must share their
+ * circuits, as those of separate processes would. */
+typedef MediatorBreakerStore *(*BreakerStoreOpener) (const char *policy);
+
+typedef struct
+{
+  BreakerStoreOpener open;
+  void (*test) (gconstpointer self);
+  gboolean async;
+  char *policy;
+} BreakerStoreCase;
+
+typedef struct
+{
+  MediatorDispatcher *dispatcher;
+  MediatorBreaker *breaker;
+  MediatorOptions *options;
+  gboolean async;
+  int retry_after_ms; /* of the last call */
+} StoreUser;
+
+/* A call that has asked to pass, and waits in its handler if it may. */
+typedef struct
+{
+  MediatorCall *call;
+  MediatorOutcome *outcome;
+} HeldCall;
+
+/* In the letters of user_call(). */
+static inline gboolean
+answer_as (MediatorCall *call, char letter)
+{
+  if (letter == '.' || letter == '-')
+    return mediator_call_return_int (call, 1);
+
+  return mediator_call_return_error (
+      call, g_error_new_literal (
+                G_IO_ERROR, letter == 'n' ? G_IO_ERROR_NOT_FOUND : G_IO_ERROR_FAILED, "Scripted"));
+}
+
+static inline gboolean
+answer_as_asked (MediatorCall *call, gpointer data, GError **error)
+{
+  const GValue *request = mediator_call_get_request (call);
+
+  if (G_VALUE_HOLDS_POINTER (request))
+    return keep_call (call, &((HeldCall *) g_value_get_pointer (request))->call, error);
+
+  return answer_as (call, (char) g_value_get_int (request));
+}
+
+/* Takes over @breaker. */
+static inline StoreUser
+user_new (const char *policy, MediatorBreaker *breaker, gboolean async)
+{
+  StoreUser self = { mediator_dispatcher_new (), breaker, mediator_options_new (), async };
+  g_autoptr (GError) error = NULL;
+  MediatorResilient *resilient = mediator_resilient_new (policy, &error, breaker, NULL);
+
+  g_assert_no_error (error);
+  add_handler (self.dispatcher, "work", MEDIATOR_RUN_ASYNC, answer_as_asked, NULL);
+  take_behavior (self.dispatcher, "*", resilient);
+
+  return self;
+}
+
+static inline StoreUser
+user_open (const BreakerStoreCase *store_case, const char *first_setting, ...)
+{
+  g_autoptr (MediatorBreakerStore) store = store_case->open (store_case->policy);
+  g_autoptr (GObject) model = NULL;
+  int consecutive, minimum, window, open_for, probes, lease;
+  double ratio;
+  va_list args;
+
+  va_start (args, first_setting);
+  model = g_object_new_valist (MEDIATOR_TYPE_BREAKER, first_setting, args);
+  va_end (args);
+  g_object_get (model, "consecutive-failures", &consecutive, "failure-ratio", &ratio,
+                "minimum-calls", &minimum, "window-ms", &window, "open-for-ms", &open_for, "probes",
+                &probes, "probe-lease-ms", &lease, NULL);
+
+  return user_new (store_case->policy,
+                   g_object_new (MEDIATOR_TYPE_BREAKER, "consecutive-failures", consecutive,
+                                 "failure-ratio", ratio, "minimum-calls", minimum, "window-ms",
+                                 window, "open-for-ms", open_for, "probes", probes,
+                                 "probe-lease-ms", lease > 0 ? lease : LONG_MS, "partition",
+                                 MEDIATOR_PARTITION_KEY, "store-object", store, "store-timeout-ms",
+                                 PATIENCE_MS, NULL),
+                   store_case->async);
+}
+
+static inline void
+user_close (StoreUser *self)
+{
+  mediator_options_free (self->options);
+  g_object_unref (self->dispatcher);
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (StoreUser, user_close)
+
+/* Makes a call that would succeed (`.`), fail (`x`) or count neither way (`n`).
+ * Returns the same letter, or `-` if it was refused. */
+static inline char
+user_call (StoreUser *self, char letter)
+{
+  g_autoptr (MediatorOutcome) outcome = NULL;
+  GValue request = G_VALUE_INIT;
+
+  g_value_set_int (g_value_init (&request, G_TYPE_INT), letter);
+  outcome = send_value (self->dispatcher, self->async, "work", &request, self->options, NULL);
+  self->retry_after_ms = outcome->retry_after_ms;
+
+  if (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN)
+    return letter == '-' ? '.' : letter;
+
+  g_assert_cmpstr (mediator_outcome_get_reason (outcome), ==, "circuit-open");
+
+  return '-';
+}
+
+#define assert_user_calls(user, calls)                                                             \
+  G_STMT_START                                                                                     \
+  {                                                                                                \
+    char results[] = calls;                                                                        \
+    for (char *letter = results; *letter != '\0'; letter++)                                        \
+      *letter = user_call (user, *letter);                                                         \
+    g_assert_cmpstr (results, ==, calls);                                                          \
+  }                                                                                                \
+  G_STMT_END
+
+/* Returns whether the call was admitted. */
+static inline gboolean
+user_hold (StoreUser *self, HeldCall *held)
+{
+  GValue request = G_VALUE_INIT;
+
+  *held = (HeldCall){ NULL };
+  g_value_set_pointer (g_value_init (&request, G_TYPE_POINTER), held);
+  mediator_dispatcher_send_full_async (self->dispatcher, "work", &request, self->options, NULL,
+                                       keep_outcome, &held->outcome);
+  while (held->call == NULL && held->outcome == NULL)
+    g_main_context_iteration (NULL, TRUE);
+
+  g_clear_pointer (&held->outcome, mediator_outcome_free);
+
+  return held->call != NULL;
+}
+
+static inline void
+held_end (HeldCall *held, char letter)
+{
+  answer_as (held->call, letter);
+  iterate_until_set (&held->outcome);
+  mediator_outcome_free (held->outcome);
+  g_object_unref (held->call);
+}
+
+/* Sends calls that count neither way, until the user has caught up. */
+#define assert_user_comes_to(user, state)                                                          \
+  assert_eventually (user_call (user, 'n') != '\0'                                                 \
+                     && mediator_breaker_get_state ((user)->breaker) == (state))
+
+static inline void
+breaker_store_counts_failures_in_a_row (gconstpointer data)
+{
+  g_auto (StoreUser) user =
+      user_open (data, "consecutive-failures", 3, "open-for-ms", LONG_MS, NULL);
+
+  assert_user_calls (&user, "xx.xx.xxnx--");
+  g_assert_cmpint (user.retry_after_ms, >, LONG_MS / 2);
+  g_assert_cmpint (user.retry_after_ms, <=, LONG_MS);
+  g_assert_cmpint (mediator_breaker_get_state (user.breaker), ==, MEDIATOR_CIRCUIT_OPEN);
+  g_assert_cmpuint (mediator_breaker_count_trips (user.breaker), ==, 1);
+}
+
+static inline void
+breaker_store_counts_a_ratio (gconstpointer data)
+{
+  g_auto (StoreUser) user = user_open (data, "failure-ratio", 0.5, "minimum-calls", 6, "window-ms",
+                                       LONG_MS, "open-for-ms", LONG_MS, NULL);
+
+  assert_user_calls (&user, "xx......xxxx-");
+  mediator_options_set_key (user.options, "few");
+  assert_user_calls (&user, "xxxxxn.x-");
+}
+
+static inline void
+breaker_store_forgets_old_calls (gconstpointer data)
+{
+  g_auto (StoreUser) user = user_open (data, "failure-ratio", 0.5, "minimum-calls", 3, "window-ms",
+                                       SHORT_MS, "open-for-ms", LONG_MS, NULL);
+
+  for (int i = 0; i < 3; i++)
+    {
+      assert_user_calls (&user, "xxn");
+      g_usleep (10 * G_TIME_SPAN_MILLISECOND * SHORT_MS);
+    }
+}
+
+static inline void
+breaker_store_adds_up_all_users (gconstpointer data)
+{
+  g_auto (StoreUser) first =
+      user_open (data, "consecutive-failures", 3, "open-for-ms", LONG_MS, NULL);
+  g_auto (StoreUser) second =
+      user_open (data, "consecutive-failures", 3, "open-for-ms", LONG_MS, NULL);
+  g_auto (StoreUser) newcomer =
+      user_open (data, "consecutive-failures", 3, "open-for-ms", LONG_MS, NULL);
+
+  assert_user_calls (&first, "xx");
+  assert_user_calls (&second, "x");
+  assert_user_comes_to (&first, MEDIATOR_CIRCUIT_OPEN);
+  assert_user_comes_to (&second, MEDIATOR_CIRCUIT_OPEN);
+  assert_user_calls (&newcomer, "-");
+}
+
+static inline void
+breaker_store_admits_only_its_probes (gconstpointer data)
+{
+  g_auto (StoreUser) first =
+      user_open (data, "consecutive-failures", 1, "open-for-ms", SHORT_MS, "probes", 2, NULL);
+  g_auto (StoreUser) second =
+      user_open (data, "consecutive-failures", 1, "open-for-ms", SHORT_MS, "probes", 2, NULL);
+  HeldCall probes[2];
+
+  assert_user_calls (&first, "x");
+  assert_eventually (user_hold (&first, &probes[0]));
+  g_assert_true (user_hold (&second, &probes[1]));
+  assert_user_calls (&first, "-");
+  assert_user_calls (&second, "-");
+
+  held_end (&probes[0], '.');
+  assert_user_calls (&first, "-");
+  held_end (&probes[1], 'n');
+  assert_user_calls (&second, ".n");
+  assert_user_comes_to (&first, MEDIATOR_CIRCUIT_CLOSED);
+  assert_user_comes_to (&second, MEDIATOR_CIRCUIT_CLOSED);
+}
+
+static inline void
+breaker_store_reopens_and_closes_clean (gconstpointer data)
+{
+  g_auto (StoreUser) user =
+      user_open (data, "consecutive-failures", 2, "open-for-ms", SHORT_MS, NULL);
+  gint64 failed_at;
+  HeldCall probe;
+
+  assert_user_calls (&user, "xx");
+  assert_eventually (user_hold (&user, &probe));
+  failed_at = g_get_monotonic_time ();
+  held_end (&probe, 'x');
+
+  assert_eventually (user_call (&user, '.') == '.');
+  g_assert_cmpint (g_get_monotonic_time () - failed_at, >=,
+                   (SHORT_MS - 1) * G_TIME_SPAN_MILLISECOND);
+  assert_user_calls (&user, "xn.n");
+  g_assert_cmpuint (mediator_breaker_count_trips (user.breaker), ==, 2);
+}
+
+static inline void
+breaker_store_ends_a_lease (gconstpointer data)
+{
+  g_auto (StoreUser) user = user_open (data, "consecutive-failures", 1, "open-for-ms", SHORT_MS,
+                                       "probe-lease-ms", SHORT_MS, NULL);
+  HeldCall old, new;
+
+  assert_user_calls (&user, "x");
+  assert_eventually (user_hold (&user, &old));
+  assert_eventually (user_hold (&user, &new));
+
+  held_end (&old, '.');
+  held_end (&new, 'x');
+  assert_user_calls (&user, "nn");
+  g_assert_cmpint (mediator_breaker_get_state (user.breaker), ==, MEDIATOR_CIRCUIT_CLOSED);
+}
+
+static inline void
+breaker_store_ignores_late_results (gconstpointer data)
+{
+  g_auto (StoreUser) user =
+      user_open (data, "consecutive-failures", 1, "open-for-ms", SHORT_MS, NULL);
+  HeldCall late[3], probe;
+
+  for (guint i = 0; i < G_N_ELEMENTS (late); i++)
+    g_assert_true (user_hold (&user, &late[i]));
+  assert_user_calls (&user, "x");
+  assert_eventually (user_hold (&user, &probe));
+
+  held_end (&late[0], '.');
+  held_end (&late[1], 'x');
+  assert_user_calls (&user, "-");
+  held_end (&probe, '.');
+  held_end (&late[2], 'x');
+  assert_user_calls (&user, "nn");
+  g_assert_cmpuint (mediator_breaker_count_trips (user.breaker), ==, 1);
+}
+
+static inline void
+breaker_store_keeps_partitions_apart (gconstpointer data)
+{
+  const char *const keys[] = { NULL, "", "a", "A", "a:b", "a%3Ab", "a b\r\n", "*", "\xff", "\xfe" };
+  g_auto (StoreUser) user =
+      user_open (data, "consecutive-failures", 1, "open-for-ms", LONG_MS, NULL);
+  g_auto (StoreUser) newcomer =
+      user_open (data, "consecutive-failures", 1, "open-for-ms", LONG_MS, NULL);
+
+  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
+    {
+      mediator_options_set_key (user.options, keys[i]);
+      assert_user_calls (&user, ".x-");
+    }
+
+  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
+    {
+      mediator_options_set_key (newcomer.options, keys[i]);
+      assert_user_calls (&newcomer, "-");
+      g_assert_cmpint (mediator_breaker_get_partition_state (newcomer.breaker, keys[i]), ==,
+                       MEDIATOR_CIRCUIT_OPEN);
+    }
+}
+
+static inline void
+breaker_store_resets_for_all (gconstpointer data)
+{
+  g_auto (StoreUser) first =
+      user_open (data, "consecutive-failures", 2, "open-for-ms", LONG_MS, NULL);
+  g_auto (StoreUser) second =
+      user_open (data, "consecutive-failures", 2, "open-for-ms", LONG_MS, NULL);
+
+  mediator_options_set_key (first.options, "failing");
+  assert_user_calls (&first, "x");
+  mediator_options_set_key (first.options, NULL);
+  assert_user_calls (&first, "xx-");
+  assert_user_calls (&second, "-");
+
+  mediator_breaker_reset (first.breaker);
+  assert_user_calls (&first, ".");
+  assert_user_comes_to (&second, MEDIATOR_CIRCUIT_CLOSED);
+  mediator_options_set_key (first.options, "failing");
+  assert_user_calls (&first, "xnx-");
+}
+
+static inline void
+run_breaker_store_case (gconstpointer data)
+{
+  g_autofree char *policy = g_uuid_string_random ();
+  BreakerStoreCase store_case = *(const BreakerStoreCase *) data;
+
+  store_case.policy = policy;
+  store_case.test (&store_case);
+}
+
+/* Adds each test under @prefix, blocking and async. */
+static inline void
+add_breaker_store_suite (const char *prefix, BreakerStoreOpener open)
+{
+  static const struct
+  {
+    const char *name;
+    void (*test) (gconstpointer data);
+  } tests[] = {
+    { "counts-failures-in-a-row", breaker_store_counts_failures_in_a_row },
+    { "counts-a-ratio", breaker_store_counts_a_ratio },
+    { "forgets-old-calls", breaker_store_forgets_old_calls },
+    { "adds-up-all-users", breaker_store_adds_up_all_users },
+    { "admits-only-its-probes", breaker_store_admits_only_its_probes },
+    { "reopens-and-closes-clean", breaker_store_reopens_and_closes_clean },
+    { "ends-a-lease", breaker_store_ends_a_lease },
+    { "ignores-late-results", breaker_store_ignores_late_results },
+    { "keeps-partitions-apart", breaker_store_keeps_partitions_apart },
+    { "resets-for-all", breaker_store_resets_for_all },
+  };
+
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (tests); i++)
+    {
+      BreakerStoreCase store_case = { open, tests[i / 2].test, i % 2 == 1 };
+      g_autofree char *path =
+          g_strjoin ("/", prefix, tests[i / 2].name, store_case.async ? "async" : "blocking", NULL);
+
+      g_test_add_data_func_full (path, g_memdup2 (&store_case, sizeof store_case),
+                                 run_breaker_store_case, g_free);
+    }
+}
+
+G_END_DECLS
