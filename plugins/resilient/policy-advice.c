@@ -97,12 +97,26 @@ warn_if_outlasts (
   return TRUE;
 }
 
+static gboolean
+is_retried (const Review *self)
+{
+  for (guint i = self->index; i-- > 0 && get_layer (self, i)->name != find_outer (self).name;)
+    {
+      if (MEDIATOR_IS_RETRY (get_layer (self, i)->behavior))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
 static void
 review_timeout (const Review *self)
 {
   if (get_int (self->layer, "idle-ms") == MEDIATOR_UNLIMITED)
     warn_if_outlasts (self, "after", get_int (self->layer, "after-ms"), find_outer (self),
-                      "this timeout never expires");
+                      is_retried (self)
+                          ? "it never expires, and an attempt that hangs leaves no room for a retry"
+                          : "it never expires");
   else
     warn_if_outlasts (self, "idle", get_int (self->layer, "idle-ms"),
                       find_tightest (self, 0, self->index + 1), "no attempt ever counts as idle");
@@ -181,6 +195,19 @@ review_hedge (const Review *self)
                       "a slow attempt times out before it is hedged");
 }
 
+/* Retries and queues can make a call outlast the timeouts inside it. */
+static gboolean
+can_wait_inside (const Review *self)
+{
+  for (guint i = self->index + 1; i < self->policy->layers->len; i++)
+    {
+      if (!MEDIATOR_IS_TIMEOUT (get_layer (self, i)->behavior))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
 static void
 review_policy (const Policy *policy, PolicyReport *report)
 {
@@ -197,8 +224,11 @@ review_policy (const Policy *policy, PolicyReport *report)
       else if (MEDIATOR_IS_HEDGE (review.layer->behavior))
         review_hedge (&review);
       else if (MEDIATOR_IS_BREAKER (review.layer->behavior))
-        warn_if_outlasts (&review, "slow-after", get_int (review.layer, "slow-after-ms"),
-                          find_outer (&review), "a call times out before it counts as slow");
+        warn_if_outlasts (
+            &review, "slow-after", get_int (review.layer, "slow-after-ms"),
+            find_tightest (&review, 0,
+                           can_wait_inside (&review) ? review.index : policy->layers->len),
+            "a call times out before it counts as slow");
     }
 }
 

@@ -180,6 +180,7 @@ parse_entry (Parser *parser, char *line)
   char *equals = strchr (line, '=');
   PolicyEntry entry = { parser->place };
   g_autofree char *key = NULL;
+  g_autofree char *value = NULL;
 
   if (equals != NULL)
     *equals = '\0';
@@ -197,7 +198,9 @@ parse_entry (Parser *parser, char *line)
   key = policy_text_fold (line);
   entry.key = g_string_chunk_insert (strings, key);
   entry.place.key = g_string_chunk_insert (strings, line);
-  entry.value = g_string_chunk_insert (strings, policy_text_strip (equals + 1));
+  entry.text = g_string_chunk_insert (strings, policy_text_strip (equals + 1));
+  value = policy_parse_string (entry.text);
+  entry.value = g_string_chunk_insert (strings, value);
 
   if (parser->group != NULL)
     add_entry (parser, &entry);

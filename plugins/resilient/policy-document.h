@@ -13,7 +13,8 @@ typedef struct
 {
   PolicyPlace place; /* with the key as it was written */
   const char *key;   /* folded */
-  const char *value;
+  const char *text;  /* as it was written */
+  const char *value; /* the same, without quotes around it */
 } PolicyEntry;
 
 typedef struct

@@ -106,8 +106,8 @@ policy_draft_set (PolicyDraft *self,
   if (pspec == NULL)
     return FALSE;
 
-  g_hash_table_insert (self->texts, pspec, (gpointer) entry->value);
-  if (policy_setting_parse (pspec, entry->value, &value, &error))
+  g_hash_table_insert (self->texts, pspec, (gpointer) entry->text);
+  if (policy_setting_parse (pspec, entry->text, &value, &error))
     add_value (self, pspec->name, &value);
   else
     {

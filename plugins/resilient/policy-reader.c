@@ -204,6 +204,17 @@ suggest_key (Reader *self, const char *key, PolicyDraft *only)
   return policy_text_suggest (key, (const char *const *) keys);
 }
 
+static char *
+suggest_strategy (Reader *self, const char *name)
+{
+  g_autofree const char **names = g_new0 (const char *, self->drafts->len + 1);
+
+  for (guint i = 0; i < self->drafts->len; i++)
+    names[i] = policy_draft_get_name (self->drafts->pdata[i]);
+
+  return policy_text_suggest (name, names);
+}
+
 static gboolean
 was_complained_of (Reader *self, const char *name)
 {
@@ -229,13 +240,17 @@ read_setting (Reader *self, const PolicyEntry *entry)
   else if (dot != NULL && was_complained_of (self, name))
     return;
 
-  suggestion = suggest_key (self, draft != NULL ? dot + 1 : entry->key, draft);
   if (draft == NULL && dot != NULL && policy_find_type (name, NULL) != G_TYPE_INVALID)
-    policy_report_add (self->report, &entry->place, "“%s” is not among this policy's strategies%s",
-                       name, g_str_has_suffix (suggestion, "?") ? suggestion : "");
-  else
-    policy_report_add (self->report, &entry->place, "unknown %s%s",
-                       draft != NULL ? "setting" : "key", suggestion);
+    {
+      suggestion = suggest_strategy (self, name);
+      policy_report_add (self->report, &entry->place,
+                         "“%s” is not among this policy's strategies%s", name, suggestion);
+      return;
+    }
+
+  suggestion = suggest_key (self, draft != NULL ? dot + 1 : entry->key, draft);
+  policy_report_add (self->report, &entry->place, "unknown %s%s", draft != NULL ? "setting" : "key",
+                     suggestion);
 }
 
 static void

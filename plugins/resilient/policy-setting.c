@@ -136,18 +136,17 @@ parse_variant (const GVariantType *type, const char *text, GError **error)
   return variant;
 }
 
-/* A setting of any type. Plain values are plain; `variant 42` keeps one a GVariant. */
+/* A setting of any type. Only containers stay a GVariant. */
 static gboolean
 parse_any (const char *text, GValue *value, GError **error)
 {
-  const char *wrapped = policy_text_after_word (text, "variant");
-  g_autoptr (GVariant) variant = parse_variant (NULL, wrapped != NULL ? wrapped : text, error);
+  g_autoptr (GVariant) variant = parse_variant (NULL, text, error);
   g_auto (GValue) any = G_VALUE_INIT;
 
   if (variant == NULL)
     return FALSE;
 
-  if (wrapped != NULL || g_variant_is_container (variant))
+  if (g_variant_is_container (variant))
     g_value_set_variant (g_value_init (&any, G_TYPE_VARIANT), variant);
   else
     g_dbus_gvariant_to_gvalue (variant, &any);
@@ -173,7 +172,7 @@ parse_typed (GParamSpec *pspec, const char *text, GValue *value, GError **error)
   else if (G_TYPE_IS_FLAGS (type) && policy_parse_flags (text, type, &flags, &problem))
     g_value_set_flags (value, flags);
   else if (type == G_TYPE_STRING)
-    g_value_take_string (value, policy_parse_string (text));
+    g_value_set_string (value, text);
   else if (type == G_TYPE_STRV)
     g_value_take_boxed (value, policy_text_split (text));
   else if (type == G_TYPE_VARIANT)
@@ -194,12 +193,17 @@ parse_typed (GParamSpec *pspec, const char *text, GValue *value, GError **error)
 gboolean
 policy_setting_parse (GParamSpec *pspec, const char *text, GValue *value, GError **error)
 {
+  /* In GVariant text, quotes have a meaning. */
+  gboolean is_variant = pspec->value_type == G_TYPE_VARIANT || pspec->value_type == G_TYPE_VALUE
+                        || g_str_equal (pspec->name, "variant");
+  g_autofree char *plain = is_variant ? g_strdup (text) : policy_parse_string (text);
+
   g_value_init (value, pspec->value_type);
 
   if (*text == '\0')
     return policy_fail (error, "has no value");
 
-  return parse_typed (pspec, text, value, error)
+  return parse_typed (pspec, plain, value, error)
          && (!g_param_value_validate (pspec, value)
              || policy_fail_on (error, text, "is not a value that it takes"));
 }

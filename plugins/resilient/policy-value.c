@@ -257,7 +257,8 @@ char *
 policy_parse_string (const char *text)
 {
   gsize length = strlen (text);
-  gboolean quoted = length >= 2 && (*text == '"' || *text == '\'') && text[length - 1] == *text;
+  gboolean quoted =
+      (*text == '"' || *text == '\'') && strchr (text + 1, *text) == text + length - 1;
 
   return quoted ? g_strndup (text + 1, length - 2) : g_strdup (text);
 }

@@ -3,6 +3,7 @@
 /* The module as an application meets it: loaded by libpeas, with real files. */
 
 #include "rig.h"
+#include "support.h"
 
 #include <glib/gstdio.h>
 #include <mediator-peas.h>
@@ -16,23 +17,12 @@
 typedef struct
 {
   Rig *rig;
-  char *folder;
-  char *path;
+  const char *path;
   MediatorPeasHost *host;
   GObject *plugin;
   guint n_reloaded;
   guint n_failed;
 } Site;
-
-static void
-write_in_place (const char *path, const char *text)
-{
-  FILE *file = fopen (path, "w");
-
-  g_assert_nonnull (file);
-  g_assert_cmpint (fputs (text, file), >=, 0);
-  g_assert_no_errno (fclose (file));
-}
 
 static void
 write_by_rename (const char *path, const char *text)
@@ -49,11 +39,10 @@ site_new (Rig *rig, const char *text)
   Site *self = g_new0 (Site, 1);
 
   self->rig = rig;
-  self->folder = g_dir_make_tmp ("policy-XXXXXX", NULL);
-  self->path = g_build_filename (self->folder, "app.policy", NULL);
+  self->path = "app.policy";
   self->host = mediator_peas_host_new (rig->dispatcher);
   mediator_peas_host_add_search_path (self->host, modules);
-  write_in_place (self->path, text);
+  write_file (self->path, text);
 
   return self;
 }
@@ -61,19 +50,8 @@ site_new (Rig *rig, const char *text)
 static void
 site_free (Site *self)
 {
-  g_autoptr (GDir) folder = g_dir_open (self->folder, 0, NULL);
-  const char *name;
-
   g_object_unref (self->host);
-  while ((name = g_dir_read_name (folder)) != NULL)
-    {
-      g_autofree char *path = g_build_filename (self->folder, name, NULL);
-
-      g_assert_no_errno (g_remove (path));
-    }
-  g_assert_no_errno (g_rmdir (self->folder));
-  g_free (self->folder);
-  g_free (self->path);
+  g_assert_no_errno (g_remove (self->path));
   g_free (self);
 }
 
@@ -114,7 +92,7 @@ reload_with (Site *self, const char *text)
 {
   gboolean loaded = FALSE;
 
-  write_in_place (self->path, text);
+  write_file (self->path, text);
   g_signal_emit_by_name (self->plugin, "reload", &loaded);
 
   return loaded;
@@ -138,8 +116,8 @@ assert_problem (Site *self, const char *part)
   g_object_get (self->plugin, "problem", &problem, NULL);
   if (part == NULL)
     g_assert_cmpstr (problem, ==, NULL);
-  else if (problem == NULL || strstr (problem, part) == NULL)
-    g_error ("“%s” is not in “%s”", part, problem);
+  else
+    assert_contains (problem, part);
 }
 
 #define assert_attempts(site, n) g_assert_cmpuint (rig_send ((site)->rig, FAILS)->n_starts, ==, n)
@@ -195,7 +173,7 @@ test_watch (Rig *rig)
 {
   g_autoptr (Site) site = site_load (site_new (rig, RETRY (2)), TRUE);
 
-  write_in_place (site->path, RETRY (3));
+  write_file (site->path, RETRY (3));
   wait_for (&site->n_reloaded);
   assert_attempts (site, 3);
 
@@ -211,7 +189,7 @@ test_watch (Rig *rig)
   assert_problem (site, "app.policy");
   assert_attempts (site, 5);
 
-  write_in_place (site->path, RETRY (6));
+  write_file (site->path, RETRY (6));
   wait_for (&site->n_reloaded);
   assert_problem (site, NULL);
   assert_attempts (site, 6);
@@ -221,12 +199,12 @@ static void
 test_watch_link (Rig *rig)
 {
   g_autoptr (Site) site = site_new (rig, "");
-  g_autofree char *first = g_build_filename (site->folder, "first", NULL);
-  g_autofree char *second = g_build_filename (site->folder, "second", NULL);
-  g_autofree char *link = g_build_filename (site->folder, "link", NULL);
+  const char *first = "first";
+  const char *second = "second";
+  const char *link = "link";
 
-  write_in_place (first, RETRY (2));
-  write_in_place (second, RETRY (3));
+  write_file (first, RETRY (2));
+  write_file (second, RETRY (3));
   g_assert_no_errno (symlink (first, link));
   g_assert_no_errno (g_rename (link, site->path));
   site_load (site, TRUE);
@@ -236,7 +214,7 @@ test_watch_link (Rig *rig)
   wait_for (&site->n_reloaded);
   assert_attempts (site, 3);
 
-  write_in_place (second, RETRY (4));
+  write_file (second, RETRY (4));
   wait_for (&site->n_reloaded);
   assert_attempts (site, 4);
 }
@@ -255,13 +233,13 @@ test_half_written (Rig *rig)
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {
-      write_in_place (site->path, cases[i][0]);
+      write_file (site->path, cases[i][0]);
       wait_for (&site->n_failed);
       assert_problem (site, cases[i][1]);
       assert_attempts (site, 12);
     }
 
-  write_in_place (site->path, HEAD "strategies = retry\nretry.backoff = none\n[end]\n");
+  write_file (site->path, HEAD "strategies = retry\nretry.backoff = none\n[end]\n");
   wait_for (&site->n_reloaded);
   assert_attempts (site, 3);
 }
@@ -293,6 +271,49 @@ test_bucket_survives (Rig *rig)
   assert_attempts (site, 1);
   g_assert_true (reload_with (site, LIMIT "rate-limit.per = 2s"));
   assert_attempts (site, 0);
+}
+
+static void
+test_circuit_survives (Rig *rig)
+{
+#define BREAKER HEAD "strategies = breaker\nbreaker.consecutive-failures = 1\n"
+  g_autoptr (Site) site = site_load (site_new (rig, BREAKER), FALSE);
+  g_autoptr (MediatorBreaker) breaker = NULL;
+
+  assert_attempts (site, 1);
+  g_assert_true (reload_with (site, BREAKER "breaker.probes = 2"));
+  assert_attempts (site, 0);
+
+  breaker = look_up (site, "p", "breaker");
+  g_assert_cmpint (mediator_breaker_get_state (breaker), ==, MEDIATOR_CIRCUIT_OPEN);
+  mediator_breaker_reset (breaker);
+  assert_attempts (site, 1);
+}
+
+static void
+test_failed_reload_changes_no_limit (Rig *rig)
+{
+  g_autoptr (Site) site =
+      site_load (site_new (rig, HEAD "strategies = bulkhead\nbulkhead.limit = 1"), FALSE);
+
+  rig_start (rig, SCRIPT ({ 100, GIVES_OK }));
+  g_assert_false (
+      reload_with (site, HEAD "strategies = bulkhead\nbulkhead.limit = 2\n[q]\npreset = none"));
+  assert_attempts (site, 0);
+  rig_settle (rig);
+}
+
+static void
+test_warns_once (Rig *rig)
+{
+#define LATE_HEDGE HEAD "strategies = timeout; hedge\ntimeout.after = 1s\n"
+  g_autoptr (Site) site = site_new (rig, LATE_HEDGE);
+
+  g_test_expect_message ("Mediator", G_LOG_LEVEL_WARNING,
+                         "*app.policy:3: [p] hedge.delay: 1s is not shorter than*");
+  site_load (site, FALSE);
+  g_test_assert_expected_messages ();
+  g_assert_true (reload_with (site, LATE_HEDGE "hedge.max-attempts = 3"));
 }
 
 static void
@@ -330,7 +351,7 @@ test_many_kinds (Rig *rig)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, NULL);
+  support_init (&argc, &argv);
 
   rig_add_all ("/plugin/applies-while-loaded", test_load_and_unload);
   rig_add ("/plugin/rejection-is-refused", test_rejection_is_refused);
@@ -339,9 +360,13 @@ main (int argc, char **argv)
   rig_add_mode ("/plugin/follows-a-link-that-is-turned", RIG_ASYNC, test_watch_link);
   rig_add_mode ("/plugin/half-written-file-leaves-the-policy", RIG_ASYNC, test_half_written);
   rig_add_mode ("/plugin/reload-keeps-permits-and-wakes-waiters", RIG_ASYNC, test_permits_survive);
+  rig_add ("/plugin/reload-keeps-a-circuit-open", test_circuit_survives);
+  rig_add_mode ("/plugin/failed-reload-changes-no-limit", RIG_ASYNC,
+                test_failed_reload_changes_no_limit);
+  rig_add_mode ("/plugin/warns-once-of-what-cannot-work", RIG_ASYNC, test_warns_once);
   rig_add ("/plugin/reload-keeps-a-bucket", test_bucket_survives);
   rig_add ("/plugin/unchanged-strategy-stays-the-same-object", test_lookup);
   rig_add_mode ("/plugin/reloads-ten-thousand-policies", RIG_ASYNC, test_many_kinds);
 
-  return g_test_run ();
+  return support_run ();
 }

@@ -172,6 +172,8 @@ print_worst_case (const Policy *policy)
 
   if (worst.latency == MEDIATOR_NEVER)
     latency = g_strdup ("unbounded");
+  else if (worst.latency > G_TIME_SPAN_SECOND && worst.latency % G_TIME_SPAN_SECOND != 0)
+    latency = g_strdup_printf ("%.3fs", (double) worst.latency / G_TIME_SPAN_SECOND);
   else if (worst.latency / 1000 < MEDIATOR_UNLIMITED)
     latency = mediator_format_duration ((int) (worst.latency / 1000));
   else

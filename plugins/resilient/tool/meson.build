@@ -27,3 +27,5 @@ policy_tool = executable(
   # So that it runs from any prefix, also one that has been moved.
   install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN/..' / get_option('libdir'),
 )
+
+install_man('mediator-policy.1')

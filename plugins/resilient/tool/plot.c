@@ -25,7 +25,7 @@
 #define TROUBLE 0xc01c28
 
 /* Blue and orange differ for every kind of colour vision. */
-static const guint32 colors[N_SIMULATIONS] = { 0x1c71d8, 0xe66100 };
+static const guint32 colors[N_SIMULATIONS] = { 0x1c71d8, 0xffa348 };
 
 typedef enum
 {
@@ -287,13 +287,18 @@ draw_series (const Plot *self, const Panel *panel, guint run)
     {
       double x = get_x (self, self->times[i]), y = get_y (panel, panel->values[run][i]);
 
-      /* Twice, so that a lone point is a dot. */
-      for (guint j = 0; !isnan (y) && j < (self->n_points == 1 ? 2 : 1); j++)
-        cairo_line_to (self->cr, x, y);
+      if (isnan (y))
+        continue;
+
+      /* So that a lone point is a dot. */
+      if (!cairo_has_current_point (self->cr))
+        cairo_move_to (self->cr, x, y);
+      cairo_line_to (self->cr, x, y);
     }
 
+  /* The line beneath is wider, so that it shows where the two agree. */
   set_color (self->cr, colors[run], 1);
-  cairo_set_line_width (self->cr, run == 0 ? 2 : 1.5);
+  cairo_set_line_width (self->cr, run == 0 ? 1.75 : 3.25);
   cairo_stroke (self->cr);
 }
 

@@ -7,7 +7,8 @@
 #include "tool.h"
 
 /* An unlimited retry of an attempt that always fails would never end. */
-#define MAX_ATTEMPTS 2000000
+#define MAX_ATTEMPTS 100000
+#define MAX_ATTEMPTS_IN_ALL 20000000
 #define MAX_TIME (G_MAXINT64 / 4)
 
 /* For calls that name none. No policy file can name it. */
@@ -48,7 +49,8 @@ handle (MediatorCall *call, gpointer data, GError **error)
   Replay *self = data;
   gint64 now = stage_now (&self->stage);
 
-  if (self->endless != NULL || ++self->n_attempts > MAX_ATTEMPTS || now > MAX_TIME)
+  if (self->endless != NULL || run->starts->len == MAX_ATTEMPTS
+      || ++self->n_attempts > MAX_ATTEMPTS_IN_ALL || now > MAX_TIME)
     {
       self->endless = self->endless != NULL ? self->endless : run->script;
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "Stopped");
@@ -194,9 +196,9 @@ play (Replay *self, GPtrArray *calls, const char *label, GError **error)
 
   if (self->endless != NULL)
     return policy_fail (error,
-                        "%s:%u: the call was still going after %d attempts in all, which is the "
-                        "limit; give it a “cancel_at”, or the policy a total timeout",
-                        label, self->endless->line, MAX_ATTEMPTS);
+                        "%s:%u: the call was still going at the limit of %d attempts a call, or %d "
+                        "in all; give it a “cancel_at”, or the policy a total timeout",
+                        label, self->endless->line, MAX_ATTEMPTS, MAX_ATTEMPTS_IN_ALL);
 
   for (guint i = 0; i < runs->len; i++)
     {

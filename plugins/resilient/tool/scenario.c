@@ -56,9 +56,10 @@ blame (const char *option, gboolean is_fine, GError **error)
 {
   if (!is_fine)
     {
-      g_prefix_error (error, "--%s: ", option);
-      (*error)->domain = G_OPTION_ERROR;
-      (*error)->code = G_OPTION_ERROR_BAD_VALUE;
+      g_autoptr (GError) cause = g_steal_pointer (error);
+
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--%s: %s", option,
+                   cause->message);
     }
 
   return is_fine;

@@ -70,6 +70,8 @@ read_time (JsonObject *object, const char *name, double most, gint64 *time, GErr
 
   if (node == NULL)
     return TRUE;
+  if (type == G_TYPE_STRING)
+    return policy_fail (error, "“%s” must be a number of milliseconds, with no quotes", name);
   if (!(number >= 0 && number <= most))
     return policy_fail (error, "“%s” must be a number of milliseconds from 0 to %.0f", name, most);
 
@@ -106,11 +108,11 @@ read_gives (JsonObject *object, Gives *gives, GError **error)
 
   for (*gives = 0; names[*gives] != NULL; ++*gives)
     {
-      if (g_ascii_strcasecmp (text, names[*gives]) == 0)
+      if (g_ascii_strcasecmp (policy_text_strip (text), names[*gives]) == 0)
         return TRUE;
     }
 
-  return policy_fail_unknown (error, "value of “gives”,", text, names);
+  return policy_fail_unknown (error, "“gives”", text, names);
 }
 
 static gboolean
@@ -221,8 +223,7 @@ parse_line (const char *start, gsize length, guint number, GPtrArray *calls, GEr
 
   parser = json_parser_new ();
   if (!json_parser_load_from_data (parser, line, -1, NULL))
-    return policy_fail (error, "this is not valid JSON, near column %u",
-                        json_parser_get_current_pos (parser));
+    return policy_fail (error, "this is not valid JSON");
 
   call = g_new (ScriptedCall, 1);
   *call = (ScriptedCall){ .line = number,
@@ -250,6 +251,9 @@ script_parse (const char *label, const char *text, gsize length, GError **error)
       if (!parse_line (lines.start, lines.length, lines.number, calls, &problem))
         policy_report_take (report, &place, &problem);
     }
+
+  if (calls->len == 0 && policy_report_check (report, NULL))
+    policy_report_add (report, &(PolicyPlace){ 0 }, "the file has no call");
 
   return policy_report_check (report, error) ? g_steal_pointer (&calls) : NULL;
 }
