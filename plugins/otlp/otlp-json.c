@@ -1,0 +1,298 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* OTLP's JSON is that of protobuf, with 64-bit integers as strings, except that
+ * ids are hex and enums must be numbers. */
+
+#include "otlp-json.h"
+
+#include <json-glib/json-glib.h>
+
+#define SPAN_KIND_INTERNAL 1
+#define SPAN_FLAG_SAMPLED 1
+#define STATUS_CODE_ERROR 2
+#define AGGREGATION_TEMPORALITY_CUMULATIVE 2
+
+#define MAX_COMPLAINT_LENGTH 200
+
+static void
+set_text (JsonObject *object, const char *name, const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+
+  /* JSON-GLib 1.6 forgets to escape this one control character. */
+  json_object_set_string_member (object, name, g_strdelimit (valid, "\x1f", ' '));
+}
+
+static JsonNode *
+uint64_new (guint64 number)
+{
+  char digits[24];
+
+  g_snprintf (digits, sizeof digits, "%" G_GUINT64_FORMAT, number);
+
+  return json_node_init_string (json_node_alloc (), digits);
+}
+
+static void
+set_time (JsonObject *object, const char *name, gint64 microseconds)
+{
+  json_object_set_member (object, name, uint64_new ((guint64) microseconds * 1000));
+}
+
+static JsonObject *
+add_object (JsonObject *parent, const char *name)
+{
+  JsonObject *child = json_object_new ();
+
+  json_object_set_object_member (parent, name, child);
+
+  return child;
+}
+
+static JsonArray *
+ensure_array (JsonObject *parent, const char *name)
+{
+  if (!json_object_has_member (parent, name))
+    json_object_set_array_member (parent, name, json_array_new ());
+
+  return json_object_get_array_member (parent, name);
+}
+
+static JsonObject *
+append_object (JsonObject *parent, const char *array_name)
+{
+  JsonObject *child = json_object_new ();
+
+  json_array_add_object_element (ensure_array (parent, array_name), child);
+
+  return child;
+}
+
+static JsonObject *
+append_attribute (JsonObject *owner, const char *key)
+{
+  JsonObject *attribute = append_object (owner, "attributes");
+
+  set_text (attribute, "key", key);
+
+  return add_object (attribute, "value");
+}
+
+static void
+add_text_attribute (JsonObject *owner, const char *key, const char *text)
+{
+  if (text != NULL)
+    set_text (append_attribute (owner, key), "stringValue", text);
+}
+
+static void
+add_count_attribute (JsonObject *owner, const char *key, guint count)
+{
+  if (count > 0)
+    json_object_set_member (append_attribute (owner, key), "intValue", uint64_new (count));
+}
+
+/* Fills in the envelope, and returns the object that holds the spans or metrics. */
+static JsonObject *
+begin_request (JsonObject *request,
+               const char *resources,
+               const char *scopes,
+               GHashTable *attributes)
+{
+  JsonObject *envelope = append_object (request, resources);
+  JsonObject *resource = add_object (envelope, "resource");
+  JsonObject *holder = append_object (envelope, scopes);
+  JsonObject *scope = add_object (holder, "scope");
+  GHashTableIter iter;
+  gpointer key, value;
+
+  g_hash_table_iter_init (&iter, attributes);
+  while (g_hash_table_iter_next (&iter, &key, &value))
+    add_text_attribute (resource, key, value);
+
+  set_text (scope, "name", "libmediator");
+  set_text (scope, "version", PACKAGE_VERSION);
+
+  return holder;
+}
+
+static GBytes *
+end_request (JsonObject *request)
+{
+  g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), request);
+  char *text = json_to_string (root, FALSE);
+
+  return g_bytes_new_take (text, strlen (text));
+}
+
+static void
+encode_event (JsonObject *object, const MediatorSpanEvent *timed)
+{
+  const MediatorEvent *event = timed->event;
+
+  set_time (object, "timeUnixNano", timed->time);
+  set_text (object, "name", event->name);
+  add_text_attribute (object, "mediator.policy", event->policy);
+  add_text_attribute (object, "mediator.strategy", event->source);
+  add_text_attribute (object, "mediator.detail", event->detail);
+  add_count_attribute (object, "mediator.attempt", event->attempt);
+  add_count_attribute (object, "mediator.delay_ms", MAX (event->delay_ms, 0));
+}
+
+static void
+encode_span (JsonObject *object, const MediatorSpan *span)
+{
+  g_autofree char *name = g_strconcat (span->kind, span->attempt > 0 ? " attempt" : "", NULL);
+
+  set_text (object, "traceId", span->trace.trace_id);
+  set_text (object, "spanId", span->trace.span_id);
+  if (span->trace.state != NULL)
+    set_text (object, "traceState", span->trace.state);
+  if (span->parent_id[0] != '\0')
+    set_text (object, "parentSpanId", span->parent_id);
+  json_object_set_int_member (object, "flags", SPAN_FLAG_SAMPLED);
+  set_text (object, "name", name);
+  json_object_set_int_member (object, "kind", SPAN_KIND_INTERNAL);
+  set_time (object, "startTimeUnixNano", span->start_time);
+  set_time (object, "endTimeUnixNano", span->end_time);
+
+  add_text_attribute (object, "mediator.kind", span->kind);
+  add_text_attribute (object, "mediator.outcome", span->outcome);
+  add_text_attribute (object, "error.type", span->error_type);
+  add_count_attribute (object, "mediator.attempt", span->attempt);
+  add_count_attribute (object, "mediator.attempts", span->n_attempts);
+
+  for (guint i = 0; i < span->n_events; i++)
+    encode_event (append_object (object, "events"), &span->events[i]);
+  if (span->n_dropped_events > 0)
+    json_object_set_int_member (object, "droppedEventsCount", span->n_dropped_events);
+  if (span->error_type != NULL)
+    json_object_set_int_member (add_object (object, "status"), "code", STATUS_CODE_ERROR);
+}
+
+/* Makes an ExportTraceServiceRequest. */
+GBytes *
+otlp_json_encode_spans (GHashTable *resource, GPtrArray *spans)
+{
+  g_autoptr (JsonObject) request = json_object_new ();
+  JsonObject *holder = begin_request (request, "resourceSpans", "scopeSpans", resource);
+
+  for (guint i = 0; i < spans->len; i++)
+    encode_span (append_object (holder, "spans"), spans->pdata[i]);
+
+  return end_request (request);
+}
+
+static void
+encode_point (JsonObject *object, GVariant *point, GVariant *bounds)
+{
+  g_autoptr (GVariantIter) attributes = NULL;
+  g_autoptr (GVariantIter) buckets = NULL;
+  const char *key, *text;
+  guint64 count;
+  double sum;
+
+  g_variant_lookup (point, "attributes", "a{ss}", &attributes);
+  while (g_variant_iter_next (attributes, "{&s&s}", &key, &text))
+    add_text_attribute (object, key, text);
+
+  g_variant_lookup (point, "value", "t", &count);
+  json_object_set_member (object, bounds != NULL ? "count" : "asInt", uint64_new (count));
+  if (bounds == NULL)
+    return;
+
+  g_variant_lookup (point, "sum", "d", &sum);
+  json_object_set_double_member (object, "sum", sum);
+  json_object_set_member (object, "explicitBounds", json_gvariant_serialize (bounds));
+
+  g_variant_lookup (point, "buckets", "at", &buckets);
+  while (g_variant_iter_next (buckets, "t", &count))
+    json_array_add_element (ensure_array (object, "bucketCounts"), uint64_new (count));
+}
+
+static const char *
+get_string (GVariant *dictionary, const char *key)
+{
+  const char *value = NULL;
+
+  g_variant_lookup (dictionary, key, "&s", &value);
+
+  return value;
+}
+
+static void
+encode_metric (JsonObject *holder, const char *name, GVariant *metric, gint64 start, gint64 now)
+{
+  g_autoptr (GVariant) points = g_variant_lookup_value (metric, "points", NULL);
+  g_autoptr (GVariant) bounds = g_variant_lookup_value (metric, "bounds", NULL);
+  const char *type = get_string (metric, "type");
+  gboolean is_counter = g_str_equal (type, "counter");
+  JsonObject *object, *data;
+
+  if (g_variant_n_children (points) == 0)
+    return;
+
+  object = append_object (holder, "metrics");
+  set_text (object, "name", name);
+  set_text (object, "description", get_string (metric, "description"));
+  set_text (object, "unit", get_string (metric, "unit"));
+
+  data = add_object (object, is_counter ? "sum" : type);
+  if (is_counter)
+    json_object_set_boolean_member (data, "isMonotonic", TRUE);
+  if (!g_str_equal (type, "gauge"))
+    json_object_set_int_member (data, "aggregationTemporality", AGGREGATION_TEMPORALITY_CUMULATIVE);
+
+  for (gsize i = 0; i < g_variant_n_children (points); i++)
+    {
+      g_autoptr (GVariant) point = g_variant_get_child_value (points, i);
+
+      object = append_object (data, "dataPoints");
+      set_time (object, "startTimeUnixNano", start);
+      set_time (object, "timeUnixNano", now);
+      encode_point (object, point, bounds);
+    }
+}
+
+/* Makes an ExportMetricsServiceRequest of what mediator_telemetry_collect()
+ * gave, or %NULL if it would have no point. */
+GBytes *
+otlp_json_encode_metrics (GHashTable *resource, GVariant *metrics, gint64 start, gint64 now)
+{
+  g_autoptr (JsonObject) request = json_object_new ();
+  JsonObject *holder = begin_request (request, "resourceMetrics", "scopeMetrics", resource);
+  const char *name;
+  GVariantIter iter;
+  GVariant *metric;
+
+  g_variant_iter_init (&iter, metrics);
+  while (g_variant_iter_loop (&iter, "{&s@a{sv}}", &name, &metric))
+    encode_metric (holder, name, metric, start, now);
+
+  return json_object_has_member (holder, "metrics") ? end_request (request) : NULL;
+}
+
+/* Gets what a collector says of a request that it took only in part, as one
+ * line of ASCII, or %NULL if it says nothing. */
+char *
+otlp_json_dup_complaint (const char *response, gsize length)
+{
+  g_autoptr (JsonParser) parser = json_parser_new_immutable ();
+  g_autoptr (JsonReader) reader = NULL;
+  g_autofree char *text = NULL;
+
+  if (length == 0 || !json_parser_load_from_data (parser, response, (gssize) length, NULL)
+      || json_parser_get_root (parser) == NULL)
+    return NULL;
+
+  reader = json_reader_new (json_parser_get_root (parser));
+  if (!json_reader_read_member (reader, "partialSuccess")
+      || json_reader_count_members (reader) <= 0)
+    return NULL;
+
+  json_reader_read_member (reader, "errorMessage");
+  text = g_strndup (json_reader_is_value (reader) ? json_reader_get_string_value (reader) : NULL,
+                    MAX_COMPLAINT_LENGTH);
+
+  return g_strescape (text != NULL ? text : "no reason given", NULL);
+}
