@@ -58,12 +58,14 @@ endforeach
 
 if get_option('tests')
   subdir('tests')
-  foreach folder : ['docs/examples/c', 'docs/examples/python', 'docs/examples/js', 'docs/examples/vala', 'docs/examples/plugins', 'docs/examples/demo']
+  foreach folder : ['docs/examples/c', 'docs/examples/python', 'docs/examples/js', 'docs/examples/vala', 'docs/examples/plugins']
     if fs.exists(folder / 'meson.build')
       subdir(folder)
     endif
   endforeach
 endif
+
+subdir('docs/examples/demo')
 
 if get_option('docs').enabled()
   subdir('docs')
