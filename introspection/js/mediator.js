@@ -7,12 +7,15 @@ import Native from 'gi://Mediator?version=1.0';
 import {Call} from './mediator/call.js';
 import {Dispatcher} from './mediator/dispatcher.js';
 import {Aggregate, BadSetting, Invalid, Refused, Rejected} from './mediator/errors.js';
-import {Pipeline, Resilient, resilient} from './mediator/pipeline.js';
-import {listen, predicate, strategyClass} from './mediator/settings.js';
+import {Pipeline, Resilient, resilient, standard} from './mediator/pipeline.js';
+import {predicate, strategyClass} from './mediator/settings.js';
+import {Stream} from './mediator/stream.js';
+import {listen} from './mediator/telemetry.js';
+import {validation} from './mediator/validation.js';
 
 const strategies = Object.fromEntries(
-    ['Breaker', 'Bulkhead', 'Chaos', 'Fallback', 'Hedge', 'RateLimit', 'Retry', 'Timeout']
-        .filter(name => Native[name]).map(name => [name, strategyClass(Native[name])]));
+    ['Breaker', 'Bulkhead', 'Chaos', 'Fallback', 'Hedge', 'Logging', 'RateLimit', 'Retry', 'Telemetry', 'Timeout']
+        .map(name => [name, strategyClass(Native[name])]));
 
 // Whatever needs no translation, such as ManualClock and the enums, comes from the typelib.
 export default Object.freeze({
@@ -27,8 +30,11 @@ export default Object.freeze({
     Refused,
     Rejected,
     Resilient,
+    Stream,
     listen,
     predicate,
     resilient,
+    standard,
     strategyClass,
+    validation,
 });

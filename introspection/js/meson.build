@@ -2,6 +2,8 @@ if not is_variable('mediator_gir')
   subdir_done()
 endif
 
+subdir('native')
+
 # One file, so that an application can bundle it.
 js_module = custom_target(
   'mediator.js',
@@ -10,6 +12,10 @@ js_module = custom_target(
     'mediator/errors.js',
     'mediator/send.js',
     'mediator/call.js',
+    'mediator/step.js',
+    'mediator/stream.js',
+    'mediator/telemetry.js',
+    'mediator/validation.js',
     'mediator/settings.js',
     'mediator/pipeline.js',
     'mediator/dispatcher.js',
@@ -25,16 +31,16 @@ js_module = custom_target(
 #   test(name, gjs, args: ['-m', files('script.js')], env: js_test_env, depends: js_test_depends)
 # The script imports introspection/js/mediator.js from the source tree, by a relative path.
 gjs = find_program('gjs', version: '>= 1.74', required: false)
-js_test_depends = [mediator_gir[1], js_module]
+js_test_depends = [mediator_gir[1], gjs_native_gir[1], js_module]
 js_test_env = environment({
   'G_DEBUG': 'fatal-warnings',
   'GIO_USE_VFS': 'local',
   'GIO_USE_PROXY_RESOLVER': 'dummy',
   'MEDIATOR_JS_BUNDLE': js_module.full_path(),
 })
-foreach folder : ['introspection', 'introspection/peas', 'introspection/soup']
+foreach folder : ['introspection', 'introspection/js/native', 'introspection/peas', 'introspection/soup']
   js_test_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / folder)
 endforeach
-foreach folder : ['libmediator', 'behaviors', 'behaviors/soup', 'plugins/host']
+foreach folder : ['libmediator', 'behaviors', 'behaviors/soup', 'introspection/js/native', 'plugins/host']
   js_test_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / folder)
 endforeach

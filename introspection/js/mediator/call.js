@@ -3,13 +3,18 @@
 // Runs functions as handlers and behaviors: return, throw and await become answers.
 
 import Gio from 'gi://Gio';
+import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
+import Glue from 'gi://MediatorGjs?version=1.0';
 
 import {Dispatcher} from './dispatcher.js';
-import {makeFailure, readOutcome} from './errors.js';
+import {describeThrown, makeFailure, readOutcome} from './errors.js';
+import {Stream, makeProducer} from './stream.js';
+import {traceHeaders} from './telemetry.js';
 import {
-    cleanText, expectDuration, expectFunction, expectText, isThenable, pack, packNumber, unpack,
+    MAX_SPARES, cleanText, expectDuration, expectFunction, expectText, isGenerator, isInstance, isThenable, makeForeign,
+    pack, unpack,
 } from './values.js';
 
 /**
@@ -23,21 +28,35 @@ function makeCancelled() {
     return new Gio.IOErrorEnum({code: Gio.IOErrorEnum.CANCELLED, message: 'Operation was cancelled'});
 }
 
-/** @type {(step: Step, native: any) => boolean} */
-let visit;
+/** @type {any[]} */
+const spareVisits = [];
+
+/**
+ * Runs a step for the call that C has just begun, with a new Call or as a part of `call`.
+ *
+ * @type {(step: Step, call?: Call) => boolean}
+ */
+export let enter;
 
 /** One visit of a request to a handler or behavior. */
 export class Call {
     // Dropped with the answer. A closure that C holds, such as one connected to the cancellable,
     // often captures its call, and no collector could break that cycle.
     /** @type {any} */
-    #native;
+    #visit = null;
 
-    /** @type {(() => void) | null} */
+    // A generator keeps one Call, whose visit is each read in turn. This is what it began as.
+    /** @type {{visit: any, kind: string, attempt: number, key?: string, dispatcher: any} | null} */
+    #origin = null;
+
+    /** @type {((visit: any) => void) | null} */
     #decision = null;
 
     /** @type {(Result & {outcome: any})[] | null} */
     #runs = null;
+
+    /** @type {string[][] | null} */
+    #violations = null;
 
     /** @type {Set<() => void> | null} */
     #cleanups = null;
@@ -47,19 +66,17 @@ export class Call {
     /** @type {any} */
     #request;
 
-    /** @param {any} native */
-    constructor(native) {
-        this.#native = native;
-    }
-
     static {
-        visit = (step, native) => {
-            const call = new Call(native);
+        enter = (step, call = new Call()) => {
+            call.#visit = spareVisits.pop() ?? new Glue.Visit();
 
             try {
-                call.#request = native.get_request();
+                const request = unpack(call.#visit.accept());
 
-                const returned = step(unpack(call.#request), call);
+                if (call.#origin === null)
+                    call.#request = request;
+
+                const returned = step(request, call);
 
                 if (isThenable(returned))
                     Promise.resolve(returned).then(value => call.#end(true, value), error => call.#end(false, error));
@@ -78,73 +95,112 @@ export class Call {
      * @param {unknown} result the value, or what was thrown
      */
     #end(ok, result) {
+        const visit = this.#visit;
+        let answer;
+
         this.#cleanups?.forEach(cleanup => cleanup());
 
         try {
-            this.#answer(ok, result);
+            answer = this.#choose(ok, result);
         } catch (error) {
-            this.#answer(false, error);
+            answer = this.#choose(false, error);
         }
 
-        this.#native = this.#request = this.#decision = this.#runs = this.#cleanups = null;
+        // First, since answering may begin the next read.
+        this.#visit = this.#decision = this.#runs = this.#violations = this.#cleanups = null;
+        answer(visit);
+
+        if (this.#origin === null)
+            this.#request = undefined;
+        if (visit !== this.#origin?.visit && spareVisits.length < MAX_SPARES)
+            spareVisits.push(visit);
     }
 
     /**
      * @param {boolean} ok
-     * @param {unknown} result
+     * @param {any} result
+     * @returns {(visit: any) => void} answers
      */
-    #answer(ok, result) {
+    #choose(ok, result) {
         // What the rest of the route gave goes on as it came, with all that C knows about it.
         const run = this.#runs?.find(r => r.ok === ok && Object.is(ok ? r.value : r.error, result));
-        const native = this.#native;
 
         if (ok && this.#decision)
-            this.#decision();
-        else if (run)
-            native.return_outcome(run.outcome);
-        else if (!ok)
-            native.return_outcome(makeFailure(result));
-        else if (typeof result === 'number')
-            native.return_value(packNumber(result, native.get_kind()?.get_response_type()));
-        else
-            native.return_value(pack(result));
+            return this.#decision;
+        if (run)
+            return visit => visit.return_outcome(run.outcome);
+        if (!ok && isInstance(result, GLib.Error))
+            return visit => visit.return_outcome(makeFailure(result));
+        if (!ok)
+            return visit => visit.return_exception(makeForeign(result), describeThrown(result));
+        if (result instanceof Stream)
+            return visit => visit.return_value(result.native);
+        if (!isGenerator(result))
+            return visit => visit.return_value(pack(result));
+
+        const {kind, attempt, key} = this;
+
+        this.#origin = {visit: this.#visit, kind, attempt, key, dispatcher: this.#live.dup_dispatcher()};
+
+        return visit => visit.return_stream(...makeProducer(result, this));
+    }
+
+    get #liveVisit() {
+        if (this.#visit === null)
+            throw new TypeError('This call has been answered');
+
+        return this.#visit;
+    }
+
+    // A generator that is a behavior runs the rest of the route from its first read.
+    get #routeVisit() {
+        return this.#origin?.visit ?? this.#liveVisit;
     }
 
     get #live() {
-        if (this.#native === null)
-            throw new TypeError('This call has been answered');
-
-        return this.#native;
+        return this.#liveVisit.get_call();
     }
 
     /** @returns {any} the Mediator.Call, or null once it is answered */
     get native() {
-        return this.#native;
+        return this.#visit?.get_call() ?? null;
     }
 
     /** @returns {string} the name of the request's kind */
     get kind() {
-        return this.#live.get_kind()?.get_name();
+        return this.#origin?.kind ?? this.#live.get_kind()?.get_name();
     }
 
     /** @returns {number} which attempt this is, from 1 */
     get attempt() {
-        return this.#live.get_attempt();
+        return this.#origin?.attempt ?? this.#liveVisit.get_attempt();
     }
 
     /** @returns {string | undefined} what strategies partition their state by */
     get key() {
-        return this.#live.get_key() ?? undefined;
+        return this.#origin?.key ?? this.#live.get_key() ?? undefined;
     }
 
     /** @returns {any} the Gio.Cancellable of this attempt */
     get cancellable() {
-        return this.#live.get_cancellable();
+        return this.#liveVisit.get_cancellable();
+    }
+
+    /** @returns {number} the time left for this attempt, or Infinity */
+    get remainingMs() {
+        const left = this.#live.get_remaining_ms();
+
+        return left < 0 ? Infinity : left;
     }
 
     /** @returns {boolean} whether the sender cancelled, or this attempt timed out or lost */
     get cancelled() {
         return this.#live.is_cancelled();
+    }
+
+    /** @returns {import('./telemetry.js').TraceHeaders} the headers that continue this attempt's trace */
+    get trace() {
+        return traceHeaders(this.#live.get_trace());
     }
 
     /** @returns {Result | undefined} what a recovery step or a fallback is called about */
@@ -156,7 +212,7 @@ export class Call {
 
     /** @returns {Dispatcher} the dispatcher that the request was sent to */
     get dispatcher() {
-        const native = this.#live.dup_dispatcher();
+        const native = this.#origin?.dispatcher ?? this.#live.dup_dispatcher();
 
         if (native === null)
             throw new TypeError('This call has no dispatcher');
@@ -187,27 +243,27 @@ export class Call {
 
     /** Says that the failure to come is not worth repeating. */
     markPermanent() {
-        this.#native?.mark_permanent();
+        this.native?.mark_permanent();
     }
 
     /** Says that the failure to come left no effect. */
     markSafeToRepeat() {
-        this.#native?.mark_safe_to_repeat();
+        this.native?.mark_safe_to_repeat();
     }
 
     /** @param {number} milliseconds the least time to wait before the answer to come is retried */
     setRetryAfterMs(milliseconds) {
-        this.#native?.set_retry_after_ms(expectDuration(milliseconds, 'A retry-after hint'));
+        this.native?.set_retry_after_ms(expectDuration(milliseconds, 'A retry-after hint'));
     }
 
     /** Says that something was done that cannot be done twice. */
     commit() {
-        this.#native?.commit();
+        this.native?.commit();
     }
 
     /** Starts every idle timeout around this call afresh. */
     reportProgress() {
-        this.#native?.report_progress();
+        this.native?.report_progress();
     }
 
     /**
@@ -283,6 +339,18 @@ export class Call {
     }
 
     /**
+     * Publishes a notification that inherits what a nested request does.
+     *
+     * @param {any} kind
+     * @param {unknown} [event]
+     * @param {SendOptions} [options]
+     * @returns {Promise<void>}
+     */
+    publish(kind, event, options) {
+        return this.dispatcher.publish(...this.#nest(kind, event, options));
+    }
+
+    /**
      * @param {any} kind
      * @param {any} request
      * @param {SendOptions} [options]
@@ -296,13 +364,8 @@ export class Call {
 
     /** @param {unknown[]} request the request for the rest of the route, or none for the same */
     #passOn(request) {
-        if (request.length > 0 || this.#requestReplaced) {
-            const [value] = request.length > 0 ? request : [unpack(this.#request)];
-
-            this.#live.set_request(typeof value === 'number'
-                ? packNumber(value, this.#live.get_kind()?.get_request_type())
-                : pack(value));
-        }
+        if (request.length > 0 || this.#requestReplaced)
+            this.#routeVisit.set_request(pack(request.length > 0 ? request[0] : this.#request));
         this.#requestReplaced = request.length > 0;
     }
 
@@ -328,7 +391,7 @@ export class Call {
     next(...request) {
         const promise = new Promise((resolve, reject) => {
             this.#passOn(request);
-            this.#live.next((/** @type {any} */ _call, /** @type {any} */ outcome) => {
+            this.#routeVisit.get_call().next((/** @type {any} */ _call, /** @type {any} */ outcome) => {
                 // GJS only borrows a boxed argument.
                 const {ok, value, error} = this.#record(outcome.copy());
 
@@ -356,12 +419,23 @@ export class Call {
     nextSync(...request) {
         this.#passOn(request);
 
-        const {ok, value, error} = this.#record(this.#live.next_sync());
+        const {ok, value, error} = this.#record(this.#routeVisit.get_call().next_sync());
 
         if (!ok)
             throw error;
 
         return value;
+    }
+
+    /** @returns {{name: string, run: () => Promise<void>}[]} for a publisher: the subscribers, in order */
+    get subscribers() {
+        return this.#live.dup_subscribers().map((/** @type {string} */ name, /** @type {number} */ index) => ({
+            name,
+            run: () => {
+                this.#live.select_subscriber(index);
+                return this.next();
+            },
+        }));
     }
 
     /**
@@ -370,10 +444,8 @@ export class Call {
      * @param {...unknown} request another request, if any
      */
     proceed(...request) {
-        const native = this.#live;
-
         this.#passOn(request);
-        this.#decision = () => native.proceed();
+        this.#decide(visit => visit.proceed());
     }
 
     /**
@@ -384,52 +456,31 @@ export class Call {
      * @param {number} [retryAfterMs]
      */
     refuse(reason, description, retryAfterMs = 0) {
-        const native = this.#live;
         const details = [
             expectText(reason, 'A reason'),
             expectText(description, 'A description'),
             expectDuration(retryAfterMs, 'retryAfterMs'),
         ];
 
-        this.#decision = () => native.refuse(...details);
+        this.#decide(visit => visit.refuse(...details));
     }
-}
 
-/**
- * Makes a handler or behavior that is run, cancelled and freed only on this thread.
- *
- * @param {Step} step
- * @param {any} [original] the user's function, if `step` only adapts it
- * @returns {any} a Mediator.Callback
- */
-export function makeCallback(step, original = step) {
-    const isAsync = original[Symbol.toStringTag] === 'AsyncFunction';
-    const flags = Native.RunFlags.THIS_THREAD | (isAsync ? Native.RunFlags.ASYNC : 0);
-    const name = typeof original.name === 'string' && original.name !== '' ? cleanText(original.name) : null;
+    /**
+     * Once the step returns, answers with an Invalid that has every violation given here.
+     *
+     * @param {string} field the field that is wrong, or '' for the whole request
+     * @param {string} code a short word from a fixed set, for programs to match
+     * @param {string} message what is wrong, for people
+     */
+    addViolation(field, code, message) {
+        const violations = this.#violations ??= [];
 
-    return Native.Callback.new(name, flags, visit.bind(null, step));
-}
+        violations.push([field, code, message].map(text => cleanText(String(text))));
+        this.#decide(visit => visit.return_outcome(Native.Outcome.new_invalid(new GLib.Variant('a(sss)', violations))));
+    }
 
-/**
- * @param {any} step a function, a pipeline, or an object that implements `type`
- * @param {any} type Mediator.Handler or Mediator.Behavior
- * @returns {any} an object that implements `type`
- */
-export function toStep(step, type) {
-    if (typeof step === 'function')
-        return makeCallback(step);
-
-    const native = step?.native ?? step;
-    const isHandler = type === Native.Handler;
-
-    if (!(native instanceof type))
-        throw new TypeError(`Expected a function or a Mediator.${isHandler ? 'Handler' : 'Behavior'}`);
-
-    // A class written in JavaScript must not be called on another thread either.
-    if (!String(native.constructor).startsWith('class'))
-        return native;
-
-    return isHandler
-        ? Native.Callback.new_for_handler(native, Native.RunFlags.THIS_THREAD)
-        : Native.Callback.new_for_behavior(native, Native.RunFlags.THIS_THREAD);
+    /** @param {(visit: any) => void} answer */
+    #decide(answer) {
+        this.#decision = this.#liveVisit && answer;
+    }
 }

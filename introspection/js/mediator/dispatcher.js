@@ -2,16 +2,18 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {toStep} from './call.js';
-import {valueOf} from './errors.js';
-import {awaitFinish, awaitOutcome, packOptions} from './send.js';
+import {awaitFinish, expectCancellable, makeParcel, packPublishMode, sendLater, sendNow} from './send.js';
 import {construct} from './settings.js';
-import {expectNoMore, nameKind, pack, packNumber} from './values.js';
+import {makeOutcomeHook, toStep} from './step.js';
+import {readStream} from './stream.js';
+import {expectInteger, expectNoMore, nameKind} from './values.js';
 
 /**
  * @typedef {import('./call.js').Step} Step
  * @typedef {import('./send.js').SendOptions} SendOptions
  * @typedef {import('./values.js').KindName} KindName
+ * @typedef {(result: any, request: any, call: import('./call.js').Call) => unknown} OutcomeHook
+ * @typedef {{priority?: number, wraps?: string[]}} Placement a lower priority is further out, or earlier
  */
 
 /** @type {WeakMap<object, Dispatcher>} */
@@ -79,14 +81,132 @@ export class Dispatcher {
     /**
      * @param {KindName} pattern a kind, or a glob
      * @param {Step | object} behavior a function, a pipeline or a Mediator.Behavior
-     * @param {{priority?: number, wraps?: string[]}} [options] a lower priority is further out
+     * @param {Placement} [options]
      * @returns {number} for remove()
      */
     addBehavior(pattern, behavior, {priority = 0, wraps = ['request', 'subscriber'], ...rest} = {}) {
         expectNoMore(rest);
 
         return this.native.add_behavior_full(
-            nameKind(pattern), toStep(behavior, Native.Behavior), priority, toWraps(wraps));
+            nameKind(pattern), toStep(behavior, Native.Behavior), expectInteger(priority, 'priority'), toWraps(wraps));
+    }
+
+    /**
+     * @param {KindName} pattern
+     * @param {number} hook a Mediator.Hook
+     * @param {any} handler
+     * @param {Placement} [options]
+     * @returns {number}
+     */
+    #addHook(pattern, hook, handler, {priority = 0, wraps = ['request'], ...rest} = {}) {
+        const group = Native.Group.new(null);
+
+        expectNoMore(rest);
+        group.add_hook_full(nameKind(pattern), hook, handler, expectInteger(priority, 'priority'), toWraps(wraps));
+
+        return this.native.add_group(group);
+    }
+
+    /**
+     * Runs `hook` before the behaviors. What it throws ends the send.
+     *
+     * @param {KindName} pattern
+     * @param {Step} hook
+     * @param {Placement} [options]
+     * @returns {number} for remove()
+     */
+    before(pattern, hook, options) {
+        return this.#addHook(pattern, Native.Hook.PRE_PROCESSOR, toStep(hook, Native.Handler), options);
+    }
+
+    /**
+     * Runs `hook` with each response. What it throws ends the send.
+     *
+     * @param {KindName} pattern
+     * @param {OutcomeHook} hook
+     * @param {Placement} [options]
+     * @returns {number} for remove()
+     */
+    after(pattern, hook, options) {
+        return this.#addHook(pattern, Native.Hook.POST_PROCESSOR, makeOutcomeHook(hook), options);
+    }
+
+    /**
+     * Runs `hook` with each failure. What it gives is the response, unless that is undefined.
+     *
+     * @param {KindName} pattern
+     * @param {OutcomeHook} hook
+     * @param {Placement} [options]
+     * @returns {number} for remove()
+     */
+    rescue(pattern, hook, options) {
+        return this.#addHook(pattern, Native.Hook.FAILURE_HANDLER, makeOutcomeHook(hook), options);
+    }
+
+    /**
+     * Runs `hook` with each failure that was not rescued.
+     *
+     * @param {KindName} pattern
+     * @param {OutcomeHook} hook
+     * @param {Placement} [options]
+     * @returns {number} for remove()
+     */
+    onFailure(pattern, hook, options) {
+        return this.#addHook(pattern, Native.Hook.FAILURE_OBSERVER, makeOutcomeHook(hook), options);
+    }
+
+    /**
+     * @param {any} telemetry a Mediator.Telemetry, to go around every handler and subscriber
+     * @returns {number} for remove()
+     */
+    addTelemetry(telemetry) {
+        return telemetry.attach(this.native);
+    }
+
+    /** Throws if a declared kind has no handler, or the registrations have another problem. */
+    check() {
+        this.native.check();
+    }
+
+    /** @returns {string} each kind with its route */
+    describe() {
+        return this.native.describe_text();
+    }
+
+    /**
+     * Adds a subscriber of a notification. One for a class also gets its subclasses.
+     *
+     * @param {KindName} kind
+     * @param {Step} subscriber
+     * @param {{priority?: number}} [options] a lower priority runs earlier
+     * @returns {number} for remove()
+     */
+    subscribe(kind, subscriber, {priority = 0, ...rest} = {}) {
+        const group = Native.Group.new(null);
+
+        expectNoMore(rest);
+        group.subscribe_full(nameKind(kind), toStep(subscriber, Native.Handler), expectInteger(priority, 'priority'));
+
+        return this.native.add_group(group);
+    }
+
+    /**
+     * @param {KindName} pattern a notification, or a glob
+     * @param {import('./send.js').PublishMode} mode
+     * @param {number} [limit] how many subscribers run at once in the mode `bounded`
+     * @returns {number} for remove()
+     */
+    setPublishMode(pattern, mode, limit) {
+        return this.native.set_publish_mode(nameKind(pattern), ...packPublishMode(mode, limit));
+    }
+
+    /**
+     * @param {KindName} pattern a notification, or a glob
+     * @param {Step} publisher runs `call.subscribers` in its own way
+     * @returns {number} for remove()
+     */
+    setPublisher(pattern, publisher) {
+        return this.native.set_publisher(nameKind(pattern), toStep(publisher, Native.Behavior));
     }
 
     /**
@@ -98,21 +218,16 @@ export class Dispatcher {
     }
 
     /**
+     * @param {'send' | 'publish'} method
      * @param {any} kind
      * @param {any} request
      * @param {SendOptions} [options]
-     * @returns {any[]} the kind, request, options and cancellable that every send takes
+     * @returns {import('./send.js').Parcel}
      */
-    #packSend(kind, request, options) {
-        if (typeof kind === 'object' && kind !== null)
-            return [null, pack(kind), ...packOptions(request)];
-
-        const name = nameKind(kind);
-        const value = typeof request === 'number'
-            ? packNumber(request, this.native.dup_kind(name)?.get_request_type())
-            : pack(request);
-
-        return [name, value, ...packOptions(options)];
+    #pack(method, kind, request, options) {
+        return typeof kind === 'object' && kind !== null
+            ? makeParcel(method, this.native, null, kind, request)
+            : makeParcel(method, this.native, nameKind(kind), request, options);
     }
 
     /**
@@ -124,8 +239,7 @@ export class Dispatcher {
      * @returns {Promise<any>}
      */
     request(kind, request, options) {
-        return awaitOutcome('send_full_finish', done =>
-            this.native.send_full_async(...this.#packSend(kind, request, options), done));
+        return sendLater(() => this.#pack('send', kind, request, options));
     }
 
     /**
@@ -137,7 +251,44 @@ export class Dispatcher {
      * @returns {any}
      */
     requestSync(kind, request, options) {
-        return valueOf(this.native.send_full(...this.#packSend(kind, request, options)));
+        return sendNow(this.#pack('send', kind, request, options));
+    }
+
+    /**
+     * Sends a request whose handler is a generator, once the first item is wanted.
+     *
+     * @param {KindName | object} kind
+     * @param {any} [request]
+     * @param {SendOptions} [options] the cancellable also cancels later reads
+     * @returns {AsyncGenerator<any, void>}
+     */
+    stream(kind, request, options) {
+        const cancellable = (typeof kind === 'object' ? request : options)?.cancellable;
+
+        return readStream(() => this.request(kind, request, options), cancellable);
+    }
+
+    /**
+     * Runs the subscribers of a notification. Without a kind, an object goes to those of its classes.
+     *
+     * @param {KindName | object} kind
+     * @param {unknown} [event]
+     * @param {SendOptions} [options]
+     * @returns {Promise<void>}
+     */
+    publish(kind, event, options) {
+        return sendLater(() => this.#pack('publish', kind, event, options));
+    }
+
+    /**
+     * Blocks as publish() waits.
+     *
+     * @param {KindName | object} kind
+     * @param {unknown} [event]
+     * @param {SendOptions} [options]
+     */
+    publishSync(kind, event, options) {
+        sendNow(this.#pack('publish', kind, event, options));
     }
 
     /** @returns {boolean} whether new sends are refused */
@@ -158,6 +309,7 @@ export class Dispatcher {
      */
     async drain({cancellable = null, ...rest} = {}) {
         expectNoMore(rest);
+        expectCancellable(cancellable);
         this.native.close(Native.CloseMode.DRAIN);
         await awaitFinish('wait_closed_finish', done => this.native.wait_closed_async(cancellable, done));
         this.close();

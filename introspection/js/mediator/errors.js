@@ -5,14 +5,16 @@
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
-import {cleanText, isOurForeign, makeForeign, unpack} from './values.js';
+import {cleanText, isInstance, isOurForeign, makeForeign, unpack} from './values.js';
+
+const DOMAIN = Native.error_quark();
 
 /**
  * GJS cannot subclass GLib.Error. The library's errors stay GLib.Errors, so that C still knows
  * them when a handler passes one on, and these classes only recognise them.
  *
  * @param {string} name
- * @param {any} domain
+ * @param {number} domain a quark
  * @param {number} [code]
  * @returns {Function}
  */
@@ -24,7 +26,8 @@ function errorClass(name, domain, code) {
 
         /** @param {any} error */
         static [Symbol.hasInstance](error) {
-            return error instanceof domain && (code === undefined || error.code === code);
+            return isInstance(error, GLib.Error) && error.domain === domain &&
+                (code === undefined || error.code === code);
         }
     };
 
@@ -32,19 +35,19 @@ function errorClass(name, domain, code) {
 }
 
 /** A behavior said no: has `reason`, `retryAfterMs`, `handlerRan` and `cause`. */
-export const Refused = errorClass('Refused', Native.Error, Native.Error.REFUSED);
+export const Refused = errorClass('Refused', DOMAIN, Native.Error.REFUSED);
 
 /** A strategy of a bare pipeline said no: has what a Refused has. */
-export const Rejected = errorClass('Rejected', Native.Rejection);
+export const Rejected = errorClass('Rejected', Native.rejection_quark());
 
 /** Validation failed: has `violations`. */
-export const Invalid = errorClass('Invalid', Native.Error, Native.Error.INVALID);
+export const Invalid = errorClass('Invalid', DOMAIN, Native.Error.INVALID);
 
 /** Several subscribers failed: has `errors`. */
-export const Aggregate = errorClass('Aggregate', Native.Error, Native.Error.AGGREGATE);
+export const Aggregate = errorClass('Aggregate', DOMAIN, Native.Error.AGGREGATE);
 
 /** A name, setting or policy cannot be used. */
-export const BadSetting = errorClass('BadSetting', Native.Error, Native.Error.BAD_SETTING);
+export const BadSetting = errorClass('BadSetting', DOMAIN, Native.Error.BAD_SETTING);
 
 /**
  * @param {number} code a Mediator.Error
@@ -52,7 +55,7 @@ export const BadSetting = errorClass('BadSetting', Native.Error, Native.Error.BA
  * @returns {any} a GLib.Error
  */
 export function makeError(code, message) {
-    return GLib.Error.new_literal(Native.error_quark(), code, cleanText(message));
+    return GLib.Error.new_literal(DOMAIN, code, cleanText(message));
 }
 
 /**
@@ -69,6 +72,12 @@ function addDetails(error, outcome) {
         error.retryAfterMs = outcome.get_retry_after_ms() || undefined;
         error.handlerRan = Native.error_get_handler_ran(error);
         error.cause = cause === null ? undefined : readOutcome(cause).error;
+    } else if (isInstance(error, Aggregate)) {
+        error.errors = Array.from({length: outcome.count_failures()},
+            (_, index) => readOutcome(outcome.get_failure(index)).error);
+    } else if (isInstance(error, Invalid)) {
+        error.violations = outcome.get_violations()?.deepUnpack().map(
+            (/** @type {string[]} */ [field, code, message]) => ({field, code, message})) ?? [];
     }
 }
 
@@ -103,19 +112,6 @@ export function readOutcome(outcome) {
 }
 
 /**
- * @param {any} outcome a Mediator.Outcome
- * @returns {any} its value; a failure is thrown
- */
-export function valueOf(outcome) {
-    const {ok, value, error} = readOutcome(outcome);
-
-    if (!ok)
-        throw error;
-
-    return value;
-}
-
-/**
  * @param {unknown} thrown
  * @returns {string}
  */
@@ -129,23 +125,10 @@ export function describeThrown(thrown) {
 
 /**
  * @param {unknown} thrown
- * @returns {boolean}
- */
-export function isGError(thrown) {
-    try {
-        return thrown instanceof GLib.Error;
-    } catch {
-        // A proxy that will not tell.
-        return false;
-    }
-}
-
-/**
- * @param {unknown} thrown
  * @returns {any} a Mediator.Outcome
  */
 export function makeFailure(thrown) {
-    const error = isGError(thrown)
+    const error = isInstance(thrown, GLib.Error)
         ? thrown
         : makeError(Native.Error.EXCEPTION, describeThrown(thrown));
 

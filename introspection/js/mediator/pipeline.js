@@ -2,22 +2,29 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {makeCallback, toStep} from './call.js';
-import {valueOf} from './errors.js';
-import {awaitOutcome, packOptions} from './send.js';
-import {construct} from './settings.js';
-import {expectFunction, expectText} from './values.js';
+import {makeParcel, sendLater, sendNow} from './send.js';
+import {construct, expectNoProblems, toProperties} from './settings.js';
+import {makeCallback, toStep} from './step.js';
+import {expectFunction, expectText, isAsyncFunction, pack} from './values.js';
 
 /**
  * @typedef {(call: import('./call.js').Call) => unknown} Work
  */
 
+// The work travels as the request, so that these two handlers serve every execution.
+const [runWork, runAsyncWork] = [false, true].map(isAsync =>
+    makeCallback((work, call) => work(call), 'work', isAsync));
+
 /**
+ * @param {any} pipeline a Mediator.Pipeline
  * @param {Work} work
- * @returns {any} a Mediator.Handler
+ * @param {import('./send.js').SendOptions} [options]
+ * @returns {import('./send.js').Parcel}
  */
-function handlerFor(work) {
-    return makeCallback((_, call) => work(call), expectFunction(work, 'The work'));
+function packWork(pipeline, work, options) {
+    const handler = isAsyncFunction(expectFunction(work, 'The work')) ? runAsyncWork : runWork;
+
+    return makeParcel('execute', pipeline, handler, work, options);
 }
 
 /** Strategies around any function. It is a behavior too. */
@@ -58,8 +65,7 @@ export class Pipeline {
      * @returns {Promise<any>}
      */
     execute(work, options) {
-        return awaitOutcome('execute_full_finish', done =>
-            this.native.execute_full_async(handlerFor(work), null, ...packOptions(options), done));
+        return sendLater(() => packWork(this.native, work, options));
     }
 
     /**
@@ -70,7 +76,7 @@ export class Pipeline {
      * @returns {any}
      */
     executeSync(work, options) {
-        return valueOf(this.native.execute_full(handlerFor(work), null, ...packOptions(options)));
+        return sendNow(packWork(this.native, work, options));
     }
 
     /**
@@ -103,4 +109,33 @@ export class Resilient extends Pipeline {
  */
 export function resilient(...strategies) {
     return new Resilient(...strategies);
+}
+
+/**
+ * Makes the standard pipeline: `bulkhead`, `total`, `retry`, `breaker` and `timeout`.
+ *
+ * @param {Record<string, any>} [settings] `name`, `clock`, and what to change in each strategy
+ * @returns {Resilient}
+ */
+export function standard({name, clock, ...strategies} = {}) {
+    const preset = Native.Preset.new_standard();
+    const native = construct(Native.Resilient, {name, clock});
+    const names = preset.list_strategies();
+
+    for (const [strategy, settings] of Object.entries(strategies)) {
+        /** @type {string[]} */
+        const problems = [];
+
+        if (!names.includes(strategy))
+            expectNoProblems([`${strategy}: it is none of ${names.join(', ')}`], 'the standard pipeline');
+
+        const type = Native[preset.get_strategy_type(strategy).name.replace(/^Mediator/, '')];
+
+        for (const [property, value] of Object.entries(toProperties(type, settings, problems)))
+            preset.set_value(`${strategy}.${property}`, pack(value));
+        expectNoProblems(problems, strategy);
+    }
+    preset.build(native);
+
+    return new Resilient(native);
 }

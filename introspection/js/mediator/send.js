@@ -4,9 +4,16 @@
 
 import Gio from 'gi://Gio';
 import Native from 'gi://Mediator?version=1.0';
+import Glue from 'gi://MediatorGjs?version=1.0';
 
 import {readOutcome} from './errors.js';
-import {expectDuration, expectNoMore, expectText, pack} from './values.js';
+import {
+    cleanText, expectDuration, expectInteger, expectMember, expectNoMore, expectText, pack, recycle, unpack,
+} from './values.js';
+
+/**
+ * @typedef {'sequential' | 'continuing' | 'parallel' | 'bounded'} PublishMode
+ */
 
 /**
  * @typedef {object} SendOptions
@@ -16,10 +23,20 @@ import {expectDuration, expectNoMore, expectText, pack} from './values.js';
  * @property {boolean} [atMostOnce] whether the work must not be done twice
  * @property {Record<string, unknown>} [items] what every step can read with `getItem()`
  * @property {import('./call.js').Call} [parent] the call to nest the send in
+ * @property {import('./telemetry.js').TraceHeaders} [trace] the span to nest the send under
+ * @property {PublishMode} [mode] how the subscribers of a notification run
+ * @property {number} [limit] how many run at once in the mode `bounded`
  */
 
-/** @type {[null, null]} */
-const NO_OPTIONS = [null, null];
+/**
+ * @typedef {object} Parcel all that C needs for a send
+ * @property {'send' | 'publish' | 'execute' | 'read'} method
+ * @property {any} target the Mediator.Dispatcher, Pipeline or Stream
+ * @property {any} address the name of a kind, or the handler for a pipeline
+ * @property {any} request packed
+ * @property {any} options a Mediator.Options
+ * @property {any} cancellable
+ */
 
 /**
  * @param {any} parent
@@ -33,13 +50,28 @@ function nativeParent(parent) {
 }
 
 /**
+ * @param {PublishMode | undefined} mode
+ * @param {number} [limit]
+ * @returns {[number, number]}
+ */
+export function packPublishMode(mode, limit = 0) {
+    return [expectMember(mode, Native.PublishMode, 'mode'), Math.max(expectInteger(limit, 'limit'), 0)];
+}
+
+/**
  * @param {Omit<SendOptions, 'cancellable'>} options
+ * @param {Parcel['method']} method
  * @returns {any} a Mediator.Options
  */
-function makeOptions({timeoutMs, key, atMostOnce, items, parent, ...rest}) {
+function makeOptions({timeoutMs, key, atMostOnce, items, parent, mode, limit, trace, ...rest}, method) {
     const native = Native.Options.new();
 
     expectNoMore(rest);
+    if (mode !== undefined || limit !== undefined) {
+        if (method !== 'publish')
+            throw new TypeError('Only a notification has a mode and a limit');
+        native.set_publish_mode(...packPublishMode(mode, limit));
+    }
     if (timeoutMs !== undefined && timeoutMs !== Infinity)
         native.set_timeout_ms(expectDuration(timeoutMs, 'timeoutMs'));
     if (key !== undefined)
@@ -48,6 +80,10 @@ function makeOptions({timeoutMs, key, atMostOnce, items, parent, ...rest}) {
         native.set_at_most_once(true);
     for (const [name, value] of Object.entries(items ?? {}))
         native.set_item(expectText(name, 'The name of an item'), pack(value));
+    if (trace !== undefined) {
+        native.set_traceparent(...[trace.traceparent, trace.tracestate].map(header =>
+            typeof header === 'string' ? cleanText(header) : null));
+    }
     if (parent !== undefined)
         native.set_parent(nativeParent(parent));
 
@@ -55,61 +91,132 @@ function makeOptions({timeoutMs, key, atMostOnce, items, parent, ...rest}) {
 }
 
 /**
+ * @param {Parcel['method']} method
+ * @param {any} target
+ * @param {any} address
+ * @param {unknown} request
  * @param {SendOptions} [options]
- * @returns {[any, any]} the Mediator.Options and Gio.Cancellable that every send takes
+ * @returns {Parcel}
  */
-export function packOptions(options) {
+export function makeParcel(method, target, address, request, options) {
+    const parcel = {method, target, address, request: pack(request), options: null, cancellable: null};
+
     if (options === undefined || options === null)
-        return NO_OPTIONS;
+        return parcel;
     if (typeof options !== 'object' || options instanceof Gio.Cancellable)
         throw new TypeError('Options must be an object, such as {cancellable}');
 
     const {cancellable = null, ...rest} = options;
 
+    parcel.cancellable = expectCancellable(cancellable);
+    if (Object.keys(rest).length > 0)
+        parcel.options = makeOptions(rest, method);
+
+    return parcel;
+}
+
+/**
+ * @param {any} cancellable
+ * @returns {any}
+ */
+export function expectCancellable(cancellable) {
     if (cancellable !== null && !(cancellable instanceof Gio.Cancellable))
         throw new TypeError('cancellable must be a Gio.Cancellable');
 
-    return [Object.keys(rest).length > 0 ? makeOptions(rest) : null, cancellable];
+    return cancellable;
 }
 
-/**
- * @param {any} outcome a Mediator.Outcome
- * @param {(value: any) => void} resolve
- * @param {(error: any) => void} reject
- */
-export function settle(outcome, resolve, reject) {
+const {VALUE, FAILURE} = Glue.Ending;
+
+/** @type {Map<number, {parcel: Parcel, resolve: (value: any) => void, reject: (error: any) => void}>} */
+const pending = new Map();
+let lastTicket = 0;
+
+const sender = Glue.Sender.new((/** @type {number} */ ticket, /** @type {number} */ ending) => {
+    const {parcel, resolve, reject} = /** @type {any} */ (pending.get(ticket));
+
+    pending.delete(ticket);
+
     // Nothing may escape into C, which would leave the promise pending.
     try {
-        const {ok, value, error} = readOutcome(outcome);
-
-        if (ok)
-            resolve(value);
-        else
-            reject(error);
+        (ending === VALUE ? resolve : reject)(take(parcel, ending));
     } catch (error) {
         reject(error);
     }
+});
+
+/**
+ * @param {Parcel} parcel
+ * @param {number} ticket
+ * @returns {number} a MediatorGjs.Ending
+ */
+function start({method, target, address, request, options, cancellable}, ticket) {
+    return method === 'read'
+        ? sender.read(ticket, target, cancellable)
+        : sender[method](ticket, target, address, request, options, cancellable);
 }
 
 /**
- * @param {string} finish the name of a method that gives a Mediator.Outcome
- * @param {(done: (source: any, result: any) => void) => void} start
- * @returns {Promise<any>} the value of the outcome
+ * @param {Parcel} parcel
+ * @param {number} ending
+ * @returns {any} the value or the error of the send that has just ended; for a read, an IteratorResult
  */
-export function awaitOutcome(finish, start) {
+function take(parcel, ending) {
+    const packed = ending === FAILURE ? null : sender.take_value();
+    const result = ending === FAILURE ? readOutcome(sender.take_outcome()).error : unpack(packed);
+
+    recycle(packed);
+    recycle(parcel.request);
+
+    return parcel.method === 'read' && ending === VALUE ? {done: packed === null, value: result} : result;
+}
+
+/**
+ * @param {() => Parcel} prepare what it throws rejects the promise
+ * @returns {Promise<any>}
+ */
+export function sendLater(prepare) {
     return new Promise((resolve, reject) => {
-        start((source, result) => settle(source[finish](result), resolve, reject));
+        const parcel = prepare();
+
+        do
+            lastTicket = (lastTicket + 1) | 0;
+        while (lastTicket === 0 || pending.has(lastTicket));
+
+        const ticket = lastTicket;
+
+        pending.set(ticket, {parcel, resolve, reject});
+        try {
+            start(parcel, ticket);
+        } catch (error) {
+            pending.delete(ticket);
+            throw error;
+        }
     });
 }
 
 /**
+ * @param {Parcel} parcel
+ * @returns {any} the value; a failure is thrown
+ */
+export function sendNow(parcel) {
+    const ending = start(parcel, 0);
+    const result = take(parcel, ending);
+
+    if (ending !== VALUE)
+        throw result;
+
+    return result;
+}
+
+/**
  * @param {string} finish the name of a method that returns or throws
- * @param {(done: (source: any, result: any) => void) => void} start
+ * @param {(done: (source: any, result: any) => void) => void} begin
  * @returns {Promise<any>}
  */
-export function awaitFinish(finish, start) {
+export function awaitFinish(finish, begin) {
     return new Promise((resolve, reject) => {
-        start((source, result) => {
+        begin((source, result) => {
             try {
                 resolve(source[finish](result));
             } catch (error) {

@@ -6,9 +6,10 @@ import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
 
-import {toStep} from './call.js';
 import {describeThrown, makeError, makeFailure, readOutcome} from './errors.js';
-import {cleanText, expectFunction, expectText, isThenable, pack} from './values.js';
+import {toStep} from './step.js';
+import {toObserver} from './telemetry.js';
+import {cleanText, expectInteger, expectMember, expectText, isThenable, pack} from './values.js';
 
 /**
  * @typedef {import('./errors.js').Result & {attempt: number}} Attempt
@@ -72,12 +73,9 @@ export function predicate(test) {
  * @returns {number}
  */
 function toInteger(value) {
-    if (value === Infinity || value === 'unlimited' || value === 'off')
-        return Native.UNLIMITED;
-    if (typeof value !== 'number' || value !== (value | 0))
-        throw new TypeError('it must be a whole number within 32 bits, or Infinity');
-
-    return value;
+    return value === Infinity || value === 'unlimited' || value === 'off'
+        ? Native.UNLIMITED
+        : expectInteger(value, 'it');
 }
 
 /**
@@ -86,18 +84,10 @@ function toInteger(value) {
  * @returns {number}
  */
 function toEnum(value, type) {
-    const members = Object.entries(Native[type.name.replace(/^Mediator/, '')] ?? {})
-        .filter(([, number]) => typeof number === 'number')
-        .map(([name, number]) => ({nick: name.toLowerCase().replaceAll('_', '-'), number}));
-    const member = members.find(({nick, number}) => value === nick || value === number);
+    const members = Native[type.name.replace(/^Mediator/, '')];
 
     // A plugin's enum is not in the namespace, and takes numbers only.
-    if (members.length === 0)
-        return toInteger(value);
-    if (member === undefined)
-        throw new TypeError(`it must be one of ${members.map(({nick}) => nick).join(', ')}`);
-
-    return member.number;
+    return members === undefined ? expectInteger(value, 'it') : expectMember(value, members, 'it');
 }
 
 /**
@@ -122,6 +112,8 @@ function toObject(value, type) {
         return predicate(value);
     if (type === Native.Handler.$gtype)
         return toStep(value, Native.Handler);
+    if (type === Native.Observer.$gtype)
+        return toObserver(value);
     if (type === Native.Decider.$gtype && typeof value === 'function')
         return makeDecider(value, decision => expectType(decision, 'number'));
     if (!(value instanceof GObject.Object) || !GObject.type_is_a(value.constructor.$gtype, type))
@@ -164,20 +156,18 @@ function camelCase(property) {
 }
 
 /**
- * Makes an object from settings, or throws a BadSetting that names each one that is wrong.
- *
  * @param {any} type a GObject class
  * @param {Record<string, any>} settings
- * @returns {any}
+ * @param {string[]} problems gets a line for each setting that is wrong
+ * @returns {Record<string, any>} the properties that the others stand for
  */
-export function construct(type, settings) {
+export function toProperties(type, settings, problems) {
     /** @type {Map<string, any>} */
     const pspecs = new Map(GObject.Object.list_properties.call(type)
         .filter((/** @type {any} */ pspec) => pspec.flags & GObject.ParamFlags.WRITABLE)
         .map((/** @type {any} */ pspec) => [camelCase(pspec.name), pspec]));
     /** @type {Record<string, any>} */
     const properties = {};
-    const problems = [];
 
     if (typeof settings !== 'object' || settings === null)
         throw new TypeError('Settings must be an object');
@@ -195,14 +185,35 @@ export function construct(type, settings) {
         }
     }
 
-    const object = new type(properties);
+    return properties;
+}
+
+/**
+ * @param {string[]} problems
+ * @param {string} what
+ */
+export function expectNoProblems(problems, what) {
+    if (problems.length > 0)
+        throw makeError(Native.Error.BAD_SETTING, `Bad settings for ${what}:\n${problems.join('\n')}`);
+}
+
+/**
+ * Makes an object from settings, or throws a BadSetting that names each one that is wrong.
+ *
+ * @param {any} type a GObject class
+ * @param {Record<string, any>} settings
+ * @returns {any}
+ */
+export function construct(type, settings) {
+    /** @type {string[]} */
+    const problems = [];
+    const object = new type(toProperties(type, settings, problems));
 
     if (object instanceof Native.Strategy) {
         for (const [name, complaint] of Object.entries(object.find_problems().deepUnpack()))
             problems.push(`${camelCase(name)}: it ${complaint}`);
     }
-    if (problems.length > 0)
-        throw makeError(Native.Error.BAD_SETTING, `Bad settings for ${type.$gtype.name}:\n${problems.join('\n')}`);
+    expectNoProblems(problems, type.$gtype.name);
 
     return object;
 }
@@ -216,50 +227,4 @@ export function construct(type, settings) {
  */
 export function strategyClass(type) {
     return new Proxy(type, {construct: (_, [settings = {}]) => construct(type, settings)});
-}
-
-/**
- * @typedef {object} StrategyEvent
- * @property {string} name such as `retry`
- * @property {string | null} source the name of the strategy
- * @property {string | null} policy
- * @property {string | null} kind
- * @property {string | null} key
- * @property {string | null} detail
- * @property {number} attempt
- * @property {number} delayMs
- * @property {import('./errors.js').Result} [outcome]
- */
-
-/**
- * Calls `listener` with each event of a strategy.
- *
- * @param {any} strategy
- * @param {(event: StrategyEvent) => void} listener
- * @returns {() => void} stops listening
- */
-export function listen(strategy, listener) {
-    expectFunction(listener, 'A listener');
-
-    let id = strategy.connect('event', (/** @type {any} */ _, /** @type {any} */ event) => {
-        const outcome = event.get_outcome();
-
-        listener({
-            name: event.get_name(),
-            source: event.get_source(),
-            policy: event.get_policy(),
-            kind: event.get_kind(),
-            key: event.get_key(),
-            detail: event.get_detail(),
-            attempt: event.get_attempt(),
-            delayMs: event.get_delay_ms(),
-            outcome: outcome === null ? undefined : readOutcome(outcome),
-        });
-    });
-
-    return () => {
-        if (id !== 0)
-            strategy.disconnect(id);
-        id = 0;
-    };
 }

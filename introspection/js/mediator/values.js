@@ -5,6 +5,9 @@
 import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
+import Glue from 'gi://MediatorGjs?version=1.0';
+
+import {Stream} from './stream.js';
 
 // Registered, so that two bundled copies of this module in one process understand each other.
 const ORIGINAL = Symbol.for('mediator.original');
@@ -12,15 +15,23 @@ const ORIGINAL = Symbol.for('mediator.original');
 // What a C string cannot hold: NUL, and half a surrogate pair.
 const NOT_TEXT = /[\0\p{Surrogate}]/u;
 
-/** @type {Map<any, [number, number]>} */
-const INTEGER_RANGES = new Map([
-    [GObject.TYPE_UINT, [0, GLib.MAXUINT32]],
-    [GObject.TYPE_INT64, [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER]],
-    [GObject.TYPE_UINT64, [0, Number.MAX_SAFE_INTEGER]],
-]);
+// The Species of a stand-in that this copy made, for as long as it stands for a value.
+const SPECIES = Symbol('species');
 
-/** @type {WeakMap<object, string[]>} */
-const classNamesByPrototype = new WeakMap();
+/** How many unused wrappers of one sort are kept for later sends. */
+export const MAX_SPARES = 64;
+
+/**
+ * @typedef {object} Species what the values with one prototype share
+ * @property {string[]} classNames
+ * @property {any[]} spares stand-ins that are free
+ */
+
+/** @type {WeakMap<object, Species>} */
+const speciesByPrototype = new WeakMap();
+
+/** @type {Species} */
+const CLASSLESS = {classNames: [], spares: []};
 
 /**
  * Makes any string one that C can hold.
@@ -29,7 +40,7 @@ const classNamesByPrototype = new WeakMap();
  * @returns {string}
  */
 export function cleanText(text) {
-    return text.replace(new RegExp(NOT_TEXT, 'gu'), '\uFFFD');
+    return NOT_TEXT.test(text) ? text.replace(new RegExp(NOT_TEXT, 'gu'), '\uFFFD') : text;
 }
 
 /**
@@ -84,6 +95,30 @@ export function expectNoMore(rest) {
 }
 
 /**
+ * @param {any} func
+ * @returns {boolean}
+ */
+export function isAsyncFunction(func) {
+    return func[Symbol.toStringTag]?.startsWith('Async') ?? false;
+}
+
+/**
+ * @param {any} value
+ * @returns {boolean} whether it is what a generator function gives
+ */
+export function isGenerator(value) {
+    return typeof value?.next === 'function' && /^(Async)?Generator$/.test(value[Symbol.toStringTag]);
+}
+
+/**
+ * @param {any} object
+ * @returns {boolean} whether its class is written in JavaScript
+ */
+export function isScripted(object) {
+    return String(object.constructor).startsWith('class');
+}
+
+/**
  * @param {any} value
  * @returns {value is PromiseLike<unknown>}
  */
@@ -92,36 +127,88 @@ export function isThenable(value) {
 }
 
 /**
- * @param {object | null} prototype
- * @returns {string[]}
+ * @param {unknown} value
+ * @param {any} type
+ * @returns {boolean}
  */
-function listClassNames(prototype) {
-    if (prototype === null)
-        return [];
-
-    let names = classNamesByPrototype.get(prototype);
-    if (names === undefined) {
-        const name = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value?.name;
-
-        names = listClassNames(Object.getPrototypeOf(prototype));
-        if (typeof name === 'string' && name !== '')
-            names = [cleanText(name), ...names];
-        classNamesByPrototype.set(prototype, names);
+export function isInstance(value, type) {
+    try {
+        return value instanceof type;
+    } catch {
+        // A proxy that will not tell.
+        return false;
     }
+}
 
-    return names;
+/**
+ * @param {string} name
+ * @returns {string} as GObject writes the member of an enum
+ */
+function toNick(name) {
+    return name.toLowerCase().replaceAll('_', '-');
+}
+
+/**
+ * @param {any} value a member of an enum, or its nick
+ * @param {Record<string, unknown>} members
+ * @param {string} what
+ * @returns {number}
+ */
+export function expectMember(value, members, what) {
+    const names = Object.keys(members).filter(name => typeof members[name] === 'number');
+    const found = names.find(name => value === toNick(name) || value === members[name]);
+
+    if (found === undefined)
+        throw new TypeError(`${what} must be one of ${names.map(toNick).join(', ')}`);
+
+    return Number(members[found]);
 }
 
 /**
  * @param {unknown} value
- * @returns {string[]}
+ * @param {string} what
+ * @returns {number}
  */
-function classNamesOf(value) {
+export function expectInteger(value, what) {
+    if (typeof value !== 'number' || value !== (value | 0))
+        throw new TypeError(`${what} must be a whole number within 32 bits`);
+
+    return value;
+}
+
+/**
+ * @param {object | null} prototype
+ * @returns {Species}
+ */
+function findSpecies(prototype) {
+    if (prototype === null)
+        return CLASSLESS;
+
+    let species = speciesByPrototype.get(prototype);
+    if (species === undefined) {
+        const name = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value?.name;
+        const {classNames} = findSpecies(Object.getPrototypeOf(prototype));
+
+        species = {
+            classNames: typeof name === 'string' && name !== '' ? [cleanText(name), ...classNames] : classNames,
+            spares: [],
+        };
+        speciesByPrototype.set(prototype, species);
+    }
+
+    return species;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {Species}
+ */
+function speciesOf(value) {
     try {
-        return listClassNames(Object.getPrototypeOf(value));
+        return value === null || value === undefined ? CLASSLESS : findSpecies(Object.getPrototypeOf(value));
     } catch {
-        // null, undefined, or a proxy that will not tell.
-        return [];
+        // A proxy that will not tell.
+        return CLASSLESS;
     }
 }
 
@@ -133,11 +220,28 @@ function classNamesOf(value) {
  * @returns {any} a Mediator.Foreign
  */
 export function makeForeign(value) {
-    const foreign = Native.Foreign.new('js', classNamesOf(value));
+    const species = speciesOf(value);
+    const foreign = species.spares.pop() ?? Native.Foreign.new('js', species.classNames);
 
     foreign[ORIGINAL] = value;
+    foreign[SPECIES] = species;
 
     return foreign;
+}
+
+/**
+ * Frees a stand-in for another value, unless C still holds it, which leaves it to the collector.
+ *
+ * @param {any} packed what pack() gave, which the caller uses no more
+ */
+export function recycle(packed) {
+    /** @type {Species | undefined} */
+    const species = packed?.[SPECIES];
+
+    if (species !== undefined && species.spares.length < MAX_SPARES && !Glue.is_held(packed)) {
+        packed[ORIGINAL] = packed[SPECIES] = undefined;
+        species.spares.push(packed);
+    }
 }
 
 /**
@@ -146,30 +250,6 @@ export function makeForeign(value) {
  */
 export function isOurForeign(value) {
     return typeof value === 'object' && value !== null && ORIGINAL in value;
-}
-
-/**
- * @param {number} number
- * @param {any} type the GType that a kind declares, if any
- * @returns {any}
- */
-export function packNumber(number, type) {
-    const range = INTEGER_RANGES.get(type);
-    const fits = range
-        ? Number.isInteger(number) && number >= range[0] && number <= range[1]
-        : type === GObject.TYPE_DOUBLE || type === GObject.TYPE_FLOAT;
-
-    if (!fits) {
-        // GJS picks int or double by how the engine happens to store the number.
-        return Object.is(number, number | 0) ? number | 0 : number;
-    }
-
-    const typed = new GObject.Value();
-
-    typed.init(type);
-    typed[`set_${type.name.slice(1)}`](number);
-
-    return typed;
 }
 
 /**
@@ -185,7 +265,8 @@ export function pack(value) {
     case 'boolean':
         return value;
     case 'number':
-        return packNumber(value, null);
+        // GJS picks int or double by how the engine happens to store the number.
+        return Object.is(value, value | 0) ? value | 0 : value;
     case 'string':
         return NOT_TEXT.test(value) ? makeForeign(value) : value;
     default:
@@ -198,8 +279,7 @@ export function pack(value) {
  * @returns {boolean}
  */
 function isNative(value) {
-    return value instanceof GObject.Object || value instanceof GLib.Variant ||
-        value instanceof GObject.Value;
+    return isInstance(value, GObject.Object) || isInstance(value, GLib.Variant) || isInstance(value, GObject.Value);
 }
 
 /**
@@ -212,7 +292,10 @@ export function unpack(value) {
     if (value === null)
         return undefined;
 
-    return isOurForeign(value) ? value[ORIGINAL] : value;
+    if (isOurForeign(value))
+        return value[ORIGINAL];
+
+    return value instanceof Native.Stream ? new Stream(value) : value;
 }
 
 /**

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-gjs-value-private.h"
+
+#include <math.h>
+
+/* Number.MAX_SAFE_INTEGER */
+#define MAX_SAFE 9007199254740991.0
+
+static gboolean
+fits (double number, GType type)
+{
+  static const struct
+  {
+    GType type;
+    double min;
+    double max;
+  } ranges[] = {
+    { G_TYPE_UINT, 0, G_MAXUINT },
+    { G_TYPE_LONG, MAX (-MAX_SAFE, (double) G_MINLONG), MIN (MAX_SAFE, (double) G_MAXLONG) },
+    { G_TYPE_ULONG, 0, MIN (MAX_SAFE, (double) G_MAXULONG) },
+    { G_TYPE_INT64, -MAX_SAFE, MAX_SAFE },
+    { G_TYPE_UINT64, 0, MAX_SAFE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (ranges); i++)
+    {
+      if (ranges[i].type == type)
+        return number >= ranges[i].min && number <= ranges[i].max && number == trunc (number);
+    }
+
+  return type == G_TYPE_DOUBLE || type == G_TYPE_FLOAT;
+}
+
+/* JavaScript has one type of number, so one takes the @type that its kind
+ * declares, if it fits. Gives @value, %NULL for none, or @storage, which needs
+ * no unsetting. */
+const GValue *
+_mediator_gjs_fit (const GValue *value, GType type, GValue *storage)
+{
+  /* For null, GJS makes a value that holds a null pointer. */
+  if (value != NULL && value->g_type == G_TYPE_POINTER && g_value_get_pointer (value) == NULL)
+    return NULL;
+
+  if (!_mediator_gjs_is_number (value)
+      || !fits (value->g_type == G_TYPE_INT ? g_value_get_int (value) : g_value_get_double (value),
+                type))
+    return value;
+
+  *storage = (GValue){ type };
+  g_value_transform (value, storage);
+
+  return storage;
+}
+
+/**
+ * mediator_gjs_is_held:
+ * @foreign: a stand-in that GJS has wrapped
+ *
+ * Tells whether anything but its wrapper refers to a stand-in. If not, it is
+ * free to stand for another value.
+ *
+ * Returns: %TRUE if it is still in use
+ */
+gboolean
+mediator_gjs_is_held (MediatorForeign *foreign)
+{
+  g_return_val_if_fail (MEDIATOR_IS_FOREIGN (foreign), TRUE);
+
+  return g_atomic_int_get (&G_OBJECT (foreign)->ref_count) > 1;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+/* The native half of the GJS module, and no API of its own.
+ *
+ * GJS takes several times longer to wrap a GObject or a callback than the
+ * library takes for a whole send, and longer still the more wrappers are alive.
+ * So that a send needs none, these objects stand in for its result and its
+ * call, and the module uses them again and again. */
+
+#include <mediator-behaviors.h>
+
+G_BEGIN_DECLS
+
+/**
+ * MediatorGjsEnding:
+ * @MEDIATOR_GJS_ENDING_PENDING: the send is still running
+ * @MEDIATOR_GJS_ENDING_VALUE: take the response as the value
+ * @MEDIATOR_GJS_ENDING_THROWN: take what JavaScript threw as the value
+ * @MEDIATOR_GJS_ENDING_FAILURE: take the outcome
+ *
+ * What a sender must take from its [class@MediatorGjs.Sender], before it does anything else.
+ */
+typedef enum
+{
+  MEDIATOR_GJS_ENDING_PENDING,
+  MEDIATOR_GJS_ENDING_VALUE,
+  MEDIATOR_GJS_ENDING_THROWN,
+  MEDIATOR_GJS_ENDING_FAILURE,
+} MediatorGjsEnding;
+
+/**
+ * MediatorGjsEndFunc:
+ * @ticket: the number that the send was started with
+ * @ending: what to take
+ * @user_data: (closure): the data given with this function
+ *
+ * Hears that an async send has ended.
+ */
+typedef void (*MediatorGjsEndFunc) (int ticket, MediatorGjsEnding ending, gpointer user_data);
+
+#define MEDIATOR_GJS_TYPE_SENDER (mediator_gjs_sender_get_type ())
+
+MEDIATOR_API
+G_DECLARE_FINAL_TYPE (MediatorGjsSender, mediator_gjs_sender, MEDIATOR_GJS, SENDER, GObject)
+
+MEDIATOR_API
+MediatorGjsSender *
+mediator_gjs_sender_new (MediatorGjsEndFunc func, gpointer user_data, GDestroyNotify destroy);
+
+MEDIATOR_API
+MediatorGjsEnding mediator_gjs_sender_send (MediatorGjsSender *self,
+                                            int ticket,
+                                            MediatorDispatcher *dispatcher,
+                                            const char *kind,
+                                            const GValue *request,
+                                            const MediatorOptions *options,
+                                            GCancellable *cancellable);
+MEDIATOR_API
+MediatorGjsEnding mediator_gjs_sender_publish (MediatorGjsSender *self,
+                                               int ticket,
+                                               MediatorDispatcher *dispatcher,
+                                               const char *kind,
+                                               const GValue *event,
+                                               const MediatorOptions *options,
+                                               GCancellable *cancellable);
+MEDIATOR_API
+MediatorGjsEnding mediator_gjs_sender_execute (MediatorGjsSender *self,
+                                               int ticket,
+                                               MediatorPipeline *pipeline,
+                                               MediatorHandler *handler,
+                                               const GValue *request,
+                                               const MediatorOptions *options,
+                                               GCancellable *cancellable);
+MEDIATOR_API
+MediatorGjsEnding mediator_gjs_sender_read (MediatorGjsSender *self,
+                                            int ticket,
+                                            MediatorStream *stream,
+                                            GCancellable *cancellable);
+
+MEDIATOR_API
+GValue *mediator_gjs_sender_take_value (MediatorGjsSender *self);
+MEDIATOR_API
+MediatorOutcome *mediator_gjs_sender_take_outcome (MediatorGjsSender *self);
+
+/**
+ * MediatorGjsStepFunc:
+ * @user_data: (closure): the data given with this function
+ *
+ * A handler or behavior, which begins with [method@MediatorGjs.Visit.accept].
+ *
+ * Returns: %TRUE; GJS gives %FALSE when it cannot call the function
+ */
+typedef gboolean (*MediatorGjsStepFunc) (gpointer user_data);
+
+#define MEDIATOR_GJS_TYPE_VISIT (mediator_gjs_visit_get_type ())
+
+MEDIATOR_API
+G_DECLARE_FINAL_TYPE (MediatorGjsVisit, mediator_gjs_visit, MEDIATOR_GJS, VISIT, GObject)
+
+MEDIATOR_API
+MediatorCallback *mediator_gjs_make_step (const char *name,
+                                          gboolean is_async,
+                                          MediatorGjsStepFunc func,
+                                          gpointer user_data,
+                                          GDestroyNotify destroy);
+
+MEDIATOR_API
+const GValue *mediator_gjs_visit_accept (MediatorGjsVisit *self);
+MEDIATOR_API
+MediatorCall *mediator_gjs_visit_get_call (MediatorGjsVisit *self);
+MEDIATOR_API
+guint mediator_gjs_visit_get_attempt (MediatorGjsVisit *self);
+MEDIATOR_API
+GCancellable *mediator_gjs_visit_get_cancellable (MediatorGjsVisit *self);
+MEDIATOR_API
+void mediator_gjs_visit_set_request (MediatorGjsVisit *self, const GValue *request);
+MEDIATOR_API
+void mediator_gjs_visit_return_value (MediatorGjsVisit *self, const GValue *value);
+MEDIATOR_API
+void mediator_gjs_visit_return_exception (MediatorGjsVisit *self,
+                                          MediatorForeign *exception,
+                                          const char *message);
+MEDIATOR_API
+void mediator_gjs_visit_return_outcome (MediatorGjsVisit *self, const MediatorOutcome *outcome);
+MEDIATOR_API
+void mediator_gjs_visit_return_stream (MediatorGjsVisit *self,
+                                       MediatorHandler *producer,
+                                       MediatorHandler *closer);
+MEDIATOR_API
+void mediator_gjs_visit_proceed (MediatorGjsVisit *self);
+MEDIATOR_API
+void mediator_gjs_visit_refuse (MediatorGjsVisit *self,
+                                const char *reason,
+                                const char *description,
+                                int retry_after_ms);
+
+/**
+ * MediatorGjsSpanFunc:
+ * @span: a span that has ended
+ * @user_data: (closure): the data given with this function
+ *
+ * Receives a span.
+ */
+typedef void (*MediatorGjsSpanFunc) (MediatorSpan *span, gpointer user_data);
+
+MEDIATOR_API
+MediatorObserver *
+mediator_gjs_make_observer (MediatorGjsSpanFunc func, gpointer user_data, GDestroyNotify destroy);
+
+MEDIATOR_API
+gboolean mediator_gjs_is_held (MediatorForeign *foreign);
+
+G_END_DECLS
