@@ -1,0 +1,50 @@
+if not is_variable('gjs') or not gjs.found()
+  subdir_done()
+endif
+
+js_helper_gir = gnome.generate_gir(
+  shared_library('js-helper', 'helper.c', dependencies: core_dep),
+  sources: ['helper.c', 'helper.h'],
+  namespace: 'Helper',
+  nsversion: '0',
+  includes: [mediator_gir[0]],
+  dependencies: behaviors_dep,
+  extra_args: gir_args,
+  fatal_warnings: true,
+)
+
+js_suite_env = js_test_env
+js_suite_env.set('G_SLICE', 'always-malloc')
+js_suite_env.prepend('GI_TYPELIB_PATH', meson.current_build_dir())
+js_suite_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
+
+# The JIT's caches keep a few objects alive at random, where these tests count them exactly.
+js_counting_env = js_suite_env
+js_counting_env.set('GJS_DISABLE_JIT', '1')
+
+foreach name : [
+  'calls',
+  'conformance',
+  'errors',
+  'hooks',
+  'import',
+  'lifetime',
+  'memory',
+  'notifications',
+  'strategies',
+  'streams',
+  'telemetry',
+  'threads',
+  'values',
+]
+  test(
+    name + '.js',
+    gjs,
+    args: ['-m', files('test-@0@.js'.format(name))],
+    env: name in ['lifetime', 'memory', 'streams', 'threads'] ? js_counting_env : js_suite_env,
+    depends: [js_test_depends, js_helper_gir[1]],
+    protocol: 'tap',
+    suite: name == 'conformance' ? ['js', 'conformance'] : 'js',
+    timeout: 300,
+  )
+endforeach
