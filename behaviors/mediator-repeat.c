@@ -64,11 +64,15 @@ _mediator_repeat_judge (MediatorPredicate *when, MediatorFrame *frame, MediatorO
 const char *
 _mediator_repeat_find_danger (MediatorFrame *frame, const MediatorOutcome *outcome)
 {
+  /* A value that a step gave in place of the handler's failure does not have the flag. */
+  gboolean handler_ran = outcome->error != NULL
+                             ? (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN) != 0
+                             : mediator_frame_count_attempts (frame) > 0;
+
   if (mediator_frame_is_committed (frame))
     return "committed";
 
-  if ((outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN)
-      && !(outcome->flags & MEDIATOR_OUTCOME_SAFE_TO_REPEAT)
+  if (handler_ran && !(outcome->flags & MEDIATOR_OUTCOME_SAFE_TO_REPEAT)
       && mediator_frame_is_at_most_once (frame))
     return "at-most-once";
 

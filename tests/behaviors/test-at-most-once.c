@@ -57,6 +57,19 @@ test_retried_if_the_handler_did_not_run (Rig *rig)
 }
 
 static void
+test_replaced_failure_is_not_retried (Rig *rig)
+{
+  const GValue one = { G_TYPE_INT, { { .v_int = 1 } } };
+
+  declare_at_most_once (rig);
+  g_test_expect_message ("Mediator", G_LOG_LEVEL_WARNING, "*hides failures*");
+  rig_use (rig, STEADY_RETRY (3, "when", rig_predicate (rig, matches_one, NULL)), NULL);
+  rig_use (rig, mediator_fallback_new_for_value (&one), NULL);
+
+  assert_sent (rig_send (rig, FAILS), "ok 1 at 5 after 0");
+}
+
+static void
 test_never_hedged (Rig *rig)
 {
   rig_use (rig, mediator_hedge_new (3, 10), NULL);
@@ -160,6 +173,7 @@ main (int argc, char **argv)
                test_send_is_retried_only_when_safe);
   rig_add ("/at-most-once/is-retried-if-the-handler-did-not-run",
            test_retried_if_the_handler_did_not_run);
+  rig_add ("/at-most-once/a-replaced-failure-is-not-retried", test_replaced_failure_is_not_retried);
   rig_add ("/at-most-once/is-never-hedged", test_never_hedged);
   rig_add ("/at-most-once/a-hedged-kind-warns-once", test_hedged_kind_warns_once);
   rig_add_all ("/committed/is-not-retried", test_committed_is_not_retried);
