@@ -24,9 +24,10 @@ ends_in_inline_handler (const MediatorStep *step)
     step = mediator_step_get_inner (step);
   handler = mediator_step_get_behavior (step);
 
+  /* A JavaScript function, which is bound to its thread, may give a promise without saying so before. */
   return MEDIATOR_IS_HANDLER (handler)
          && !(mediator_handler_get_run_flags (handler)
-              & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL));
+              & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL | MEDIATOR_RUN_THIS_THREAD));
 }
 
 static gpointer
