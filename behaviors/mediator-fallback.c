@@ -212,6 +212,9 @@ fallback_resume (
   MediatorPredicate *when = self->fallback->when;
   gboolean failed = outcome->error != NULL;
 
+  /* Its own handler cannot vouch for the one that failed. */
+  if (run > 0)
+    outcome->flags &= ~MEDIATOR_OUTCOME_SAFE_TO_REPEAT;
   if (run > 0 && failed)
     outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
 

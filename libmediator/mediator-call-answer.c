@@ -133,6 +133,10 @@ _mediator_call_unlock_and_notify (MediatorCall *self)
 void
 _mediator_call_set_answer_locked (MediatorCall *self, MediatorOutcome *outcome)
 {
+  /* That a nested send's handler left no effect says nothing of this one. */
+  if (self->target->is_handler && (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN))
+    outcome->flags &= ~MEDIATOR_OUTCOME_SAFE_TO_REPEAT;
+
   outcome->flags |= self->answer.flags;
   outcome->retry_after_ms = MAX (outcome->retry_after_ms, self->answer.retry_after_ms);
 

@@ -69,6 +69,40 @@ test_replaced_failure_is_not_retried (Rig *rig)
   assert_sent (rig_send (rig, FAILS), "ok 1 at 5 after 0");
 }
 
+static gboolean
+pass_on_nested (MediatorCall *call, gpointer count, GError **error)
+{
+  g_autoptr (MediatorOutcome) nested =
+      mediator_call_send_full (call, RIG_KIND, mediator_call_get_request (call), NULL);
+
+  ++*(int *) count;
+
+  return mediator_call_return_outcome (call, nested);
+}
+
+static gboolean
+fail_safely (MediatorCall *call, gpointer count, GError **error)
+{
+  mediator_call_mark_safe_to_repeat (call);
+
+  return count_and_fail (call, count, error);
+}
+
+static void
+test_nested_safety_is_not_inherited (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_autoptr (MediatorKind) kind = NEW (KIND, "name", "pay", "at-most-once", TRUE);
+  int n_payments = 0, n_nested = 0;
+
+  mediator_dispatcher_declare (dispatcher, kind, NULL);
+  add_handler (dispatcher, "pay", MEDIATOR_RUN_INLINE, pass_on_nested, &n_payments);
+  add_handler (dispatcher, RIG_KIND, MEDIATOR_RUN_INLINE, fail_safely, &n_nested);
+  take_behavior (dispatcher, "pay", mediator_retry_new (3, 0));
+
+  assert_failure (send_int (dispatcher, async, "pay", 0), RIG_ERROR, 99, "*");
+  g_assert_cmpint (n_payments, ==, 1);
+}
+
 static void
 test_never_hedged (Rig *rig)
 {
@@ -174,6 +208,8 @@ main (int argc, char **argv)
   rig_add ("/at-most-once/is-retried-if-the-handler-did-not-run",
            test_retried_if_the_handler_did_not_run);
   rig_add ("/at-most-once/a-replaced-failure-is-not-retried", test_replaced_failure_is_not_retried);
+  add_send_test ("/at-most-once/a-nested-sends-safety-is-not-inherited",
+                 test_nested_safety_is_not_inherited);
   rig_add ("/at-most-once/is-never-hedged", test_never_hedged);
   rig_add ("/at-most-once/a-hedged-kind-warns-once", test_hedged_kind_warns_once);
   rig_add_all ("/committed/is-not-retried", test_committed_is_not_retried);
