@@ -2,6 +2,7 @@
 
 #include "mediator-strategy.h"
 
+#include "mediator-event-line-private.h"
 #include "mediator-setting-private.h"
 
 /**
@@ -21,11 +22,10 @@ typedef struct
 {
   char *name;
   GMainContext *context;
+  EventLine *events;
 
   GMutex lock;
-  GQueue events;
-  GSList *warnings;  /* the static strings that have been logged */
-  gboolean emitting; /* only on @context */
+  GSList *warnings; /* the static strings that have been logged */
 } MediatorStrategyPrivate;
 
 enum
@@ -126,7 +126,7 @@ mediator_strategy_finalize (GObject *object)
 
   g_free (priv->name);
   g_main_context_unref (priv->context);
-  g_queue_clear_full (&priv->events, (GDestroyNotify) mediator_event_free);
+  _mediator_event_line_unref (priv->events);
   g_slist_free (priv->warnings);
   g_mutex_clear (&priv->lock);
 
@@ -192,6 +192,7 @@ mediator_strategy_init (MediatorStrategy *self)
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
 
   priv->context = g_main_context_ref_thread_default ();
+  priv->events = _mediator_event_line_new ();
 }
 
 /**
@@ -348,8 +349,17 @@ mediator_strategy_find_problems (MediatorStrategy *self)
 void
 mediator_strategy_adopt (MediatorStrategy *self, MediatorStrategy *previous)
 {
+  MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
+  MediatorStrategyPrivate *before = mediator_strategy_get_instance_private (previous);
+
   g_return_if_fail (MEDIATOR_IS_STRATEGY (self));
   g_return_if_fail (previous != NULL && G_OBJECT_TYPE (previous) == G_OBJECT_TYPE (self));
+
+  if (priv->context == before->context && priv->events != before->events)
+    {
+      _mediator_event_line_unref (priv->events);
+      priv->events = _mediator_event_line_ref (before->events);
+    }
 
   if (MEDIATOR_STRATEGY_GET_CLASS (self)->adopt != NULL)
     MEDIATOR_STRATEGY_GET_CLASS (self)->adopt (self, previous);
@@ -431,41 +441,17 @@ void
 mediator_strategy_queue_event (MediatorStrategy *self, MediatorFrame *frame, MediatorEvent *event)
 {
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
-  MediatorEvent *copy;
 
   complete_event (self, frame, event);
-  copy = mediator_event_copy (event);
-
-  g_mutex_lock (&priv->lock);
-  g_queue_push_tail (&priv->events, copy);
-  g_mutex_unlock (&priv->lock);
-}
-
-static MediatorEvent *
-pop_event (MediatorStrategyPrivate *priv)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&priv->lock);
-
-  return g_queue_pop_head (&priv->events);
+  _mediator_event_line_push (priv->events, self, event);
 }
 
 static gboolean
 emit_events (gpointer data)
 {
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (data);
-  MediatorEvent *event;
 
-  /* What a listener causes waits until every listener has seen the event before it. */
-  if (priv->emitting)
-    return G_SOURCE_REMOVE;
-
-  priv->emitting = TRUE;
-  while ((event = pop_event (priv)) != NULL)
-    {
-      g_signal_emit (data, event_signal, g_quark_try_string (event->name), event);
-      mediator_event_free (event);
-    }
-  priv->emitting = FALSE;
+  _mediator_event_line_emit (priv->events, event_signal);
 
   return G_SOURCE_REMOVE;
 }

@@ -230,6 +230,14 @@ send_elsewhere (gpointer rig)
 }
 
 static void
+send_on_another_thread (Rig *rig)
+{
+  g_assert_true (g_main_context_acquire (NULL));
+  g_thread_join (g_thread_new (NULL, send_elsewhere, rig));
+  g_main_context_release (NULL);
+}
+
+static void
 test_events_reach_their_context (Rig *rig)
 {
   GString *events;
@@ -237,12 +245,28 @@ test_events_reach_their_context (Rig *rig)
   rig_use (rig, rig_listen (rig, STEADY_RETRY (2)), NULL);
   events = g_object_get_data (G_OBJECT (rig->clock), "events");
 
-  g_assert_true (g_main_context_acquire (NULL));
-  g_thread_join (g_thread_new (NULL, send_elsewhere, rig));
-  g_main_context_release (NULL);
+  send_on_another_thread (rig);
 
   g_assert_cmpstr (events->str, ==, "");
   assert_events (rig, "retry #1 10ms (error 1); give-up attempts #2 (error 2)");
+}
+
+static void
+test_events_keep_order_across_a_reload (Rig *rig)
+{
+  MediatorBreaker *before = rig_listen (rig, mediator_breaker_new (1, 1000));
+  g_autoptr (MediatorBreaker) after = mediator_breaker_new (1, 1000);
+
+  g_signal_connect (after, "event", G_CALLBACK (log_event),
+                    g_object_get_data (G_OBJECT (rig->clock), "events"));
+  rig_use (rig, before, NULL);
+
+  /* The first change still waits for the main loop when the second comes. */
+  send_on_another_thread (rig);
+  mediator_strategy_adopt (MEDIATOR_STRATEGY (after), MEDIATOR_STRATEGY (before));
+  mediator_breaker_reset (after);
+
+  assert_events (rig, "state-change open 1000ms; state-change closed");
 }
 
 static void
@@ -282,6 +306,8 @@ main (int argc, char **argv)
   rig_add_all ("/events/name-their-origin-and-may-cancel", test_listener_may_cancel);
   rig_add_mode ("/events/reach-their-context-in-order", RIG_BLOCKING_INLINE,
                 test_events_reach_their_context);
+  rig_add_mode ("/events/keep-their-order-across-a-reload", RIG_BLOCKING_INLINE,
+                test_events_keep_order_across_a_reload);
 
   return g_test_run ();
 }
