@@ -62,6 +62,12 @@ configure() {
   echo "$stamp" >"$directory/run-stamp"
 }
 
+# configure_sanitized: sets _build-asan up.
+configure_sanitized() {
+  configure _build-asan -Db_sanitize=address,undefined -Db_lto=false -Doptimization=1 \
+    -Dintrospection=disabled -Dvapi=disabled -Ddocs=disabled
+}
+
 # build DIRECTORY [TARGET...]
 build() {
   echo "Building in $1" >&2

@@ -1,0 +1,19 @@
+simulate = executable(
+  'simulate',
+  ['attempt.c', 'limits.c', 'main.c', 'policy.c', 'record.c', 'request.c', 'tap.c', 'world.c'],
+  dependencies: behaviors_dep,
+)
+
+# Aborting is what makes it name the seed.
+simulation_env = test_env
+simulation_env.append('ASAN_OPTIONS', 'abort_on_error=1')
+simulation_env.append('UBSAN_OPTIONS', 'abort_on_error=1')
+
+test(
+  'simulation',
+  simulate,
+  args: ['--seeds', '5000'],
+  env: simulation_env,
+  suite: 'simulation',
+  timeout: 120,
+)
