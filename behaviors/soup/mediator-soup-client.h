@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <mediator-behaviors.h>
+
+#include "mediator-soup-request.h"
+
+G_BEGIN_DECLS
+
+#define MEDIATOR_SOUP_TYPE_CLIENT (mediator_soup_client_get_type ())
+MEDIATOR_API
+G_DECLARE_FINAL_TYPE (MediatorSoupClient, mediator_soup_client, MEDIATOR_SOUP, CLIENT, GObject)
+
+MEDIATOR_API
+MediatorSoupClient *mediator_soup_client_new (SoupSession *session, MediatorPipeline *pipeline);
+MEDIATOR_API
+SoupSession *mediator_soup_client_get_session (MediatorSoupClient *self);
+MEDIATOR_API
+MediatorPipeline *mediator_soup_client_get_pipeline (MediatorSoupClient *self);
+
+MEDIATOR_API
+MediatorSoupResponse *mediator_soup_client_send (MediatorSoupClient *self,
+                                                 SoupMessage *message,
+                                                 GBytes *body,
+                                                 GCancellable *cancellable,
+                                                 GError **error);
+MEDIATOR_API
+void mediator_soup_client_send_async (MediatorSoupClient *self,
+                                      SoupMessage *message,
+                                      GBytes *body,
+                                      GCancellable *cancellable,
+                                      GAsyncReadyCallback callback,
+                                      gpointer user_data);
+MEDIATOR_API
+MediatorSoupResponse *
+mediator_soup_client_send_finish (MediatorSoupClient *self, GAsyncResult *result, GError **error);
+
+MEDIATOR_API
+MediatorOutcome *mediator_soup_client_send_full (MediatorSoupClient *self,
+                                                 MediatorSoupRequest *request,
+                                                 const MediatorOptions *options,
+                                                 GCancellable *cancellable);
+MEDIATOR_API
+void mediator_soup_client_send_full_async (MediatorSoupClient *self,
+                                           MediatorSoupRequest *request,
+                                           const MediatorOptions *options,
+                                           GCancellable *cancellable,
+                                           GAsyncReadyCallback callback,
+                                           gpointer user_data);
+MEDIATOR_API
+MediatorOutcome *mediator_soup_client_send_full_finish (MediatorSoupClient *self,
+                                                        GAsyncResult *result);
+
+G_END_DECLS

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "mediator-soup-response.h"
+
+G_BEGIN_DECLS
+
+/**
+ * MEDIATOR_SOUP_DEFAULT_MAX_RESPONSE_SIZE:
+ *
+ * The longest body, in bytes, that a request accepts unless it is told otherwise.
+ */
+#define MEDIATOR_SOUP_DEFAULT_MAX_RESPONSE_SIZE 67108864
+
+/**
+ * MediatorSoupValidateFunc:
+ * @response: a response whose status is not 408, 429 or 5xx
+ * @user_data: (closure): the data given with the function
+ * @error: return location for what is wrong with @response
+ *
+ * Checks a response, on the thread that made the attempt.
+ *
+ * Returns: %TRUE to accept it
+ */
+typedef gboolean (*MediatorSoupValidateFunc) (MediatorSoupResponse *response,
+                                              gpointer user_data,
+                                              GError **error);
+
+#define MEDIATOR_SOUP_TYPE_REQUEST (mediator_soup_request_get_type ())
+MEDIATOR_API
+G_DECLARE_FINAL_TYPE (MediatorSoupRequest, mediator_soup_request, MEDIATOR_SOUP, REQUEST, GObject)
+
+MEDIATOR_API
+MediatorSoupRequest *mediator_soup_request_new (SoupMessage *message, GBytes *body);
+MEDIATOR_API
+SoupMessage *mediator_soup_request_get_message (MediatorSoupRequest *self);
+MEDIATOR_API
+void mediator_soup_request_set_validator (MediatorSoupRequest *self,
+                                          MediatorSoupValidateFunc func,
+                                          gpointer user_data,
+                                          GDestroyNotify destroy);
+MEDIATOR_API
+void mediator_soup_request_set_max_response_size (MediatorSoupRequest *self, int n_bytes);
+
+MEDIATOR_API
+char *mediator_soup_format_origin (GUri *uri);
+
+G_END_DECLS

@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "mediator-soup-private.h"
+
+/**
+ * MediatorSoupResponse:
+ *
+ * A whole HTTP response, of any status.
+ *
+ * It is the value of an attempt, so predicates and events see it in their
+ * outcome; [func@MediatorSoup.Response.from_outcome] finds it there.
+ */
+
+struct _MediatorSoupResponse
+{
+  GObject parent_instance;
+
+  guint status;
+  SoupMessageHeaders *headers;
+  GBytes *body;
+  SoupMessage *message;
+  guint attempt;
+};
+
+G_DEFINE_FINAL_TYPE (MediatorSoupResponse, mediator_soup_response, G_TYPE_OBJECT)
+
+static void
+mediator_soup_response_finalize (GObject *object)
+{
+  MediatorSoupResponse *self = MEDIATOR_SOUP_RESPONSE (object);
+
+  g_clear_pointer (&self->headers, soup_message_headers_unref);
+  g_clear_pointer (&self->body, g_bytes_unref);
+  g_clear_object (&self->message);
+
+  G_OBJECT_CLASS (mediator_soup_response_parent_class)->finalize (object);
+}
+
+static void
+mediator_soup_response_class_init (MediatorSoupResponseClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mediator_soup_response_finalize;
+}
+
+static void
+mediator_soup_response_init (MediatorSoupResponse *self)
+{
+}
+
+MediatorSoupResponse *
+_mediator_soup_response_new (SoupMessage *message, GBytes *body, guint attempt)
+{
+  MediatorSoupResponse *self = g_object_new (MEDIATOR_SOUP_TYPE_RESPONSE, NULL);
+
+  self->status = soup_message_get_status (message);
+  self->headers = soup_message_headers_ref (soup_message_get_response_headers (message));
+  self->body = body;
+  self->message = g_object_ref (message);
+  self->attempt = attempt;
+
+  return self;
+}
+
+/**
+ * mediator_soup_response_new:
+ * @status: an HTTP status
+ * @body: the body
+ *
+ * Makes up a response with no headers yet, as for a fallback.
+ *
+ * Returns: (transfer full): a new response
+ */
+MediatorSoupResponse *
+mediator_soup_response_new (guint status, GBytes *body)
+{
+  MediatorSoupResponse *self;
+
+  g_return_val_if_fail (body != NULL, NULL);
+
+  self = g_object_new (MEDIATOR_SOUP_TYPE_RESPONSE, NULL);
+  self->status = status;
+  self->headers = soup_message_headers_new (SOUP_MESSAGE_HEADERS_RESPONSE);
+  self->body = g_bytes_ref (body);
+
+  return self;
+}
+
+/**
+ * mediator_soup_response_from_outcome:
+ * @outcome: an outcome
+ *
+ * Finds the response in an outcome.
+ *
+ * Returns: (transfer none) (nullable): its value, if that is a response
+ */
+MediatorSoupResponse *
+mediator_soup_response_from_outcome (const MediatorOutcome *outcome)
+{
+  gpointer object;
+
+  g_return_val_if_fail (outcome != NULL, NULL);
+
+  object = G_VALUE_HOLDS_OBJECT (&outcome->value) ? g_value_get_object (&outcome->value) : NULL;
+
+  return MEDIATOR_SOUP_IS_RESPONSE (object) ? object : NULL;
+}
+
+/**
+ * mediator_soup_response_get_status:
+ * @self: a response
+ *
+ * Gets the status. It is a plain number, since [enum@Soup.Status] lacks some, such as 429.
+ *
+ * Returns: the status code
+ */
+guint
+mediator_soup_response_get_status (MediatorSoupResponse *self)
+{
+  g_return_val_if_fail (MEDIATOR_SOUP_IS_RESPONSE (self), 0);
+
+  return self->status;
+}
+
+/**
+ * mediator_soup_response_get_headers:
+ * @self: a response
+ *
+ * Gets the headers.
+ *
+ * Returns: (transfer none): the headers
+ */
+SoupMessageHeaders *
+mediator_soup_response_get_headers (MediatorSoupResponse *self)
+{
+  g_return_val_if_fail (MEDIATOR_SOUP_IS_RESPONSE (self), NULL);
+
+  return self->headers;
+}
+
+/**
+ * mediator_soup_response_get_body:
+ * @self: a response
+ *
+ * Gets the body.
+ *
+ * Returns: (transfer none): the body, which may be empty
+ */
+GBytes *
+mediator_soup_response_get_body (MediatorSoupResponse *self)
+{
+  g_return_val_if_fail (MEDIATOR_SOUP_IS_RESPONSE (self), NULL);
+
+  return self->body;
+}
+
+/**
+ * mediator_soup_response_get_message:
+ * @self: a response
+ *
+ * Gets the message that was answered, which has the address after redirects,
+ * the certificate and the metrics.
+ *
+ * Returns: (transfer none) (nullable): the message, or %NULL if the response was made up
+ */
+SoupMessage *
+mediator_soup_response_get_message (MediatorSoupResponse *self)
+{
+  g_return_val_if_fail (MEDIATOR_SOUP_IS_RESPONSE (self), NULL);
+
+  return self->message;
+}
+
+/**
+ * mediator_soup_response_get_attempt:
+ * @self: a response
+ *
+ * Gets which attempt was answered.
+ *
+ * Returns: its number, from 1, or 0 if the response was made up
+ */
+guint
+mediator_soup_response_get_attempt (MediatorSoupResponse *self)
+{
+  g_return_val_if_fail (MEDIATOR_SOUP_IS_RESPONSE (self), 0);
+
+  return self->attempt;
+}

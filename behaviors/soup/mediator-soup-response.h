@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <libsoup/soup.h>
+#include <mediator.h>
+
+G_BEGIN_DECLS
+
+#define MEDIATOR_SOUP_TYPE_RESPONSE (mediator_soup_response_get_type ())
+MEDIATOR_API
+G_DECLARE_FINAL_TYPE (
+    MediatorSoupResponse, mediator_soup_response, MEDIATOR_SOUP, RESPONSE, GObject)
+
+MEDIATOR_API
+MediatorSoupResponse *mediator_soup_response_new (guint status, GBytes *body);
+MEDIATOR_API
+MediatorSoupResponse *mediator_soup_response_from_outcome (const MediatorOutcome *outcome);
+
+MEDIATOR_API
+guint mediator_soup_response_get_status (MediatorSoupResponse *self);
+MEDIATOR_API
+SoupMessageHeaders *mediator_soup_response_get_headers (MediatorSoupResponse *self);
+MEDIATOR_API
+GBytes *mediator_soup_response_get_body (MediatorSoupResponse *self);
+MEDIATOR_API
+SoupMessage *mediator_soup_response_get_message (MediatorSoupResponse *self);
+MEDIATOR_API
+guint mediator_soup_response_get_attempt (MediatorSoupResponse *self);
+
+G_END_DECLS

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <mediator.h>
+
+G_BEGIN_DECLS
+
+MEDIATOR_API
+int mediator_soup_parse_retry_after (const char *value, const char *date, gint64 now);
+
+G_END_DECLS
