@@ -30,5 +30,5 @@ export default [
             'prefer-const': 'error',
         },
     },
-    {files: ['**/*.mjs'], languageOptions: {globals: globals(['process'])}},
+    {files: ['**/*.mjs'], languageOptions: {globals: globals(['AbortController', 'process'])}},
 ];

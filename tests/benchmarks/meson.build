@@ -18,3 +18,7 @@ bench = executable(
   build_by_default: false,
 )
 benchmark('c', bench, depends: resilient_plugin, timeout: 600)
+
+if is_variable('gjs') and gjs.found()
+  benchmark('gjs', gjs, args: ['-m', files('bench.js')], env: js_test_env, depends: js_test_depends, timeout: 600)
+endif

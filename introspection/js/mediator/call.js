@@ -10,11 +10,12 @@ import Glue from 'gi://MediatorGjs?version=1.0';
 
 import {Dispatcher} from './dispatcher.js';
 import {describeThrown, makeFailure, readOutcome} from './errors.js';
+import {makeParcel, sendLater, sendNow} from './send.js';
 import {Stream, makeProducer} from './stream.js';
 import {traceHeaders} from './telemetry.js';
 import {
     MAX_SPARES, cleanText, expectDuration, expectFunction, expectText, isGenerator, isInstance, isThenable, makeForeign,
-    pack, unpack,
+    pack, recycle, unpack,
 } from './values.js';
 
 /**
@@ -52,7 +53,7 @@ export class Call {
     /** @type {((visit: any) => void) | null} */
     #decision = null;
 
-    /** @type {(Result & {outcome: any})[] | null} */
+    /** @type {import('./send.js').Run[] | null} */
     #runs = null;
 
     /** @type {string[][] | null} */
@@ -108,7 +109,9 @@ export class Call {
 
         // First, since answering may begin the next read.
         this.#visit = this.#decision = this.#runs = this.#violations = this.#cleanups = null;
-        answer(visit);
+
+        // Even if the sender has had it by now, it was still held then.
+        recycle(answer(visit));
 
         if (this.#origin === null)
             this.#request = undefined;
@@ -119,24 +122,27 @@ export class Call {
     /**
      * @param {boolean} ok
      * @param {any} result
-     * @returns {(visit: any) => void} answers
+     * @returns {(visit: any) => unknown} answers, and may give the stand-in that it used
      */
     #choose(ok, result) {
         // What the rest of the route gave goes on as it came, with all that C knows about it.
-        const run = this.#runs?.find(r => r.ok === ok && Object.is(ok ? r.value : r.error, result));
+        const runs = this.#origin === null ? this.#runs : null;
+        const index = runs?.map(run => run.ok === ok && Object.is(run.result, result)).lastIndexOf(true) ?? -1;
 
         if (ok && this.#decision)
             return this.#decision;
-        if (run)
-            return visit => visit.return_outcome(run.outcome);
+        if (index >= 0)
+            return visit => visit.return_run(index) ?? runs?.[index].packed;
         if (!ok && isInstance(result, GLib.Error))
             return visit => visit.return_outcome(makeFailure(result));
         if (!ok)
             return visit => visit.return_exception(makeForeign(result), describeThrown(result));
-        if (result instanceof Stream)
-            return visit => visit.return_value(result.native);
-        if (!isGenerator(result))
-            return visit => visit.return_value(pack(result));
+
+        if (!isGenerator(result)) {
+            const packed = result instanceof Stream ? result.native : pack(result);
+
+            return visit => visit.return_value(packed) ?? packed;
+        }
 
         const {kind, attempt, key} = this;
 
@@ -370,15 +376,16 @@ export class Call {
     }
 
     /**
-     * @param {any} outcome
-     * @returns {Result}
+     * @param {unknown[]} request
+     * @returns {import('./send.js').Parcel}
      */
-    #record(outcome) {
-        const result = readOutcome(outcome);
+    #packRun(request) {
+        const parcel = makeParcel('next', this.#routeVisit, null, undefined);
 
-        (this.#runs ??= []).unshift({...result, outcome});
+        this.#passOn(request);
+        parcel.runs = this.#runs ??= [];
 
-        return result;
+        return parcel;
     }
 
     /**
@@ -389,20 +396,7 @@ export class Call {
      * @returns {Promise<any>}
      */
     next(...request) {
-        const promise = new Promise((resolve, reject) => {
-            this.#passOn(request);
-            this.#routeVisit.get_call().next((/** @type {any} */ _call, /** @type {any} */ outcome) => {
-                // GJS only borrows a boxed argument.
-                const {ok, value, error} = this.#record(outcome.copy());
-
-                if (ok)
-                    resolve(value);
-                else
-                    reject(error);
-
-                return true;
-            });
-        });
+        const promise = sendLater(() => this.#packRun(request));
 
         // A run that the behavior leaves behind is no unhandled rejection.
         promise.catch(() => {});
@@ -417,14 +411,7 @@ export class Call {
      * @returns {any}
      */
     nextSync(...request) {
-        this.#passOn(request);
-
-        const {ok, value, error} = this.#record(this.#routeVisit.get_call().next_sync());
-
-        if (!ok)
-            throw error;
-
-        return value;
+        return sendNow(this.#packRun(request));
     }
 
     /** @returns {{name: string, run: () => Promise<void>}[]} for a publisher: the subscribers, in order */

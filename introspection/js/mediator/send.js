@@ -30,12 +30,17 @@ import {
 
 /**
  * @typedef {object} Parcel all that C needs for a send
- * @property {'send' | 'publish' | 'execute' | 'read'} method
- * @property {any} target the Mediator.Dispatcher, Pipeline or Stream
+ * @property {'send' | 'publish' | 'execute' | 'read' | 'next'} method
+ * @property {any} target the Mediator.Dispatcher, Pipeline or Stream, or the visit of a behavior
  * @property {any} address the name of a kind, or the handler for a pipeline
  * @property {any} request packed
  * @property {any} options a Mediator.Options
  * @property {any} cancellable
+ * @property {Run[]} [runs] gets the run that has ended
+ */
+
+/**
+ * @typedef {{ok: boolean, result: unknown, packed: unknown}} Run one of the rest of a route
  */
 
 /**
@@ -151,9 +156,14 @@ const sender = Glue.Sender.new((/** @type {number} */ ticket, /** @type {number}
  * @returns {number} a MediatorGjs.Ending
  */
 function start({method, target, address, request, options, cancellable}, ticket) {
-    return method === 'read'
-        ? sender.read(ticket, target, cancellable)
-        : sender[method](ticket, target, address, request, options, cancellable);
+    switch (method) {
+    case 'next':
+        return sender.next(ticket, target);
+    case 'read':
+        return sender.read(ticket, target, cancellable);
+    default:
+        return sender[method](ticket, target, address, request, options, cancellable);
+    }
 }
 
 /**
@@ -165,6 +175,7 @@ function take(parcel, ending) {
     const packed = ending === FAILURE ? null : sender.take_value();
     const result = ending === FAILURE ? readOutcome(sender.take_outcome()).error : unpack(packed);
 
+    parcel.runs?.push({ok: ending === VALUE, result, packed});
     recycle(packed);
     recycle(parcel.request);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "mediator-gjs-value-private.h"
+#include "mediator-gjs-private.h"
 
 /**
  * MediatorGjsSender:
@@ -26,7 +26,8 @@ typedef struct
 {
   MediatorGjsSender *sender;
   int ticket;
-  FinishFunc finish;
+  FinishFunc finish; /* of a send */
+  GPtrArray *runs;   /* of a run of the rest */
 } Pending;
 
 G_DEFINE_FINAL_TYPE (MediatorGjsSender, mediator_gjs_sender, G_TYPE_OBJECT)
@@ -252,6 +253,53 @@ mediator_gjs_sender_read (MediatorGjsSender *self,
   mediator_stream_next_async (
       stream, cancellable, on_ended,
       pending_new (self, ticket, (FinishFunc) mediator_stream_next_full_finish));
+
+  return MEDIATOR_GJS_ENDING_PENDING;
+}
+
+static gboolean
+on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer data, GError **error)
+{
+  g_autofree Pending *pending = data;
+  g_autoptr (MediatorGjsSender) self = pending->sender;
+  g_autoptr (GPtrArray) runs = pending->runs;
+
+  g_ptr_array_add (runs, mediator_outcome_copy (outcome));
+  self->func (pending->ticket, keep (self, mediator_outcome_copy (outcome)), self->user_data);
+
+  return TRUE;
+}
+
+/**
+ * mediator_gjs_sender_next:
+ * @self: a sender
+ * @ticket: what to report the end by, or 0 to block
+ * @visit: the visit of a behavior
+ *
+ * Runs the rest of the route. @visit keeps the outcome, for
+ * [method@MediatorGjs.Visit.return_run].
+ *
+ * Returns: what to take
+ */
+MediatorGjsEnding
+mediator_gjs_sender_next (MediatorGjsSender *self, int ticket, MediatorGjsVisit *visit)
+{
+  g_autoptr (GPtrArray) runs = _mediator_gjs_visit_ref_runs (visit);
+  MediatorCall *call = mediator_gjs_visit_get_call (visit);
+  MediatorOutcome *outcome;
+  Pending *pending;
+
+  if (ticket == 0)
+    {
+      outcome = mediator_call_next_sync (call);
+      g_ptr_array_add (runs, outcome);
+
+      return keep (self, mediator_outcome_copy (outcome));
+    }
+
+  pending = pending_new (self, ticket, NULL);
+  pending->runs = g_steal_pointer (&runs);
+  mediator_call_next (call, on_run_ended, pending);
 
   return MEDIATOR_GJS_ENDING_PENDING;
 }

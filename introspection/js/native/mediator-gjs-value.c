@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "mediator-gjs-value-private.h"
+#include "mediator-gjs-private.h"
 
 #include <math.h>
 

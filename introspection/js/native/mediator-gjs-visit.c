@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "mediator-gjs-value-private.h"
+#include "mediator-gjs-private.h"
 
 /**
  * MediatorGjsVisit:
@@ -16,6 +16,7 @@ struct _MediatorGjsVisit
   GObject parent_instance;
 
   MediatorCall *call;
+  GPtrArray *runs; /* the outcomes of the rest of the route, in the order that they came */
 };
 
 typedef struct
@@ -30,10 +31,29 @@ static _Thread_local MediatorCall *arriving;
 
 G_DEFINE_FINAL_TYPE (MediatorGjsVisit, mediator_gjs_visit, G_TYPE_OBJECT)
 
+static MediatorCall *
+let_go (MediatorGjsVisit *self)
+{
+  g_clear_pointer (&self->runs, g_ptr_array_unref);
+
+  return g_steal_pointer (&self->call);
+}
+
+GPtrArray *
+_mediator_gjs_visit_ref_runs (MediatorGjsVisit *self)
+{
+  if (self->runs == NULL)
+    self->runs = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
+
+  return g_ptr_array_ref (self->runs);
+}
+
 static void
 mediator_gjs_visit_finalize (GObject *object)
 {
-  g_clear_object (&MEDIATOR_GJS_VISIT (object)->call);
+  MediatorCall *call = let_go (MEDIATOR_GJS_VISIT (object));
+
+  g_clear_object (&call);
 
   G_OBJECT_CLASS (mediator_gjs_visit_parent_class)->finalize (object);
 }
@@ -193,7 +213,7 @@ mediator_gjs_visit_set_request (MediatorGjsVisit *self, const GValue *request)
 void
 mediator_gjs_visit_return_value (MediatorGjsVisit *self, const GValue *value)
 {
-  g_autoptr (MediatorCall) call = g_steal_pointer (&self->call);
+  g_autoptr (MediatorCall) call = let_go (self);
   GValue storage;
 
   mediator_call_return_value (call, fit (call, mediator_kind_get_response_type, value, &storage));
@@ -212,7 +232,7 @@ mediator_gjs_visit_return_exception (MediatorGjsVisit *self,
                                      MediatorForeign *exception,
                                      const char *message)
 {
-  g_autoptr (MediatorCall) call = g_steal_pointer (&self->call);
+  g_autoptr (MediatorCall) call = let_go (self);
 
   mediator_call_return_exception (call, exception, message);
 }
@@ -227,9 +247,26 @@ mediator_gjs_visit_return_exception (MediatorGjsVisit *self,
 void
 mediator_gjs_visit_return_outcome (MediatorGjsVisit *self, const MediatorOutcome *outcome)
 {
-  g_autoptr (MediatorCall) call = g_steal_pointer (&self->call);
+  g_autoptr (MediatorCall) call = let_go (self);
 
   mediator_call_return_outcome (call, outcome);
+}
+
+/**
+ * mediator_gjs_visit_return_run:
+ * @self: a visit
+ * @index: which run of the rest, in the order that they ended
+ *
+ * Answers with the outcome of a run as it came, and lets go of the call.
+ */
+void
+mediator_gjs_visit_return_run (MediatorGjsVisit *self, guint index)
+{
+  g_autoptr (GPtrArray) runs = _mediator_gjs_visit_ref_runs (self);
+
+  g_return_if_fail (index < runs->len);
+
+  mediator_gjs_visit_return_outcome (self, runs->pdata[index]);
 }
 
 /**
@@ -260,7 +297,7 @@ mediator_gjs_visit_return_stream (MediatorGjsVisit *self,
 void
 mediator_gjs_visit_proceed (MediatorGjsVisit *self)
 {
-  g_autoptr (MediatorCall) call = g_steal_pointer (&self->call);
+  g_autoptr (MediatorCall) call = let_go (self);
 
   mediator_call_proceed (call);
 }
@@ -280,7 +317,7 @@ mediator_gjs_visit_refuse (MediatorGjsVisit *self,
                            const char *description,
                            int retry_after_ms)
 {
-  g_autoptr (MediatorCall) call = g_steal_pointer (&self->call);
+  g_autoptr (MediatorCall) call = let_go (self);
 
   mediator_call_refuse (call, reason, description, retry_after_ms);
 }

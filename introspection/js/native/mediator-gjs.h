@@ -129,12 +129,18 @@ void mediator_gjs_visit_return_stream (MediatorGjsVisit *self,
                                        MediatorHandler *producer,
                                        MediatorHandler *closer);
 MEDIATOR_API
+void mediator_gjs_visit_return_run (MediatorGjsVisit *self, guint index);
+MEDIATOR_API
 void mediator_gjs_visit_proceed (MediatorGjsVisit *self);
 MEDIATOR_API
 void mediator_gjs_visit_refuse (MediatorGjsVisit *self,
                                 const char *reason,
                                 const char *description,
                                 int retry_after_ms);
+
+MEDIATOR_API
+MediatorGjsEnding
+mediator_gjs_sender_next (MediatorGjsSender *self, int ticket, MediatorGjsVisit *visit);
 
 /**
  * MediatorGjsSpanFunc:

@@ -14,4 +14,6 @@ _mediator_gjs_is_number (const GValue *value)
 
 const GValue *_mediator_gjs_fit (const GValue *value, GType type, GValue *storage);
 
+GPtrArray *_mediator_gjs_visit_ref_runs (MediatorGjsVisit *self);
+
 G_END_DECLS
