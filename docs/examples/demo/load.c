@@ -11,10 +11,10 @@
 
 #define N_REQUESTS 400
 #define GAP_MS 10
-#define ERROR_PERCENT 20
+#define ERROR_PERCENT 15
 #define SLOW_PERCENT 4
 #define OUTAGE_FIRST 160
-#define OUTAGE_LENGTH 60
+#define OUTAGE_LENGTH 40
 
 enum
 {
