@@ -193,6 +193,34 @@ test_nested_open_circuit (Rig *rig)
   assert_events (rig, "retry #1 10ms (error 1); give-up circuit-open #2");
 }
 
+static void
+test_open_circuit_keeps_its_causes (Rig *rig)
+{
+  const MediatorOutcome *rejection;
+  Sent *sent;
+
+  rig_use (rig, STEADY_RETRY (9), mediator_breaker_new (2, 500), NULL);
+
+  sent = rig_send (rig, FAILS);
+  assert_sent (sent, "circuit-open-after-retry at 30 after 0 15");
+  g_assert_cmpint (mediator_error_get_retry_after_ms (sent->outcome->error), ==, 490);
+  g_assert_true (mediator_error_get_handler_ran (sent->outcome->error));
+
+  rejection = mediator_outcome_get_cause (sent->outcome);
+  g_assert_cmpstr (mediator_outcome_get_reason (rejection), ==, "circuit-open");
+  g_assert_error (mediator_outcome_get_cause (rejection)->error, RIG_ERROR, 2);
+
+  assert_sent (rig_send (rig, FAILS), "circuit-open at 30");
+}
+
+static void
+test_open_circuit_can_be_waited_out (Rig *rig)
+{
+  rig_use (rig, STEADY_RETRY (3, "retry-open-circuit", TRUE), mediator_breaker_new (1, 500), NULL);
+
+  assert_sent (rig_send (rig, FAILS_ONCE ()), "ok 2 at 510 after 0 505");
+}
+
 static gboolean
 note_stack_and_fail (MediatorCall *call, gpointer data, GError **error)
 {
@@ -268,6 +296,8 @@ main (int argc, char **argv)
   rig_add ("/retry/cancelling-ends-the-grace", test_cancelling_ends_the_grace);
   rig_add ("/retry/overlap-is-opt-in", test_overlap);
   rig_add ("/retry/a-nested-open-circuit-ends-it", test_nested_open_circuit);
+  rig_add_all ("/retry/an-open-circuit-keeps-its-causes", test_open_circuit_keeps_its_causes);
+  rig_add_all ("/retry/an-open-circuit-can-be-waited-out", test_open_circuit_can_be_waited_out);
   rig_add ("/retry/a-million-use-constant-stack", test_constant_stack);
   g_test_add_func ("/retry/lets-the-main-loop-run", test_lets_the_main_loop_run);
 

@@ -253,7 +253,9 @@ check_start (Attempt *self)
 
   require (!request_is_cancelled (request), self->id, "no attempt begins after a cancellation");
   require (!request->has_ended, self->id, "no attempt begins after its send has ended");
-  if (self->is_aside)
+
+  /* Each subscriber's attempts are its own. */
+  if (self->is_aside || request->is_notification)
     return;
 
   require (!request->is_committed, self->id, "no attempt begins after one has committed");
@@ -270,7 +272,8 @@ handle (MediatorCall *call, gpointer is_aside, GError **error)
   Request *request = token_get_request (mediator_call_get_request (call));
   gboolean may_wait = !request->is_blocking || request->kind != INLINE_KIND || is_aside != NULL;
 
-  *self = (Attempt){ ++world.last_id, request, is_aside == NULL ? request->last_visit : NULL,
+  *self = (Attempt){ ++world.last_id, request,
+                     is_aside == NULL && !request->is_notification ? request->last_visit : NULL,
                      is_aside != NULL, g_object_ref (call) };
   note (request->id, "attempt", self->is_aside ? "aside" : NULL);
   note (self->id, "starts", NULL);

@@ -31,8 +31,8 @@ partition_name (const Slot *slot, int partition)
   for (Visit *peer = (visit); (peer) != NULL; (peer) = (peer)->earlier)                            \
     if (partition_of (slot, (peer)->request) == partition_of (slot, (visit)->request))
 
-/* Whether @visit is of a send nested in a handler beneath @outer. Of a fallback
- * or recovery step only the request is known, so there it may be. */
+/* Whether @visit is of a send nested in a handler beneath @outer. Where only the
+ * request of that handler is known, it may be. */
 static gboolean
 is_inside (const Visit *visit, const Visit *outer)
 {
@@ -43,7 +43,7 @@ is_inside (const Visit *visit, const Visit *outer)
 
       while (step != NULL && step != outer)
         step = step->outer;
-      if (step != NULL || (parent->is_aside && parent->request == outer->request))
+      if (step != NULL || (parent->visit == NULL && parent->request == outer->request))
         return TRUE;
     }
 
@@ -129,7 +129,7 @@ limits_check_admission (Slot *slot, const Limits *limits, Visit *visit)
   visit->earlier = slot->admitted;
   slot->admitted = visit;
 
-  if (slot->is_cramped)
+  if (slot->is_cramped || slot->store != NULL)
     return;
 
   if (slot->role == ROLE_BULKHEAD)
@@ -271,7 +271,7 @@ limits_check_all_returned (Slot *slot)
 
       require (!world.has_listeners || slot->signalled[i] == state, slot->id,
                "every move of a circuit is signalled");
-      if (state == MEDIATOR_CIRCUIT_HALF_OPEN)
+      if (state == MEDIATOR_CIRCUIT_HALF_OPEN && slot->store == NULL)
         require (admits_a_call (slot, i), slot->id, "every probe's place comes back");
     }
 }

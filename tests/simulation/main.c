@@ -46,19 +46,23 @@ static const char *const situations[][2] = {
   { "chaos", "error" },
   { "timeout", "idle" },
   { "state-change", "half-open" },
+  { "end", "aggregate" },
+  { "store takes back", "a ticket" },
+  { "store takes back", "a token" },
   { "reload", "*" },
   { "remove", "handler" },
   { "close", "cancel" },
   { "close", "drain" },
 };
 
-/* Random pipelines earn the warnings about what cannot work as meant. */
+/* Random pipelines earn the warnings about what cannot work as meant, and random hooks fail. */
 static void
 on_warning (const char *domain, GLogLevelFlags level, const char *message, gpointer data)
 {
   require (strstr (message, "cannot overtake") != NULL
                || strstr (message, "is at-most-once") != NULL
-               || strstr (message, "hides failures") != NULL,
+               || strstr (message, "hides failures") != NULL
+               || g_str_has_prefix (message, "A failure observer"),
            0, message);
 }
 

@@ -1,6 +1,16 @@
 simulate = executable(
   'simulate',
-  ['attempt.c', 'limits.c', 'main.c', 'policy.c', 'record.c', 'request.c', 'tap.c', 'world.c'],
+  [
+    'attempt.c',
+    'limits.c',
+    'main.c',
+    'policy.c',
+    'record.c',
+    'request.c',
+    'store.c',
+    'tap.c',
+    'world.c',
+  ],
   dependencies: behaviors_dep,
 )
 

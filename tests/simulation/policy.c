@@ -80,6 +80,8 @@ add_partitions (Slot *slot, Settings *settings)
   add_int (settings, "partition", slot->partition);
   if (slot->is_cramped)
     add_int (settings, "max-partitions", pick (1, 2));
+  if (slot->store != NULL)
+    add_object (settings, "store-object", g_object_ref (slot->store));
 }
 
 static GType
@@ -129,6 +131,8 @@ choose_breaker (Slot *slot, Settings *settings)
   add_int (settings, "probes", slot->limits.most = pick (1, 2));
   add_int (settings, "probe-lease-ms", slot->has_long_lease ? LONG_LEASE_MS : pick_ms ());
   add_int (settings, "observe-only", slot->only_observes);
+  if (slot->store != NULL)
+    add_int (settings, "store-timeout-ms", 5 + pick_ms ());
   maybe_add_predicate (settings);
   add_partitions (slot, settings);
 
@@ -267,6 +271,8 @@ slot_new (void)
   self->only_observes = chance (10);
   self->has_long_lease = chance (60);
   self->loosest.ms = G_MAXINT;
+  if ((self->role == ROLE_BREAKER || self->role == ROLE_RATE_LIMIT) && chance (20))
+    self->store = store_new ();
 
   return self;
 }
@@ -355,7 +361,9 @@ policy_load (Policy *self)
     slot_load (self->slots[i]);
 
   pipeline = build_pipeline (self);
-  mediator_group_add_behavior (group, self->pattern, MEDIATOR_BEHAVIOR (pipeline));
+  mediator_group_add_behavior_full (group, self->pattern, MEDIATOR_BEHAVIOR (pipeline), 0,
+                                    chance (80) ? MEDIATOR_WRAPS_DEFAULT
+                                                : MEDIATOR_WRAPS_REQUEST | MEDIATOR_WRAPS_PUBLISH);
   self->id = self->id != 0
                  ? mediator_dispatcher_replace_group (world.dispatcher, self->id, group, &error)
                  : mediator_dispatcher_add_group (world.dispatcher, group, &error);

@@ -59,6 +59,7 @@ request_new (Attempt *parent, gboolean is_blocking)
 
   self->id = ++world.last_id;
   self->kind = pick (0, chance (50) ? 0 : N_KINDS - 1);
+  self->is_notification = world.has_subscribers && chance (40);
   self->parent = parent;
   self->is_blocking = is_blocking;
   self->deadline = self->cancelled_at = MEDIATOR_NEVER;
@@ -101,7 +102,11 @@ name_outcome (const MediatorOutcome *outcome)
   if (mediator_outcome_get_reason (outcome) != NULL)
     return mediator_outcome_get_reason (outcome);
   if (outcome->error->domain == MEDIATOR_ERROR)
-    return outcome->error->code == MEDIATOR_ERROR_CRASHED ? "crashed" : "unhandled";
+    {
+      g_autoptr (GEnumClass) codes = g_type_class_ref (MEDIATOR_TYPE_ERROR);
+
+      return g_enum_get_value (codes, outcome->error->code)->value_nick;
+    }
 
   switch (outcome->error->code)
     {
@@ -138,7 +143,7 @@ check_outcome (const Request *self, const MediatorOutcome *outcome, const char *
   if (self->n_attempts == 0 && (g_str_equal (name, "closed") || g_str_equal (name, "unhandled")))
     return;
 
-  if (outcome->error == NULL)
+  if (G_IS_VALUE (&outcome->value))
     require (is_own_value (self, &outcome->value), self->id, "a value reaches only its own sender");
   if (is_cancellation)
     require (request_is_cancelled (self) || self->handler_cancelled, self->id,
@@ -178,7 +183,9 @@ on_ended (GObject *source, GAsyncResult *result, gpointer data)
   Request *self = data;
 
   require (self->has_started, self->id, "an async send does not end before it has returned");
-  end (self, mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (source), result));
+  end (self, (self->is_notification
+                  ? mediator_dispatcher_publish_full_finish
+                  : mediator_dispatcher_send_full_finish) (MEDIATOR_DISPATCHER (source), result));
 }
 
 /* A send with no options takes a shorter way through the engine. */
@@ -220,6 +227,8 @@ request_send (Request *self)
   g_auto (GValue) value = G_VALUE_INIT;
 
   note (self->id, self->is_blocking ? "send blocking" : "send async", kind);
+  if (self->is_notification)
+    note (self->id, "is a notification", NULL);
   if (self->parent != NULL)
     note (self->parent->id, "has nested it", NULL);
 
@@ -233,8 +242,9 @@ request_send (Request *self)
     {
       g_autoptr (MediatorTimer) rescue =
           call_after (LONGEST_BLOCK_MS, (MediatorTimerFunc) request_cancel, self);
-      MediatorOutcome *outcome =
-          mediator_dispatcher_send_full (dispatcher, kind, &value, options, self->cancellable);
+      MediatorOutcome *outcome = (self->is_notification ? mediator_dispatcher_publish_full
+                                                        : mediator_dispatcher_send_full) (
+          dispatcher, kind, &value, options, self->cancellable);
 
       mediator_timer_cancel (rescue);
       require (self->n_running == 0 && self->n_visits == 0, self->id,
@@ -242,8 +252,9 @@ request_send (Request *self)
       end (self, outcome);
     }
   else
-    mediator_dispatcher_send_full_async (dispatcher, kind, &value, options, self->cancellable,
-                                         on_ended, self);
+    (self->is_notification ? mediator_dispatcher_publish_full_async
+                           : mediator_dispatcher_send_full_async) (
+        dispatcher, kind, &value, options, self->cancellable, on_ended, self);
 
   self->has_started = TRUE;
 }

@@ -23,6 +23,31 @@ register_handler (int kind)
 }
 
 static void
+add_subscribers_and_hooks (void)
+{
+  g_autoptr (MediatorGroup) group = mediator_group_new ("others");
+  MediatorPublishMode mode = pick (MEDIATOR_PUBLISH_SEQUENTIAL, MEDIATOR_PUBLISH_BOUNDED);
+
+  mediator_group_set_publish_mode (group, "*", mode, mode == MEDIATOR_PUBLISH_BOUNDED ? 2 : 0);
+  for (int left = pick (0, 5); left > 0; left--)
+    {
+      gboolean is_hook = chance (25);
+      g_autoptr (MediatorHandler) handler = attempt_handler_new (MEDIATOR_RUN_ASYNC, is_hook);
+      const char *kind = kind_names[chance (20)];
+
+      note (0, is_hook ? "add a hook" : "subscribe", kind);
+      if (is_hook)
+        mediator_group_add_hook (
+            group, kind, pick (MEDIATOR_HOOK_FAILURE_OBSERVER, MEDIATOR_HOOK_POST_PROCESSOR),
+            handler);
+      else
+        mediator_group_subscribe (group, kind, handler);
+    }
+
+  mediator_dispatcher_add_group (world.dispatcher, group, NULL);
+}
+
+static void
 change_registrations (void)
 {
   Policy *policy = &world.policies[pick (0, N_POLICIES - 1)];
@@ -140,6 +165,10 @@ set_up (void)
         policy_load (&world.policies[i]);
     }
 
+  world.has_subscribers = chance (25);
+  if (world.has_subscribers)
+    add_subscribers_and_hooks ();
+
   for (int left = pick (1, 12); left > 0; left--)
     {
       Request *request = request_new (NULL, world.may_block && chance (40));
@@ -229,6 +258,7 @@ tear_down (void)
 
   while (g_main_context_iteration (NULL, FALSE))
     ;
+  require (world.n_tickets == 0, 0, "every ticket comes back");
   require (mediator_clock_count_timers (MEDIATOR_CLOCK (world.clock)) == 0, 0,
            "every timer comes back");
 }
@@ -237,6 +267,7 @@ static void
 slot_free (gpointer data)
 {
   g_clear_object (&((Slot *) data)->strategy);
+  g_clear_object (&((Slot *) data)->store);
   g_free (data);
 }
 

@@ -61,6 +61,7 @@ typedef struct
   gboolean only_observes;
   gboolean has_long_lease;
 
+  gpointer store;
   gpointer strategy;
   Limits limits;
   Limits loosest; /* of all that it has had */
@@ -101,6 +102,7 @@ struct _Request
   int key;
   Attempt *parent;
   gboolean is_blocking;
+  gboolean is_notification;
   gboolean is_at_most_once;
   gboolean came_after_close;
   gint64 deadline;
@@ -124,7 +126,7 @@ struct _Attempt
 {
   int id;
   Request *request;
-  Visit *visit;
+  Visit *visit; /* known only for the handler of a request, and if there are taps */
   gboolean is_aside;
 
   MediatorCall *call; /* while it runs */
@@ -152,11 +154,13 @@ typedef struct
 
   gboolean has_taps;
   gboolean has_listeners;
+  gboolean has_subscribers;
   gboolean may_block; /* whether anything may hold up the thread while time passes */
   gboolean is_closed, is_aborted, is_over;
   int failure_percent;
   int n_changes; /* reloads, and circuits changed by hand */
   int n_objects;
+  int n_tickets; /* that a store has admitted and not got back */
 
   /* These own the records. */
   GPtrArray *slots, *requests, *attempts, *visits;
@@ -184,6 +188,9 @@ void maybe_meddle (void);
 void policy_load (Policy *self);
 void policy_change_a_circuit (void);
 void policy_lift_limit (Slot *bulkhead);
+
+/* store.c */
+gpointer store_new (void);
 
 /* tap.c */
 MediatorBehavior *tap_new (Slot *above, Slot *below);
