@@ -230,11 +230,15 @@ finish_outcome (Send *send, MediatorOutcome *outcome)
     details->refusal.handler_ran = _mediator_send_root (send)->n_attempts > 0;
   outcome->refused_by = NULL;
 
+  if (outcome->error == NULL
+      && !_mediator_kind_check_value (route->kind, SIDE_RESPONSE, &outcome->value, &error))
+    {
+      mediator_outcome_take_error (outcome, error);
+      note_failure (send, _mediator_send_root (send), outcome);
+    }
+
   if (_mediator_route_is_aborted (route))
     _mediator_outcome_set_cancelled (outcome);
-  else if (outcome->error == NULL
-           && !_mediator_kind_check_value (route->kind, SIDE_RESPONSE, &outcome->value, &error))
-    mediator_outcome_take_error (outcome, error);
   else if (outcome->error != NULL && send->timed_out
            && !(outcome->flags & MEDIATOR_OUTCOME_INTERRUPT))
     _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,

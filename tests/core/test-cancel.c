@@ -19,6 +19,28 @@ test_only_a_value_stands (Rig *rig)
                "cancelled at 150 after 100");
 }
 
+static gboolean
+cancel_and_give_text (MediatorCall *call, gpointer cancellable, GError **error)
+{
+  g_cancellable_cancel (cancellable);
+
+  return mediator_call_return_string (call, "no int");
+}
+
+static void
+test_wrong_value_does_not_stand (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_autoptr (MediatorKind) kind = mediator_kind_new_typed ("a", G_TYPE_NONE, G_TYPE_INT);
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+
+  mediator_dispatcher_declare (dispatcher, kind, NULL);
+  add_handler (dispatcher, "a", MEDIATOR_RUN_INLINE, add_one, NULL);
+  add_behavior (dispatcher, "a", MEDIATOR_RUN_INLINE, cancel_and_give_text, cancellable);
+
+  assert_failure (send_value (dispatcher, async, "a", NULL, NULL, cancellable), G_IO_ERROR,
+                  G_IO_ERROR_CANCELLED, "*");
+}
+
 static void
 check_deadline (MediatorCall *call)
 {
@@ -303,6 +325,8 @@ main (int argc, char **argv)
 
   rig_add_all ("/cancel/nothing-starts", test_nothing_starts);
   rig_add_all ("/cancel/only-a-value-stands", test_only_a_value_stands);
+  add_send_test ("/cancel/a-value-of-the-wrong-type-does-not-stand",
+                 test_wrong_value_does_not_stand);
   rig_add_all ("/cancel/deadline-ends-as-timed-out", test_deadline);
   rig_add_mode ("/cancel/nested-send-inherits", RIG_ASYNC, test_nested_inherits);
   add_send_case ("/cancel/recursion-through-calls-ends", test_async_recursion_ends, TRUE);
