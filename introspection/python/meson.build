@@ -31,6 +31,7 @@ python.install_sources(
   'gi_mediator/_options.py',
   'gi_mediator/_outcomes.py',
   'gi_mediator/_pipeline.py',
+  'gi_mediator/_plugin.py',
   'gi_mediator/_predicates.py',
   'gi_mediator/_registry.py',
   'gi_mediator/_settings.py',

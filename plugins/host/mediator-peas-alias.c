@@ -1,22 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* libpeas 1 calls its Python 3 loader "python3" and libpeas 2 calls it "python",
- * and neither can be told otherwise. So that one .plugin file serves both, we
- * give libpeas a copy with the name that it knows, beside a module that only
- * imports the real one. Both are gone again once the plugin has loaded. */
+ * and neither imports Python from a resource. So that one plugin serves in every
+ * case, we give libpeas a copy of its file with the name that it knows, beside a
+ * module that only imports the real one. Both are gone once the plugin has loaded. */
 
 #include "mediator-peas-source-private.h"
 
 #include <glib/gstdio.h>
 
 #define MODULE_FORMAT                                                                              \
-  "import importlib, os, sys\n"                                                                    \
+  "import importlib, os, sys, types\n"                                                             \
+  "from gi.repository import Gio\n"                                                                \
   "folder, name = os.fsdecode(b\"%s\"), os.fsdecode(b\"%s\")\n"                                    \
   "sys.path.remove(os.path.dirname(__file__))\n"                                                   \
-  "if folder not in sys.path:\n"                                                                   \
-  "    sys.path.insert(0, folder)\n"                                                               \
+  "if not folder.startswith('resource://'):\n"                                                     \
+  "    if folder not in sys.path:\n"                                                               \
+  "        sys.path.insert(0, folder)\n"                                                           \
+  "elif name not in sys.modules:\n"                                                                \
+  "    module = types.ModuleType(name)\n"                                                          \
+  "    module.__file__ = f'{folder}/{name}.py'\n"                                                  \
+  "    source = Gio.File.new_for_uri(module.__file__).load_contents()[1]\n"                        \
+  "    sys.modules[name] = module\n"                                                               \
+  "    try:\n"                                                                                     \
+  "        exec(compile(source, module.__file__, 'exec'), vars(module))\n"                         \
+  "    except BaseException:\n"                                                                    \
+  "        del sys.modules[name]\n"                                                                \
+  "        raise\n"                                                                                \
   "module = importlib.import_module(name)\n"                                                       \
-  "if not (getattr(module, '__file__', None) or '').startswith(folder + os.sep):\n"                \
+  "if not (getattr(module, '__file__', None) or '').startswith(os.path.join(folder, '')):\n"       \
   "    raise ImportError(f'the module name {name!r} is taken by {module!r}')\n"                    \
   "sys.modules[__name__] = module\n"
 

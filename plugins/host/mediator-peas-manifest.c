@@ -69,6 +69,9 @@ read_manifest (const char *folder, const char *basename)
   self->name = _mediator_peas_manifest_dup (self, "Module");
   if (self->name == NULL)
     self->name = g_strndup (basename, strlen (basename) - strlen (SUFFIX));
+  else if (self->problem == NULL && strchr (self->name, G_DIR_SEPARATOR) != NULL)
+    self->problem = g_error_new_literal (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+                                         "“Module” must be a name, not a path");
 
   return self;
 }

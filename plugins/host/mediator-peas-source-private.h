@@ -23,7 +23,7 @@ MediatorPlugin *_mediator_peas_create_from_manifest (PeasEngine *engine,
                                                      const char *const *search_path,
                                                      GError **error);
 
-/* A stand-in for a Python plugin whose file names the other libpeas's loader. */
+/* A stand-in for a Python plugin that libpeas could not load as it is. */
 typedef struct
 {
   char *name;

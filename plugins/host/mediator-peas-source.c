@@ -37,16 +37,37 @@ mediator_peas_module_register (GTypeModule *module, GType plugin_type)
                                               plugin_type);
 }
 
+/* libpeas 1 logs the errors of Python with no domain. */
+static const char *const domains[] = { "libpeas", NULL };
+
 /* libpeas gives the cause of a failure, such as a Python traceback, only in a
  * warning. A capture collects those of this thread. */
 typedef struct
 {
   GString *text;
   GString *outer;
-  guint handler;
+  guint handlers[G_N_ELEMENTS (domains)];
 } Capture;
 
 static GPrivate captured_text;
+
+/* Those warnings must not end a program that runs with fatal ones, as test suites
+ * do. libpeas also warns of any file beside the plugin's that it does not like. */
+static void
+count_captures (int change)
+{
+  G_LOCK_DEFINE_STATIC (captures);
+  static int n_captures;
+  static GLogLevelFlags fatal;
+
+  G_LOCK (captures);
+  if (n_captures == 0)
+    fatal = g_log_set_always_fatal (G_LOG_FATAL_MASK);
+  n_captures += change;
+  if (n_captures == 0)
+    g_log_set_always_fatal (fatal);
+  G_UNLOCK (captures);
+}
 
 static void
 on_warning (const char *domain, GLogLevelFlags level, const char *message, gpointer unused)
@@ -64,9 +85,11 @@ capture_begin (void)
 {
   Capture capture = { g_string_new (NULL), g_private_get (&captured_text) };
 
+  count_captures (1);
   g_private_set (&captured_text, capture.text);
-  capture.handler =
-      g_log_set_handler ("libpeas", G_LOG_LEVEL_WARNING | G_LOG_FLAG_FATAL, on_warning, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
+    capture.handlers[i] = g_log_set_handler (domains[i], G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL,
+                                             on_warning, NULL);
 
   return capture;
 }
@@ -74,9 +97,11 @@ capture_begin (void)
 static void
 capture_end (Capture *capture)
 {
-  g_log_remove_handler ("libpeas", capture->handler);
+  for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
+    g_log_remove_handler (domains[i], capture->handlers[i]);
   g_private_set (&captured_text, capture->outer);
   g_string_free (capture->text, TRUE);
+  count_captures (-1);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Capture, capture_end)
@@ -104,8 +129,9 @@ _mediator_peas_create_from_engine (PeasEngine *engine, PeasPluginInfo *info, GEr
 
   if (!peas_engine_provides_extension (engine, info, MEDIATOR_TYPE_PLUGIN))
     {
-      g_set_error_literal (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE,
-                           "It has no class that implements MediatorPlugin");
+      /* To the GJS loader, a module that threw has loaded, and is empty. */
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE,
+                   "It has no class that implements MediatorPlugin%s", capture.text->str);
       return NULL;
     }
 
@@ -219,7 +245,9 @@ _mediator_peas_create_from_manifest (PeasEngine *engine,
   else if (!enable_loader (engine, is_python ? PYTHON_LOADER : loader, error))
     return NULL;
 
-  if (is_python && !g_str_equal (loader, PYTHON_LOADER))
+  if (is_python
+      && (!g_str_equal (loader, PYTHON_LOADER)
+          || g_str_has_prefix (manifest->folder, "resource://")))
     {
       alias = _mediator_peas_alias_new (manifest, error);
       return alias != NULL ? create_named (engine, alias->name, alias->folder, search_path, error)

@@ -21,6 +21,7 @@ from ._errors import (
 from ._kinds import kind_name
 from ._loops import spawn
 from ._pipeline import Arguments, Pipeline, Resilient, current_call
+from ._plugin import Plugin
 from ._predicates import Attempt, predicate
 from ._registry import Group
 from ._settings import Strategy
@@ -42,6 +43,7 @@ __all__ = [
     "Mismatched",
     "Outcome",
     "Pipeline",
+    "Plugin",
     "Refusal",
     "Refused",
     "Rejected",

@@ -1,0 +1,11 @@
+sample_deps = [behaviors_dep, mediator_peas_dep]
+c_sample = shared_module('c_sample', 'c-sample.c', dependencies: sample_deps)
+
+# So that one folder has them all.
+samples_dir = meson.current_build_dir()
+sample_files = []
+foreach file : ['c_sample.plugin', 'js_sample.js', 'js_sample.plugin', 'python_sample.plugin', 'python_sample.py']
+  sample_files += fs.copyfile(file)
+endforeach
+
+embedded_samples = [files('c-sample.c'), gnome.compile_resources('samples', 'samples.gresource.xml')]
