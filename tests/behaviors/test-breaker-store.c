@@ -32,6 +32,7 @@ test_store_admit (MediatorBreakerStore *store, MediatorBreakerTicket *ticket, GE
   char letter = *self->script++;
 
   g_assert_cmpstr (mediator_breaker_ticket_get_policy (ticket), ==, "policy");
+  g_assert_cmpint (mediator_breaker_ticket_get_lease_ms (ticket), ==, 100);
 
   if (letter == 'a')
     mediator_breaker_ticket_admit (ticket);

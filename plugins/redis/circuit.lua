@@ -1,0 +1,248 @@
+-- SPDX-License-Identifier: LGPL-2.1-or-later
+
+-- The circuits of one breaker, by the rules of behaviors/mediator-circuit.c.
+-- All times are microseconds on the server's clock.
+--
+-- KEYS: the circuit; the set of those that are not healthy; the last reset.
+-- ARGV: the operation; what channel names begin with; the breaker; the
+-- partition; six settings; and then the operation's own.
+
+local CLOSED, OPEN, HALF_OPEN = 0, 1, 2
+local REJECTED, ADMITTED, PROBE = 0, 1, 2
+local N_BUCKETS = 10
+local IDLE = 3600e6
+
+local key, unwell_key, reset_key = KEYS[1], KEYS[2], KEYS[3]
+local channels, breaker, partition = ARGV[2], ARGV[3], ARGV[4]
+local threshold, ratio, minimum = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
+local window, open_for, probes = ARGV[8] * 1000, ARGV[9] * 1000, tonumber(ARGV[10])
+
+local time = redis.call('TIME')
+local now = time[1] * 1e6 + time[2]
+local reset_at = tonumber(redis.call('GET', reset_key)) or 0
+
+local function hint(what)
+  redis.call('PUBLISH', channels .. 'hints', what .. ' ' .. breaker .. ' ' .. partition)
+end
+
+local function fresh(state, since)
+  return { state = state, since = since, streak = 0, passed = 0, resets = reset_at }
+end
+
+-- Besides the fields of fresh(), a circuit has ok:START and failed:START for
+-- each tenth of the window, and probe:OWNER:NUMBER with the end of each lease.
+local function load(name)
+  local fields, circuit = redis.call('HGETALL', name), {}
+
+  for i = 1, #fields, 2 do
+    local start = string.match(fields[i], '^%a+:(%d+)$')
+    if not start or start + window > now then
+      circuit[fields[i]] = tonumber(fields[i + 1])
+    end
+  end
+
+  if not circuit.state or circuit.resets < reset_at then
+    circuit = fresh(CLOSED, reset_at)
+  end
+
+  -- The server's clock may have been set back.
+  circuit.since = math.min(circuit.since, now)
+  return circuit
+end
+
+local function expire_no_sooner(name, span)
+  if redis.call('PTTL', name) < span / 1000 then
+    redis.call('PEXPIRE', name, math.ceil(span / 1000))
+  end
+end
+
+local function save(circuit)
+  local is_healthy = circuit.state == CLOSED and circuit.streak == 0
+  local life, fields = window + IDLE, {}
+
+  if circuit.state ~= CLOSED then
+    life = open_for + IDLE
+  elseif is_healthy and circuit.since == 0 then
+    life = window
+  end
+
+  for field, value in pairs(circuit) do
+    fields[#fields + 1] = field
+    fields[#fields + 1] = value
+    if string.find(field, '^probe:') then
+      life = math.max(life, value - now + IDLE)
+    end
+  end
+
+  redis.call('DEL', key)
+  redis.call('HSET', key, unpack(fields))
+  expire_no_sooner(key, life)
+
+  if is_healthy then
+    redis.call('ZREM', unwell_key, partition)
+  else
+    redis.call('ZREMRANGEBYSCORE', unwell_key, '-inf', now)
+    redis.call('ZADD', unwell_key, now + life, partition)
+    expire_no_sooner(unwell_key, life)
+  end
+end
+
+local function enter(state)
+  hint('changed')
+  return fresh(state, now)
+end
+
+local function sum(circuit, pattern)
+  local total = 0
+  for field, value in pairs(circuit) do
+    total = total + (string.find(field, pattern) and value or 0)
+  end
+  return total
+end
+
+local function count_window(circuit)
+  local failures = sum(circuit, '^failed:')
+  return failures, failures + sum(circuit, '^ok:')
+end
+
+local function get_open_left(circuit)
+  return circuit.state == OPEN and math.max(circuit.since + open_for - now, 0) or 0
+end
+
+-- At least this many more failures are needed to open it.
+local function get_margin(circuit)
+  if ratio == 0 then
+    return math.max(threshold - circuit.streak, 1)
+  end
+
+  local failures, calls = count_window(circuit)
+  local to_ratio = math.floor((ratio * calls - failures) / math.max(1 - ratio, 1e-9))
+  return math.min(math.max(minimum - calls, to_ratio, 1), 2 ^ 30)
+end
+
+local function report(circuit, answer)
+  return { circuit.state, get_open_left(circuit), get_margin(circuit), circuit.streak, circuit.since, answer }
+end
+
+-- An owner listens on a channel of its own, so its death shows at once.
+local function count_live_leases(circuit)
+  local count = 0
+
+  for field, ends_at in pairs(circuit) do
+    local owner = string.match(field, '^probe:(.*):')
+    if owner and ends_at > now and redis.call('PUBSUB', 'NUMSUB', channels .. 'owner:' .. owner)[2] > 0 then
+      count = count + 1
+    elseif owner then
+      circuit[field] = nil
+    end
+  end
+
+  return count
+end
+
+local function add_calls(circuit, what, count)
+  local field = string.format('%s:%.0f', what, now - now % (window / N_BUCKETS))
+
+  if count > 0 then
+    circuit[field] = (circuit[field] or 0) + count
+  end
+end
+
+local operations = {}
+
+function operations.look()
+  return report(load(key), REJECTED)
+end
+
+function operations.admit(probe, lease_ms)
+  local circuit = load(key)
+
+  if circuit.state == OPEN and get_open_left(circuit) == 0 then
+    circuit = enter(HALF_OPEN)
+  end
+
+  -- A reload may have lowered the number of probes to what has passed already.
+  if circuit.state == HALF_OPEN and circuit.passed >= probes then
+    circuit = enter(CLOSED)
+    save(circuit)
+  end
+
+  if circuit.state == HALF_OPEN and circuit.passed + count_live_leases(circuit) < probes then
+    circuit['probe:' .. probe] = now + lease_ms * 1000
+    save(circuit)
+    return report(circuit, PROBE)
+  end
+
+  return report(circuit, circuit.state == CLOSED and ADMITTED or REJECTED)
+end
+
+function operations.probed(probe, since, result)
+  local circuit = load(key)
+
+  if circuit.state == HALF_OPEN and circuit.since == tonumber(since) then
+    circuit['probe:' .. probe] = nil
+    circuit.passed = circuit.passed + (result == 'success' and 1 or 0)
+
+    if result == 'failure' or circuit.passed >= probes then
+      circuit = enter(result == 'failure' and OPEN or CLOSED)
+    end
+    save(circuit)
+  end
+
+  return report(circuit, REJECTED)
+end
+
+-- Some successes, or one failure. The last of these calls was admitted `age`
+-- ago, which tells a late result with no need for a shared clock.
+function operations.count(successes, failures, age)
+  local circuit = load(key)
+
+  if circuit.state ~= CLOSED or circuit.since > now - age then
+    return report(circuit, REJECTED)
+  end
+
+  local must_open
+  if ratio == 0 then
+    circuit.streak = (tonumber(successes) > 0 and 0 or circuit.streak) + failures
+    must_open = circuit.streak >= threshold
+  else
+    add_calls(circuit, 'ok', tonumber(successes))
+    add_calls(circuit, 'failed', tonumber(failures))
+
+    local failed, calls = count_window(circuit)
+    must_open = calls >= minimum and failed / calls >= ratio
+  end
+
+  if tonumber(failures) > 0 and must_open then
+    circuit = enter(OPEN)
+  elseif circuit.streak == 1 then
+    hint('failing')
+  end
+
+  save(circuit)
+  return report(circuit, REJECTED)
+end
+
+-- These two are given no partition, so `key` is what all circuits' keys begin with.
+function operations.survey(most)
+  local found = {}
+
+  for _, name in ipairs(redis.call('ZREVRANGE', unwell_key, 0, most - 1)) do
+    found[#found + 1] = name
+    found[#found + 1] = report(load(key .. name), REJECTED)
+  end
+
+  return found
+end
+
+-- Older circuits read as fresh, for as long as any of them can last.
+function operations.reset()
+  local life = math.max(window + IDLE, redis.call('PTTL', unwell_key) * 1000, redis.call('PTTL', reset_key) * 1000)
+
+  redis.call('SET', reset_key, math.max(now, reset_at + 1), 'PX', math.ceil(life / 1000))
+  redis.call('UNLINK', unwell_key)
+  hint('reset')
+  return {}
+end
+
+return operations[ARGV[1]](unpack(ARGV, 11))

@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "redis-wire.h"
+
+#include "redis-worker.h"
+
+/* Each operation under way holds a reference. */
+struct _RedisWire
+{
+  const RedisWireFuncs *funcs;
+  gpointer user_data;
+  GCancellable *closed;
+  GIOStream *stream; /* %NULL until it is connected */
+
+  GQueue requests;
+  GByteArray *unsent;
+  GByteArray *sending; /* empty unless a write is under way */
+  redisReader *reader;
+  char received[16384];
+};
+
+RedisRequest *
+redis_request_new (const char *const *words, RedisReplyFunc func, gpointer user_data)
+{
+  RedisRequest *self = g_new0 (RedisRequest, 1);
+  gssize length = (gssize) redisFormatCommandArgv (
+      &self->command, (int) g_strv_length ((char **) words), (const char **) words, NULL);
+
+  if (length < 0)
+    g_error ("Out of memory for a Redis command");
+
+  self->length = length;
+  self->func = func;
+  self->user_data = user_data;
+
+  return self;
+}
+
+void
+redis_request_end (RedisRequest *self, const redisReply *reply)
+{
+  if (self->func != NULL)
+    self->func (reply, self->user_data);
+
+  redisFreeCommand (self->command);
+  g_free (self);
+}
+
+gboolean
+redis_reply_read_integers (const redisReply *reply, gint64 *integers, gsize n_integers)
+{
+  if (reply == NULL || reply->type != REDIS_REPLY_ARRAY || reply->elements != n_integers)
+    return FALSE;
+
+  for (gsize i = 0; i < n_integers; i++)
+    {
+      if (reply->element[i]->type != REDIS_REPLY_INTEGER)
+        return FALSE;
+      integers[i] = reply->element[i]->integer;
+    }
+
+  return TRUE;
+}
+
+static void
+wire_clear (gpointer data)
+{
+  RedisWire *self = data;
+
+  g_object_unref (self->closed);
+  g_byte_array_unref (self->unsent);
+  g_byte_array_unref (self->sending);
+  redisReaderFree (self->reader);
+
+  /* Disposing of it would close it blocking, which for TLS waits on the peer. */
+  if (self->stream != NULL)
+    g_io_stream_close_async (self->stream, G_PRIORITY_DEFAULT, NULL, NULL, NULL);
+  g_clear_object (&self->stream);
+}
+
+static void
+wire_unref (RedisWire *self)
+{
+  g_rc_box_release_full (self, wire_clear);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RedisWire, wire_unref)
+
+static gboolean
+is_open (RedisWire *self)
+{
+  return !g_cancellable_is_cancelled (self->closed);
+}
+
+static void
+fail (RedisWire *self, const char *why)
+{
+  if (is_open (self))
+    self->funcs->failure (why, self->user_data);
+}
+
+static void write_more (RedisWire *self);
+
+static void
+on_written (GObject *stream, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (RedisWire) self = data;
+  g_autoptr (GError) error = NULL;
+
+  if (!g_output_stream_write_all_finish (G_OUTPUT_STREAM (stream), result, NULL, &error))
+    fail (self, error->message);
+
+  g_byte_array_set_size (self->sending, 0);
+  write_more (self);
+}
+
+static void
+write_more (RedisWire *self)
+{
+  GByteArray *bytes = self->unsent;
+
+  if (self->stream == NULL || bytes->len == 0 || self->sending->len > 0 || !is_open (self))
+    return;
+
+  self->unsent = self->sending;
+  self->sending = bytes;
+  g_output_stream_write_all_async (g_io_stream_get_output_stream (self->stream), bytes->data,
+                                   bytes->len, G_PRIORITY_DEFAULT, self->closed, on_written,
+                                   g_rc_box_acquire (self));
+}
+
+static gboolean
+is_message (const redisReply *reply)
+{
+  return reply->type == REDIS_REPLY_ARRAY && reply->elements == 3
+         && reply->element[0]->type == REDIS_REPLY_STRING
+         && reply->element[2]->type == REDIS_REPLY_STRING
+         && g_str_equal (reply->element[0]->str, "message");
+}
+
+/* A server may repeat the arguments of a command that it rejects. */
+static char *
+describe_error (const RedisRequest *request, const char *text)
+{
+  g_autofree char *escaped = g_strescape (text, NULL);
+
+  if (request != NULL && request->is_secret)
+    return g_strdup ("it did not accept the login");
+
+  return g_strdup_printf ("it answered “%.200s”", escaped);
+}
+
+static void
+take_reply (RedisWire *self, const redisReply *reply)
+{
+  g_autofree char *why = NULL;
+
+  if (reply->type == REDIS_REPLY_ERROR)
+    fail (self, why = describe_error (g_queue_peek_head (&self->requests), reply->str));
+  else if (is_message (reply))
+    self->funcs->message (reply->element[2]->str, self->user_data);
+  else if (g_queue_is_empty (&self->requests))
+    fail (self, "it answered what was not asked");
+  else
+    redis_request_end (g_queue_pop_head (&self->requests), reply);
+}
+
+static void read_more (RedisWire *self);
+
+static void
+on_read (GObject *stream, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (RedisWire) self = data;
+  g_autoptr (GError) error = NULL;
+  gssize length = g_input_stream_read_finish (G_INPUT_STREAM (stream), result, &error);
+  void *reply = NULL;
+
+  if (length <= 0)
+    fail (self, error != NULL ? error->message : "it closed the connection");
+  else
+    redisReaderFeed (self->reader, self->received, length);
+
+  while (is_open (self) && redisReaderGetReply (self->reader, &reply) == REDIS_OK && reply != NULL)
+    {
+      take_reply (self, reply);
+      freeReplyObject (reply);
+    }
+
+  if (self->reader->err != 0)
+    fail (self, "it does not speak the Redis protocol");
+
+  read_more (self);
+}
+
+static void
+read_more (RedisWire *self)
+{
+  if (is_open (self))
+    g_input_stream_read_async (g_io_stream_get_input_stream (self->stream), self->received,
+                               sizeof self->received, G_PRIORITY_DEFAULT, self->closed, on_read,
+                               g_rc_box_acquire (self));
+}
+
+static void
+on_connected (GObject *client, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (RedisWire) self = data;
+  g_autoptr (GError) error = NULL;
+
+  self->stream =
+      G_IO_STREAM (g_socket_client_connect_finish (G_SOCKET_CLIENT (client), result, &error));
+  if (self->stream == NULL)
+    fail (self, error->message);
+
+  read_more (self);
+  write_more (self);
+}
+
+static void
+trust_authorities (GSocketClient *client,
+                   GSocketClientEvent event,
+                   GSocketConnectable *server,
+                   GIOStream *connection,
+                   GTlsDatabase *authorities)
+{
+  if (event == G_SOCKET_CLIENT_TLS_HANDSHAKING)
+    g_tls_connection_set_database (G_TLS_CONNECTION (connection), authorities);
+}
+
+RedisWire *
+redis_wire_open (const RedisAddress *address, const RedisWireFuncs *funcs, gpointer user_data)
+{
+  g_autoptr (GSocketConnectable) server = g_network_address_new (address->host, address->port);
+  g_autoptr (GSocketClient) client = g_socket_client_new ();
+  RedisWire *self = g_rc_box_new0 (RedisWire);
+
+  self->funcs = funcs;
+  self->user_data = user_data;
+  self->closed = g_cancellable_new ();
+  self->unsent = g_byte_array_new ();
+  self->sending = g_byte_array_new ();
+  self->reader = redisReaderCreate ();
+
+  g_socket_client_set_enable_proxy (client, FALSE);
+  g_socket_client_set_tls (client, address->uses_tls);
+  if (address->authorities != NULL)
+    g_signal_connect_object (client, "event", G_CALLBACK (trust_authorities), address->authorities,
+                             0);
+  g_socket_client_connect_async (client, server, self->closed, on_connected,
+                                 g_rc_box_acquire (self));
+
+  return self;
+}
+
+void
+redis_wire_close (RedisWire *self)
+{
+  g_cancellable_cancel (self->closed);
+  while (!g_queue_is_empty (&self->requests))
+    redis_request_end (g_queue_pop_head (&self->requests), NULL);
+
+  wire_unref (self);
+}
+
+void
+redis_wire_send (RedisWire *self, RedisRequest *request, GTimeSpan patience)
+{
+  request->deadline = g_get_monotonic_time () + patience;
+  g_queue_push_tail (&self->requests, request);
+  g_byte_array_append (self->unsent, (const guint8 *) request->command, request->length);
+  write_more (self);
+}
+
+gint64
+redis_wire_get_deadline (RedisWire *self)
+{
+  const RedisRequest *oldest = g_queue_peek_head (&self->requests);
+
+  return oldest != NULL ? oldest->deadline : G_MAXINT64;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+/* A real redis-server on a loopback port, and the plugin that talks to it. */
+
+#include <mediator-behaviors.h>
+#include <mediator-peas.h>
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  char *folder;
+  guint16 port;
+  GStrv options;
+  GSubprocess *process; /* %NULL while it is stopped */
+} Server;
+
+/* Starts one with further command-line @options, and waits until it listens. */
+Server *server_new (const char *const *options);
+void server_free (Server *self);
+void server_start (Server *self);
+void server_kill (Server *self);
+
+/* With a timeout that no load on the machine reaches, unless @timeout_ms is given. */
+char *server_dup_uri (Server *self, int timeout_ms);
+
+/* Runs a command whose words are apart by spaces. An array comes back as lines. */
+char *server_ask (Server *self, const char *command);
+
+gboolean server_says (Server *self, const char *command, const char *answer);
+
+/* How many scripts have been run. */
+guint64 server_count_scripts (Server *self);
+
+guint16 find_free_port (void);
+
+/* Has loaded the Redis plugin, and can load Resilient. */
+MediatorPeasHost *host_new (MediatorDispatcher *dispatcher);
+gboolean host_load_policy (MediatorPeasHost *host, const char *path, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Server, server_free)
+
+G_END_DECLS
