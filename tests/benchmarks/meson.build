@@ -22,3 +22,16 @@ benchmark('c', bench, depends: resilient_plugin, timeout: 600)
 if is_variable('gjs') and gjs.found()
   benchmark('gjs', gjs, args: ['-m', files('bench.js')], env: js_test_env, depends: js_test_depends, timeout: 600)
 endif
+
+if mediator_soup_dep.found()
+  benchmark(
+    'soup',
+    executable(
+      'bench-soup',
+      'bench-soup.c',
+      dependencies: [soup_server_dep, support_dep],
+      build_by_default: false,
+    ),
+    timeout: 600,
+  )
+endif

@@ -13,9 +13,8 @@ soup_tests = {'messages': [], 'outcomes': [], 'retry-after': []}
 nginx = find_program('nginx', dirs: '/usr/sbin', required: false)
 openssl = find_program('openssl', required: false)
 if nginx.found() and openssl.found()
-  soup_tests += {
-    'nginx': ['-DNGINX="@0@"'.format(nginx.full_path()), '-DOPENSSL="@0@"'.format(openssl.full_path())],
-  }
+  nginx_args = ['-DNGINX="@0@"'.format(nginx.full_path()), '-DOPENSSL="@0@"'.format(openssl.full_path())]
+  soup_tests += {'nginx': nginx_args, 'tls': nginx_args}
 else
   warning('The HTTP tests against nginx are left out: they need nginx and openssl')
 endif

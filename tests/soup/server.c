@@ -2,14 +2,17 @@
 
 #include "server.h"
 
+#include <gio/gnetworking.h>
+
 #define DRIP_SIZE 30
 
 struct _Server
 {
   GMainContext *context;
   SoupServer *soup;
+  GSocketService *service;
   GThread *thread;
-  int port;
+  guint port;
   gboolean stopping; /* atomic */
   int n_hanging;     /* atomic */
 
@@ -149,6 +152,20 @@ answer (SoupServer *soup,
     misbehave (self, message, step);
 }
 
+/* SoupServer's own listener leaks each socket in libsoup 3.2, which would hide a leak of ours. */
+static gboolean
+on_incoming (SoupServer *soup, GSocketConnection *connection)
+{
+  g_autoptr (GSocketAddress) local = g_socket_connection_get_local_address (connection, NULL);
+  g_autoptr (GSocketAddress) remote = g_socket_connection_get_remote_address (connection, NULL);
+
+  g_socket_set_option (g_socket_connection_get_socket (connection), IPPROTO_TCP, TCP_NODELAY, TRUE,
+                       NULL);
+
+  return remote != NULL
+         && soup_server_accept_iostream (soup, G_IO_STREAM (connection), local, remote, NULL);
+}
+
 static gpointer
 serve (gpointer data)
 {
@@ -158,6 +175,9 @@ serve (gpointer data)
   while (!g_atomic_int_get (&self->stopping) || server_count_hanging (self) > 0)
     g_main_context_iteration (self->context, TRUE);
 
+  g_socket_service_stop (self->service);
+  g_signal_handlers_disconnect_by_data (self->service, self->soup);
+  g_object_unref (self->service);
   soup_server_disconnect (self->soup);
   g_object_unref (self->soup);
   while (g_main_context_iteration (self->context, FALSE))
@@ -171,8 +191,8 @@ Server *
 server_new (void)
 {
   Server *self = g_new0 (Server, 1);
-  g_autoptr (GError) error = NULL;
-  g_autoslist (GUri) uris = NULL;
+  g_autoptr (GSocket) unused = reserve_port (&(guint){ 0 });
+  g_autoptr (GSocket) socket = reserve_port (&self->port);
 
   self->context = g_main_context_new ();
   self->seen = g_ptr_array_new_with_free_func (seen_free);
@@ -180,12 +200,18 @@ server_new (void)
   g_main_context_push_thread_default (self->context);
   self->soup = soup_server_new (NULL, NULL);
   soup_server_add_handler (self->soup, NULL, answer, self, NULL);
-  soup_server_listen_local (self->soup, 0, SOUP_SERVER_LISTEN_IPV4_ONLY, &error);
-  g_assert_no_error (error);
+
+  /* Nobody connects to this, but SoupServer keeps connections alive only while it listens. */
+  g_assert_true (g_socket_listen (unused, NULL)
+                 && soup_server_listen_socket (self->soup, unused, 0, NULL));
+
+  self->service = g_socket_service_new ();
+  g_signal_connect_swapped (self->service, "incoming", G_CALLBACK (on_incoming), self->soup);
+  g_assert_true (g_socket_listen (socket, NULL));
+  g_assert_true (
+      g_socket_listener_add_socket (G_SOCKET_LISTENER (self->service), socket, NULL, NULL));
   g_main_context_pop_thread_default (self->context);
 
-  uris = soup_server_get_uris (self->soup);
-  self->port = g_uri_get_port (uris->data);
   self->thread = g_thread_new ("server", serve, self);
 
   return self;
@@ -207,7 +233,7 @@ server_free (Server *self)
 SoupMessage *
 server_new_message (Server *self, const char *method, const char *script)
 {
-  g_autofree char *address = g_strdup_printf ("http://127.0.0.1:%d/%s", self->port, script);
+  g_autofree char *address = g_strdup_printf ("http://127.0.0.1:%u/%s", self->port, script);
 
   return soup_message_new (method, address);
 }

@@ -259,7 +259,7 @@ test_hedge_frees_its_losers (Fetcher *fetcher)
         g_str_has_prefix (fetch (fetcher, "GET", i % 2 == 0 ? "hang,200" : "stall,200"), "200"));
 
   g_assert_true (g_str_has_prefix (fetch (fetcher, "GET", "503,200"), "200"));
-  g_assert_cmpstr (fetch (fetcher, "POST", "503,200"), ==, "503 at 1");
+  g_assert_cmpstr (fetch (fetcher, "POST", "503"), ==, "503 at 1");
 }
 
 static void

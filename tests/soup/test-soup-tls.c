@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "nginx.h"
+
+static gboolean
+accept_if (SoupMessage *message,
+           GTlsCertificate *certificate,
+           GTlsCertificateFlags errors,
+           gpointer wanted)
+{
+  return *(gboolean *) wanted;
+}
+
+static void
+test_tls_and_http2 (Fetcher *fetcher)
+{
+  g_auto (Nginx) nginx = nginx_open (TRUE);
+  g_autoptr (SoupMessage) ok = nginx_new_message (&nginx, "GET", "/ok");
+  g_autoptr (SoupMessage) down = nginx_new_message (&nginx, "PUT", "/down");
+  g_autoptr (MediatorSoupRequest) request = mediator_soup_request_new (ok, NULL);
+  g_autoptr (MediatorOutcome) outcome = NULL;
+  g_autoptr (GString) delays = g_string_new (NULL);
+  gboolean wanted = FALSE;
+
+  g_signal_connect (get_strategy (fetcher, "retry"), "event::retry", G_CALLBACK (note_delay),
+                    delays);
+  g_signal_connect (ok, "accept-certificate", G_CALLBACK (accept_if), &wanted);
+  g_signal_connect (down, "accept-certificate", G_CALLBACK (accept_if), &wanted);
+  g_assert_cmpstr (fetch_request (fetcher, request), ==, "bad-certificate");
+  g_assert_cmpstr (delays->str, ==, "");
+
+  wanted = TRUE;
+  outcome = send_request (fetcher, request);
+  g_assert_no_error (outcome->error);
+  g_assert_cmpint (soup_message_get_http_version (mediator_soup_response_get_message (
+                       mediator_soup_response_from_outcome (outcome))),
+                   ==, SOUP_HTTP_2_0);
+  g_assert_cmpstr (fetch_message (fetcher, down, "tea"), ==, "503 at 3");
+
+  /* The other way round, libsoup itself would hang; see docs/http.md. */
+  if (fetcher->async)
+    {
+      fetcher->async = FALSE;
+      g_assert_cmpstr (fetch_request (fetcher, request), ==, "200 at 1");
+      fetcher->async = TRUE;
+      g_assert_cmpstr (fetch_request (fetcher, request), ==, "200 at 1");
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+
+  add_fetch_test ("/nginx/tls-and-http2", test_tls_and_http2);
+
+  return g_test_run ();
+}
