@@ -249,7 +249,7 @@ test_never_exceeds_the_rate (Rig *rig)
 
       for (guint j = 0; j < starts->len; j++)
         g_assert_cmpint (sent[i]->end_ms - g_array_index (starts, int, j), >=,
-                         MAX ((int) (starts->len - j) - 2, 0) * 10);
+                         MAX ((gint64) (starts->len - j) - 2, 0) * 10);
       g_array_append_val (starts, sent[i]->end_ms);
     }
   g_assert_cmpuint (starts->len, >, 300);
