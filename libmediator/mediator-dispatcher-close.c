@@ -59,12 +59,67 @@ mediator_dispatcher_is_closed (MediatorDispatcher *self)
   return g_atomic_int_get (&self->closed);
 }
 
-static gboolean
-on_emptied_or_cancelled (GCancellable *emptied, gpointer data)
+/* Waits for the gate to empty, or for the waiter to cancel. GLib's own source
+ * for a cancellable leaks if it is freed while another thread still cancels. */
+typedef struct
 {
-  GTask *task = data;
+  GSource source;
+  GCancellable *cancellables[2];
+  GPollFD fds[2];
+} Vigil;
 
-  if (g_cancellable_is_cancelled (emptied))
+static gboolean
+vigil_dispatch (GSource *source, GSourceFunc callback, gpointer task)
+{
+  return callback (task);
+}
+
+static gboolean
+vigil_check (GSource *source)
+{
+  Vigil *self = (Vigil *) source;
+
+  return g_cancellable_is_cancelled (self->cancellables[0])
+         || g_cancellable_is_cancelled (self->cancellables[1]);
+}
+
+static void
+vigil_finalize (GSource *source)
+{
+  Vigil *self = (Vigil *) source;
+
+  for (guint i = 0; i < G_N_ELEMENTS (self->fds); i++)
+    {
+      g_cancellable_release_fd (self->cancellables[i]);
+      g_clear_object (&self->cancellables[i]);
+    }
+}
+
+static GSource *
+vigil_new (GCancellable *emptied, GCancellable *cancellable)
+{
+  static GSourceFuncs funcs = { .check = vigil_check,
+                                .dispatch = vigil_dispatch,
+                                .finalize = vigil_finalize };
+  Vigil *self = (Vigil *) g_source_new (&funcs, sizeof (Vigil));
+
+  g_set_object (&self->cancellables[0], emptied);
+  g_set_object (&self->cancellables[1], cancellable);
+  for (guint i = 0; i < G_N_ELEMENTS (self->fds); i++)
+    {
+      if (g_cancellable_make_pollfd (self->cancellables[i], &self->fds[i]))
+        g_source_add_poll (&self->source, &self->fds[i]);
+    }
+
+  return &self->source;
+}
+
+static gboolean
+on_emptied_or_cancelled (gpointer task)
+{
+  MediatorDispatcher *self = g_task_get_source_object (task);
+
+  if (g_cancellable_is_cancelled (self->gate->emptied))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error_if_cancelled (task);
@@ -90,7 +145,6 @@ mediator_dispatcher_wait_closed_async (MediatorDispatcher *self,
 {
   g_autoptr (GTask) task = NULL;
   g_autoptr (GSource) source = NULL;
-  g_autoptr (GSource) cancelled = NULL;
 
   g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
 
@@ -98,11 +152,8 @@ mediator_dispatcher_wait_closed_async (MediatorDispatcher *self,
   g_task_set_source_tag (task, mediator_dispatcher_wait_closed_async);
   g_task_set_check_cancellable (task, FALSE);
 
-  source = g_cancellable_source_new (self->gate->emptied);
-  cancelled = g_cancellable_source_new (cancellable);
-  g_source_set_dummy_callback (cancelled);
-  g_source_add_child_source (source, cancelled);
-  g_task_attach_source (task, source, G_SOURCE_FUNC (on_emptied_or_cancelled));
+  source = vigil_new (self->gate->emptied, cancellable);
+  g_task_attach_source (task, source, on_emptied_or_cancelled);
 }
 
 /**

@@ -296,6 +296,36 @@ test_cancelling_close_keeps_order (MediatorDispatcher *dispatcher, gboolean asyn
     ;
 }
 
+static gpointer
+close_from_thread (gpointer dispatcher)
+{
+  close_dispatcher (dispatcher);
+
+  return NULL;
+}
+
+/* The sanitizers are what see a source that this leaks. */
+static void
+test_waiting_races_closing (void)
+{
+  g_autoptr (GCancellable) cancelled = g_cancellable_new ();
+
+  g_cancellable_cancel (cancelled);
+  for (int i = 0; i < 200; i++)
+    {
+      g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+      g_autoptr (GError) error = NULL;
+      GThread *closer;
+
+      g_assert_false (mediator_dispatcher_wait_closed (dispatcher, cancelled, &error));
+      g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+
+      closer = g_thread_new (NULL, close_from_thread, dispatcher);
+      g_assert_true (mediator_dispatcher_wait_closed (dispatcher, NULL, NULL));
+      g_thread_join (closer);
+    }
+}
+
 static gboolean
 drop_dispatcher (MediatorCall *call, gpointer location, GError **error)
 {
@@ -339,6 +369,7 @@ main (int argc, char **argv)
                 test_cancelling_close_drops_a_ready_value);
   add_send_case ("/close/cancelling-ends-the-oldest-first", test_cancelling_close_keeps_order,
                  TRUE);
+  g_test_add_func ("/close/waiting-may-race-another-threads-close", test_waiting_races_closing);
   add_send_test ("/close/last-reference-dropped-mid-call", test_last_reference_mid_call);
 
   return g_test_run ();
