@@ -80,29 +80,39 @@ mediator_decider_new (MediatorRunFlags flags,
   return self;
 }
 
-static GError *
-ask (MediatorDecider *self,
-     MediatorFrame *frame,
-     MediatorOutcome *outcome,
-     MediatorOutcome **answer,
-     GValue *decision)
+/* Takes over @error. */
+static MediatorOutcome *
+new_failure (GError *error)
 {
-  if (self->thread != NULL && self->thread != g_thread_self ())
-    return g_error_new_literal (G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                                "A strategy's callback belongs to another thread than this send");
+  MediatorOutcome failure = { .error = error };
 
-  *answer = self->func != NULL
-                ? self->func (outcome, mediator_frame_count_attempts (frame), self->user_data)
-                : NULL;
+  return mediator_outcome_steal (&failure);
+}
+
+/* Returns the function's failure, or %NULL if it has set @decision. */
+static MediatorOutcome *
+ask (MediatorDecider *self, MediatorFrame *frame, MediatorOutcome *outcome, GValue *decision)
+{
+  g_autoptr (MediatorOutcome) answer = NULL;
+
+  if (self->thread != NULL && self->thread != g_thread_self ())
+    return new_failure (
+        g_error_new_literal (G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                             "A strategy's callback belongs to another thread than this send"));
+
+  if (self->func != NULL)
+    answer = self->func (outcome, mediator_frame_count_attempts (frame), self->user_data);
   mediator_frame_note_user_code (frame);
 
-  if (*answer == NULL)
-    return g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
-                                "A strategy's callback failed without saying why");
-  if ((*answer)->error == NULL
-      && (!G_IS_VALUE (&(*answer)->value) || !g_value_transform (&(*answer)->value, decision)))
-    return g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                        "A strategy's callback must give a %s", G_VALUE_TYPE_NAME (decision));
+  if (answer == NULL)
+    return new_failure (g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
+                                             "A strategy's callback failed without saying why"));
+  if (answer->error != NULL)
+    return g_steal_pointer (&answer);
+  if (!G_IS_VALUE (&answer->value) || !g_value_transform (&answer->value, decision))
+    return new_failure (g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                                     "A strategy's callback must give a %s",
+                                     G_VALUE_TYPE_NAME (decision)));
 
   return NULL;
 }
@@ -125,16 +135,12 @@ mediator_decider_decide (MediatorDecider *self,
                          MediatorOutcome *outcome,
                          GValue *decision)
 {
-  g_autoptr (MediatorOutcome) answer = NULL;
-  GError *error = ask (self, frame, outcome, &answer, decision);
+  g_autoptr (MediatorOutcome) failure = ask (self, frame, outcome, decision);
 
-  if (error != NULL)
-    mediator_outcome_take_error (outcome, error);
-  else if (answer->error != NULL)
-    mediator_outcome_move (outcome, answer);
-  else
+  if (failure == NULL)
     return TRUE;
 
+  mediator_outcome_move (outcome, failure);
   outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
 
   return FALSE;

@@ -32,7 +32,7 @@ stop (Attempt *self, const char *gives)
   note (self->id, "give", gives);
   stop_timer (self);
   if (self->cancel_id != 0)
-    g_clear_signal_handler (&self->cancel_id, self->cancellable);
+    g_signal_handler_disconnect (self->cancellable, self->cancel_id);
 
   count_running (self, -1);
   self->request->last_answer_at = now ();

@@ -28,7 +28,7 @@ partition_name (const Slot *slot, int partition)
 
 /* Visits that the strategy has let into the same partition as @visit, itself included. */
 #define FOR_EACH_PEER(peer, slot, visit)                                                           \
-  for (Visit *peer = (visit); (peer) != NULL; (peer) = (peer)->earlier)                            \
+  for (Visit * (peer) = (visit); (peer) != NULL; (peer) = (peer)->earlier)                         \
     if (partition_of (slot, (peer)->request) == partition_of (slot, (visit)->request))
 
 /* Whether @visit is of a send nested in a handler beneath @outer. Where only the

@@ -66,6 +66,22 @@ on_warning (const char *domain, GLogLevelFlags level, const char *message, gpoin
            0, message);
 }
 
+/* With nothing that a signal handler may not call. */
+static void
+print_how_to_replay (void)
+{
+  char line[] = "Replay it with: ./run simulate --seed           \n";
+  char *digit = line + sizeof line - 3;
+  guint32 left = world.seed;
+
+  do
+    *digit-- = (char) ('0' + left % 10);
+  while ((left /= 10) > 0);
+
+  if (write (STDERR_FILENO, line, sizeof line - 1) < 0)
+    _exit (EXIT_FAILURE);
+}
+
 static void
 on_fatal_signal (int number)
 {

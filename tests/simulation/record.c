@@ -5,8 +5,6 @@
 
 #include "world.h"
 
-#include <unistd.h>
-
 typedef struct
 {
   const char *what;
@@ -89,22 +87,6 @@ print_notes (void)
 
       g_print ("%12" G_GUINT64_FORMAT " %s %s\n", total->count, total->what, total->detail);
     }
-}
-
-/* A signal handler may call this. */
-void
-print_how_to_replay (void)
-{
-  char line[] = "Replay it with: ./run simulate --seed           \n";
-  char *digit = line + sizeof line - 3;
-  guint32 left = world.seed;
-
-  do
-    *digit-- = (char) ('0' + left % 10);
-  while ((left /= 10) > 0);
-
-  if (write (STDERR_FILENO, line, sizeof line - 1) < 0)
-    _exit (EXIT_FAILURE);
 }
 
 void

@@ -11,8 +11,8 @@
 G_BEGIN_DECLS
 
 #define N_KINDS 3
-#define N_KEYS 3 /* the first is no key */
-#define N_PARTITIONS MAX (N_KINDS, N_KEYS)
+#define N_KEYS 3       /* the first is no key */
+#define N_PARTITIONS 3 /* one for each kind, or each key */
 #define N_POLICIES 2
 #define MAX_SLOTS 6
 
@@ -173,7 +173,6 @@ extern gboolean is_tracing;
 void note (int id, const char *what, const char *detail);
 guint64 count_notes (const char *what, const char *detail);
 void print_notes (void);
-void print_how_to_replay (void);
 G_NORETURN void fail (const char *rule, int id);
 gpointer add_record (GPtrArray *records, gsize size);
 gpointer track (gpointer object);
