@@ -13,7 +13,7 @@ export default [
     {
         languageOptions: {
             ecmaVersion: 2022,
-            globals: globals(['TextDecoder', 'console', 'logError', 'print', 'printerr', 'setTimeout']),
+            globals: globals(['TextDecoder', 'TextEncoder', 'console', 'logError', 'print', 'printerr', 'setTimeout']),
         },
         rules: {
             '@stylistic/arrow-parens': ['error', 'as-needed'],

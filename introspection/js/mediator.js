@@ -7,6 +7,7 @@ import Native from 'gi://Mediator?version=1.0';
 import {Call} from './mediator/call.js';
 import {Dispatcher} from './mediator/dispatcher.js';
 import {Aggregate, BadSetting, Invalid, Refused, Rejected} from './mediator/errors.js';
+import {httpClient} from './mediator/http.js';
 import {Pipeline, Resilient, resilient, standard} from './mediator/pipeline.js';
 import {predicate, strategyClass} from './mediator/settings.js';
 import {Stream} from './mediator/stream.js';
@@ -31,6 +32,7 @@ export default Object.freeze({
     Rejected,
     Resilient,
     Stream,
+    httpClient,
     listen,
     predicate,
     resilient,

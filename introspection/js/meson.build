@@ -18,6 +18,7 @@ js_module = custom_target(
     'mediator/validation.js',
     'mediator/settings.js',
     'mediator/pipeline.js',
+    'mediator/http.js',
     'mediator/dispatcher.js',
     'mediator.js',
   ],
@@ -32,6 +33,9 @@ js_module = custom_target(
 # The script imports introspection/js/mediator.js from the source tree, by a relative path.
 gjs = find_program('gjs', version: '>= 1.74', required: false)
 js_test_depends = [mediator_gir[1], gjs_native_gir[1], js_module]
+if is_variable('mediator_soup_gir')
+  js_test_depends += mediator_soup_gir[1]
+endif
 js_test_env = environment({
   'G_DEBUG': 'fatal-warnings',
   'GIO_USE_VFS': 'local',

@@ -4,6 +4,25 @@
 // with a reference on each element, which is what these constructors take.
 
 namespace Mediator {
+    public class Dispatcher : GLib.Object {
+        [CCode (finish_name = "mediator_dispatcher_publish_finish")]
+        public async bool publish_async (string? kind, GLib.Value? event, GLib.Cancellable? cancellable = null) throws GLib.Error;
+
+        [CCode (finish_name = "mediator_dispatcher_publish_finish")]
+        public async bool publish_object_async (GLib.Object event, GLib.Cancellable? cancellable = null) throws GLib.Error;
+
+        [CCode (finish_name = "mediator_dispatcher_publish_finish")]
+        public async bool publish_variant_async (string kind, GLib.Variant? event, GLib.Cancellable? cancellable = null) throws GLib.Error;
+
+        [CCode (cname = "mediator_dispatcher_send_async", finish_name = "mediator_dispatcher_send_stream_finish")]
+        public async Mediator.Stream send_stream_async (string? kind, GLib.Value? request, GLib.Cancellable? cancellable = null) throws GLib.Error;
+    }
+
+    public class Stream : GLib.Object {
+        [CCode (cname = "mediator_stream_next_async", finish_name = "mediator_stream_next_full_finish")]
+        public async Mediator.Outcome next_full_async (GLib.Cancellable? cancellable = null);
+    }
+
     public class Pipeline : GLib.Object {
         [CCode (cname = "mediator_pipeline_new", has_construct_function = false, error_pos = 1.1)]
         public Pipeline.of (string? name, params owned Mediator.Behavior[] strategies) throws GLib.Error;

@@ -259,8 +259,8 @@ strategy_new (Play *play, JsonObject *fields, const char *type_name)
 {
   GType type = find_strategy (type_name);
   g_autoptr (GList) members = json_object_get_members (fields);
-  g_autofree const char **names = g_new (const char *, g_list_length (members));
-  g_autofree GValue *values = g_new0 (GValue, g_list_length (members));
+  const char **names = g_newa (const char *, g_list_length (members));
+  GValue *values = g_newa0 (GValue, g_list_length (members));
   GObject *strategy;
   guint n = 0;
 

@@ -176,7 +176,7 @@ play_case (JsonObject *test_case, gboolean blocking)
   Play play = { blocking, clock, dispatcher, mediator_clock_get_time (MEDIATOR_CLOCK (clock)),
                 log };
   guint n_sends = count_members (test_case, "sends");
-  g_autofree Send *sends = g_new0 (Send, n_sends);
+  Send *sends = g_newa0 (Send, n_sends);
 
   mediator_manual_clock_set_auto_advance (clock, blocking);
   register_all (&play, test_case);

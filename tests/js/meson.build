@@ -22,7 +22,7 @@ js_suite_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
 js_counting_env = js_suite_env
 js_counting_env.set('GJS_DISABLE_JIT', '1')
 
-foreach name : [
+js_tests = [
   'calls',
   'conformance',
   'errors',
@@ -37,6 +37,11 @@ foreach name : [
   'threads',
   'values',
 ]
+if is_variable('mediator_soup_gir')
+  js_tests += 'http'
+endif
+
+foreach name : js_tests
   test(
     name + '.js',
     gjs,

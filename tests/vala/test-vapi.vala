@@ -112,6 +112,109 @@ void async_closure_is_kept_and_then_freed () throws Error {
     assert_cmpuint (captured.ref_count, EQ, 1);
 }
 
+void rejection_is_an_error_domain () throws Error {
+    var breaker = new Mediator.Breaker (1, 1000);
+    Value response;
+
+    breaker.isolate ();
+    try {
+        new Mediator.Pipeline.of (null, breaker).execute (call => call.return_void (), out response);
+        assert_not_reached ();
+    } catch (Mediator.Rejection.CIRCUIT_ISOLATED error) {
+        assert_cmpstr (Mediator.Error.get_reason (error), EQ, "circuit-isolated");
+    }
+}
+
+async void publish_in_every_way (Mediator.Dispatcher dispatcher) throws Error {
+    dispatcher.publish ("event", 1);
+    yield dispatcher.publish_async ("event", 2);
+    yield dispatcher.publish_variant_async ("event", new Variant.int32 (3));
+    yield dispatcher.publish_object_async (new Cancellable ());
+}
+
+void every_publish_can_be_awaited () throws Error {
+    var dispatcher = new Mediator.Dispatcher ();
+    var heard = 0;
+    AsyncResult? result = null;
+
+    dispatcher.subscribe_func ("event", INLINE, call => call.return_int (++heard));
+    dispatcher.subscribe_func ("GCancellable", INLINE, call => {
+        throw new IOError.BUSY ("Busy");
+    });
+    publish_in_every_way.begin (dispatcher, (source, finished) => result = finished);
+
+    try {
+        publish_in_every_way.end (wait_for (ref result));
+        assert_not_reached ();
+    } catch (IOError.BUSY error) {
+        assert_cmpint (heard, EQ, 3);
+    }
+}
+
+async string read_in_every_way (Mediator.Dispatcher dispatcher) throws Error {
+    var stream = yield dispatcher.send_stream_async ("count", null);
+    Value first, second, last;
+
+    stream.next (out first);
+    yield stream.next_async (null, out second);
+
+    var third = yield stream.next_full_async ();
+    var more = yield stream.next_async (null, out last);
+
+    return @"$((int) first) $((int) second) $((int) third.get_value ()) $more";
+}
+
+void stream_is_read_to_its_end () throws Error {
+    var dispatcher = new Mediator.Dispatcher ();
+    var count = 0;
+    AsyncResult? result = null;
+
+    dispatcher.add_handler_func ("count", INLINE, call => call.return_stream (
+        new Mediator.Stream.for_func (INLINE, read => count < 3 ? read.return_int (++count) : read.return_void ())));
+    read_in_every_way.begin (dispatcher, (source, finished) => result = finished);
+
+    assert_cmpstr (read_in_every_way.end (wait_for (ref result)), EQ, "1 2 3 false");
+}
+
+async void nest_in_every_way (Mediator.Call call) {
+    Value first, second;
+
+    try {
+        call.send ("echo", 1, out first);
+        yield call.send_async ("echo", 2, out second);
+        yield call.publish_async ("event", null);
+        call.return_int ((int) first + (int) second);
+    } catch (Error error) {
+        call.return_error (error);
+    }
+}
+
+void nested_sends_can_be_awaited () throws Error {
+    var dispatcher = new Mediator.Dispatcher ();
+    Value response;
+
+    dispatcher.add_handler_func ("echo", INLINE, call => call.return_value (call.get_request ()));
+    dispatcher.add_handler_func ("work", ASYNC, call => {
+        nest_in_every_way.begin (call);
+        return true;
+    });
+    dispatcher.send ("work", null, out response);
+
+    assert_cmpint ((int) response, EQ, 3);
+}
+
+void spans_are_counted_references () throws Error {
+    var recorder = new Mediator.Recorder ();
+    Value response;
+
+    new Mediator.Pipeline.of (null, new Mediator.Telemetry (recorder)).execute (call => call.return_void (), out response);
+
+    var span = recorder.dup_spans ()[0];
+
+    recorder.clear ();
+    assert_cmpstr (span.get_outcome (), EQ, "ok");
+}
+
 int main (string[] args) {
     Test.init (ref args);
 
@@ -121,6 +224,11 @@ int main (string[] args) {
     add ("class-implements-a-behavior", class_implements_a_behavior);
     add ("closures-run-under-a-pipeline", closures_run_under_a_pipeline);
     add ("async-closure-is-kept-and-then-freed", async_closure_is_kept_and_then_freed);
+    add ("rejection-is-an-error-domain", rejection_is_an_error_domain);
+    add ("every-publish-can-be-awaited", every_publish_can_be_awaited);
+    add ("stream-is-read-to-its-end", stream_is_read_to_its_end);
+    add ("nested-sends-can-be-awaited", nested_sends_can_be_awaited);
+    add ("spans-are-counted-references", spans_are_counted_references);
 
     return Test.run ();
 }

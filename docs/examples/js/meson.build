@@ -2,7 +2,7 @@ if not is_variable('gjs') or not gjs.found()
   subdir_done()
 endif
 
-foreach example : ['quickstart']
+foreach example : ['guide', 'quickstart'] + (is_variable('mediator_soup_gir') ? ['http'] : [])
   test(
     example + '.js',
     gjs,

@@ -112,13 +112,11 @@ export function resilient(...strategies) {
 }
 
 /**
- * Makes the standard pipeline: `bulkhead`, `total`, `retry`, `breaker` and `timeout`.
- *
- * @param {Record<string, any>} [settings] `name`, `clock`, and what to change in each strategy
+ * @param {any} preset a Mediator.Preset
+ * @param {Record<string, any>} settings `name`, `clock`, and what to change in each strategy
  * @returns {Resilient}
  */
-export function standard({name, clock, ...strategies} = {}) {
-    const preset = Native.Preset.new_standard();
+export function fromPreset(preset, {name, clock, ...strategies}) {
     const native = construct(Native.Resilient, {name, clock});
     const names = preset.list_strategies();
 
@@ -127,7 +125,7 @@ export function standard({name, clock, ...strategies} = {}) {
         const problems = [];
 
         if (!names.includes(strategy))
-            expectNoProblems([`${strategy}: it is none of ${names.join(', ')}`], 'the standard pipeline');
+            expectNoProblems([`${strategy}: it is none of ${names.join(', ')}`], 'a preset');
 
         const type = Native[preset.get_strategy_type(strategy).name.replace(/^Mediator/, '')];
 
@@ -138,4 +136,14 @@ export function standard({name, clock, ...strategies} = {}) {
     preset.build(native);
 
     return new Resilient(native);
+}
+
+/**
+ * Makes the standard pipeline: `bulkhead`, `total`, `retry`, `breaker` and `timeout`.
+ *
+ * @param {Record<string, any>} [settings] `name`, `clock`, and what to change in each strategy
+ * @returns {Resilient}
+ */
+export function standard(settings = {}) {
+    return fromPreset(Native.Preset.new_standard(), settings);
 }
