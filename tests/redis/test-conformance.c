@@ -61,10 +61,16 @@ test_keys (void)
 }
 
 static void
+await_no_connections (void)
+{
+  assert_eventually (server_says (server, "PUBSUB CHANNELS", ""));
+}
+
+static void
 test_connections_end_with_their_stores (void)
 {
   run_breaker_store_case (&(BreakerStoreCase){ open_breaker_store, breaker_store_counts_a_ratio });
-  assert_eventually (server_says (server, "PUBSUB CHANNELS", ""));
+  await_no_connections ();
 }
 
 int
@@ -86,6 +92,9 @@ main (int argc, char **argv)
                    test_connections_end_with_their_stores);
 
   status = g_test_run ();
+
+  /* A link that outlived the server would warn of it. */
+  await_no_connections ();
   server_free (server);
 
   return status;
