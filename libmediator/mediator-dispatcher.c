@@ -91,6 +91,13 @@ mediator_dispatcher_class_init (MediatorDispatcherClass *klass)
                            G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS));
 }
 
+/* Not by address, so that routes retire, and free their partitions, in the same order on every run. */
+static guint
+slot_hash (gconstpointer slot)
+{
+  return slot != NULL ? ((const Slot *) slot)->digest.hash : 0;
+}
+
 static void
 mediator_dispatcher_init (MediatorDispatcher *self)
 {
@@ -98,7 +105,7 @@ mediator_dispatcher_init (MediatorDispatcher *self)
   self->gate = _mediator_gate_ref (_mediator_gate_new (self));
   self->groups = g_hash_table_new (NULL, NULL);
   self->globs = _mediator_globs_new ();
-  self->composed = g_hash_table_new (NULL, NULL);
+  self->composed = g_hash_table_new (slot_hash, NULL);
   self->foreign_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
