@@ -185,9 +185,12 @@ send_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutco
   const SendStep *self = data;
   Timing *timing = scratch;
 
+  if (G_UNLIKELY (self->series == NULL))
+    return MEDIATOR_ACTION_PASS;
+
   *timing = (Timing){ .start = mediator_frame_get_time (frame) };
 
-  if (G_UNLIKELY (self->telemetry->observer != NULL) && self->series != NULL)
+  if (G_UNLIKELY (self->telemetry->observer != NULL))
     {
       gint64 now = g_get_real_time ();
 
@@ -206,9 +209,8 @@ send_resume (
   const SendStep *self = data;
   Timing *timing = scratch;
 
-  if (G_LIKELY (self->series != NULL))
-    _mediator_series_add_send (self->series, find_ending (timing, frame, outcome),
-                               mediator_frame_get_time (frame) - timing->start);
+  _mediator_series_add_send (self->series, find_ending (timing, frame, outcome),
+                             mediator_frame_get_time (frame) - timing->start);
   if (G_UNLIKELY (timing->span != NULL))
     end_span (self->telemetry, timing, frame, outcome);
 
@@ -221,8 +223,7 @@ send_event (gpointer data, MediatorFrame *frame, gpointer scratch, const Mediato
   const SendStep *self = data;
   const Timing *timing = scratch;
 
-  if (self->series != NULL)
-    _mediator_series_add_event (self->series, event);
+  _mediator_series_add_event (self->series, event);
   if (timing->span != NULL)
     mediator_span_add_event (timing->span, get_wall_time (timing, frame), event);
 }
@@ -272,15 +273,14 @@ attempt_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOu
   SendSearch send = { data, NULL };
   Timing *timing = scratch;
 
-  *timing = (Timing){ .start = mediator_frame_get_time (frame) };
+  if (send.step == NULL || !mediator_frame_find_outer (frame, find_send, &send)
+      || send.timing->span == NULL)
+    return MEDIATOR_ACTION_PASS;
 
-  if (send.step != NULL && mediator_frame_find_outer (frame, find_send, &send)
-      && send.timing->span != NULL)
-    {
-      timing->span = begin_span (mediator_step_get_behavior (send.step), frame, TRUE);
-      timing->span->start_time = get_wall_time (send.timing, frame);
-      timing->span->attempt = ++send.timing->span->n_attempts;
-    }
+  *timing = (Timing){ .start = mediator_frame_get_time (frame) };
+  timing->span = begin_span (mediator_step_get_behavior (send.step), frame, TRUE);
+  timing->span->start_time = get_wall_time (send.timing, frame);
+  timing->span->attempt = ++send.timing->span->n_attempts;
 
   return MEDIATOR_ACTION_PROCEED;
 }
@@ -289,10 +289,7 @@ static MediatorAction
 attempt_resume (
     gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
-  Timing *timing = scratch;
-
-  if (timing->span != NULL)
-    end_span (mediator_step_get_behavior (data), timing, frame, outcome);
+  end_span (mediator_step_get_behavior (data), scratch, frame, outcome);
 
   return MEDIATOR_ACTION_ANSWER;
 }

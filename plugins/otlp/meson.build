@@ -1,10 +1,10 @@
-otlp_option = get_option('otlp').require(mediator_peas_dep.found(), error_message: 'the OTLP plugin needs libpeas')
-otlp_deps = [
-  dependency('libsoup-3.0', required: otlp_option),
-  dependency('json-glib-1.0', version: '>= 1.6', required: otlp_option),
-]
+otlp_option = get_option('otlp').require(
+  mediator_peas_dep.found() and mediator_soup_dep.found(),
+  error_message: 'the OTLP plugin needs the features peas and soup',
+)
+otlp_deps = [dependency('json-glib-1.0', version: '>= 1.6', required: otlp_option), mediator_soup_dep]
 
-have_otlp = otlp_deps[0].found() and otlp_deps[1].found()
+have_otlp = otlp_deps[0].found()
 if not have_otlp
   subdir_done()
 endif

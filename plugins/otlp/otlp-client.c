@@ -4,8 +4,7 @@
 
 #include "otlp-json.h"
 
-#include <libsoup/soup.h>
-#include <mediator-behaviors.h>
+#include <mediator-soup.h>
 
 #define FIRST_RETRY_MS 500
 #define MAX_RESPONSE_SIZE 4096
@@ -109,17 +108,11 @@ message_new (const OtlpTarget *target, GBytes *body)
 static int
 get_retry_after_ms (SoupMessage *message)
 {
-  const char *value =
-      soup_message_headers_get_one (soup_message_get_response_headers (message), "Retry-After");
-  g_autoptr (GDateTime) date = NULL;
-  gint64 seconds = 0;
+  SoupMessageHeaders *headers = soup_message_get_response_headers (message);
 
-  if (value != NULL && g_ascii_isdigit (*value))
-    seconds = g_ascii_strtoll (value, NULL, 10);
-  else if (value != NULL && (date = soup_date_time_new_from_http_string (value)) != NULL)
-    seconds = g_date_time_to_unix (date) - g_get_real_time () / G_USEC_PER_SEC;
-
-  return (int) CLAMP (seconds, 0, G_MAXINT / 1000) * 1000;
+  return mediator_soup_parse_retry_after (soup_message_headers_get_one (headers, "Retry-After"),
+                                          soup_message_headers_get_one (headers, "Date"),
+                                          g_get_real_time ());
 }
 
 static gboolean

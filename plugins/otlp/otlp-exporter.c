@@ -24,6 +24,8 @@ struct _MediatorOtlpExporter
   gint64 spans_due;
   gint64 metrics_due;
   guint64 n_dropped;
+  gboolean overflowed;
+  gboolean overflow_logged;
   guint64 flushes_asked;
   guint64 flushes_done;
   gboolean flush_succeeded;
@@ -45,6 +47,7 @@ exporter_span_ended (MediatorObserver *observer, MediatorSpan *span)
   if (self->stopping || self->spans.length >= (guint) self->config->max_queue_size)
     {
       self->n_dropped++;
+      self->overflowed = TRUE;
       return;
     }
 
@@ -72,12 +75,18 @@ export_batch (MediatorOtlpExporter *self, OtlpClient *client)
 {
   guint size = MIN (self->spans.length, (guint) self->config->max_batch_size);
   GPtrArray *batch = g_ptr_array_new_full (size, (GDestroyNotify) mediator_span_unref);
+  gboolean is_first_overflow = self->overflowed && !self->overflow_logged;
   GBytes *json;
   gboolean taken;
 
   while (batch->len < size)
     g_ptr_array_add (batch, g_queue_pop_head (&self->spans));
+  self->overflow_logged = self->overflowed;
   g_mutex_unlock (&self->lock);
+
+  if (is_first_overflow)
+    g_message ("Spans were dropped because their queue was full; see OTEL_BSP_MAX_QUEUE_SIZE and "
+               "OTEL_TRACES_SAMPLER");
 
   json = otlp_json_encode_spans (self->config->resource, batch);
   g_ptr_array_unref (batch);

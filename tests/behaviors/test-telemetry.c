@@ -273,6 +273,19 @@ test_twice_on_route (Rig *rig)
 }
 
 static void
+test_fallback (Rig *rig)
+{
+  GValue zero = G_VALUE_INIT;
+  g_auto (Watch) watch = watch_new (NULL, 1, TRUE);
+
+  rig_use (rig, g_object_ref (watch.telemetry),
+           mediator_fallback_new_for_value (g_value_init (&zero, G_TYPE_INT)), NULL);
+  rig_send (rig, SCRIPT ({ 1, GIVES_ERROR }));
+
+  assert_last_span (&watch, "ok 0-1 fallback@1 (#1 rig-error:1 0-1)");
+}
+
+static void
 test_event_limit (Rig *rig)
 {
   g_auto (Watch) watch = watch_new (rig->dispatcher, 1, TRUE);
@@ -396,6 +409,22 @@ test_kind_limit (MediatorDispatcher *dispatcher, gboolean async)
   g_assert_cmpuint (mediator_telemetry_count_invocations (telemetry, "(other)", NULL), ==, 2);
 }
 
+static void
+test_never_entered (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_auto (Watch) watch = watch_new (dispatcher, 1, TRUE);
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+
+  add_handler (dispatcher, "kind", MEDIATOR_RUN_INLINE, do_nothing, NULL);
+  g_cancellable_cancel (cancellable);
+  assert_failure (send_value (dispatcher, async, "kind", NULL, NULL, cancellable), G_IO_ERROR,
+                  G_IO_ERROR_CANCELLED, "*");
+  assert_failure (send_int (dispatcher, async, "other", 1), MEDIATOR_ERROR,
+                  MEDIATOR_ERROR_UNHANDLED, "*");
+
+  g_assert_cmpuint (mediator_telemetry_count_invocations (watch.telemetry, NULL, NULL), ==, 0);
+}
+
 #define N_THREADS 20
 #define N_SENDS 200
 
@@ -443,9 +472,11 @@ main (int argc, char **argv)
   rig_add_all ("/telemetry/breaker-state-is-live", test_breaker_state);
   rig_add ("/telemetry/partitions-are-counted-not-named", test_partitioned_breaker);
   rig_add_all ("/telemetry/twice-on-a-route-counts-once", test_twice_on_route);
+  rig_add ("/telemetry/may-be-outside-a-fallback", test_fallback);
   rig_add ("/telemetry/events-of-a-span-are-bounded", test_event_limit);
   add_send_test ("/telemetry/sends-nest-under-their-caller", test_nesting);
   g_test_add_func ("/telemetry/sampling-follows-parent-or-trace-id", test_sampling);
+  add_send_test ("/telemetry/send-that-enters-no-behavior-is-not-counted", test_never_entered);
   add_send_test ("/telemetry/kinds-are-bounded", test_kind_limit);
   g_test_add_func ("/telemetry/threads-lose-no-count", test_threads);
 

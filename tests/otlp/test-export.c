@@ -353,7 +353,26 @@ test_dead_collector (gconstpointer listens)
 
   mediator_peas_host_unload (host, "otlp");
   g_assert_cmpuint (count_dropped (plugin), ==, 2000);
-  g_free (g_async_queue_try_pop (log_lines));
+  while (g_async_queue_length (log_lines) > 0)
+    g_free (g_async_queue_pop (log_lines));
+}
+
+static void
+test_overflow (void)
+{
+  const Reply *script = REPLIES ({ 503, "1" });
+  g_autoptr (Collector) collector = collector_new (script, NULL);
+  g_autoptr (MediatorPeasHost) host =
+      load (collector_get_url (collector), ONLY_TRACES ", 'OTEL_BSP_MAX_QUEUE_SIZE': <'1'>");
+
+  for (int round = 0; round < 2; round++)
+    {
+      send_some (host, 20);
+      g_assert_true (flush (host));
+    }
+
+  assert_logged ("*queue was full*");
+  g_assert_cmpint (g_async_queue_length (log_lines), ==, 0);
 }
 
 static void
@@ -429,6 +448,7 @@ main (int argc, char **argv)
   g_test_add_func ("/otlp/partial-success-is-logged-not-retried", test_partial_success);
   g_test_add_data_func ("/otlp/absent-collector-holds-up-no-send", NULL, test_dead_collector);
   g_test_add_data_func ("/otlp/silent-collector-holds-up-no-send", "listens", test_dead_collector);
+  g_test_add_func ("/otlp/full-queue-is-logged-once", test_overflow);
   g_test_add_func ("/otlp/tls-uses-the-given-certificates", test_tls);
   g_test_add_func ("/otlp/exit-flushes", test_exit);
 
