@@ -50,17 +50,10 @@ _mediator_event_line_push (EventLine *self, gpointer strategy, const MediatorEve
   g_mutex_unlock (&self->lock);
 }
 
-static Entry *
-pop (EventLine *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  return g_queue_pop_head (&self->entries);
-}
-
 void
 _mediator_event_line_emit (EventLine *self, guint signal_id)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   Entry *entry;
 
   /* What a listener causes waits until every listener has seen the event before it. */
@@ -68,13 +61,15 @@ _mediator_event_line_emit (EventLine *self, guint signal_id)
     return;
 
   self->emitting = TRUE;
-  while ((entry = pop (self)) != NULL)
+  while ((entry = g_queue_pop_head (&self->entries)) != NULL)
     {
+      g_mutex_unlock (&self->lock);
       g_signal_emit (entry->strategy, signal_id, g_quark_try_string (entry->event->name),
                      entry->event);
       mediator_event_free (entry->event);
       g_object_unref (entry->strategy);
       g_free (entry);
+      g_mutex_lock (&self->lock);
     }
   self->emitting = FALSE;
 }

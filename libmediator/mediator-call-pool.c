@@ -10,7 +10,8 @@
 void
 _mediator_call_let_cool (ThreadState *thread, MediatorCall *call)
 {
-  if (_mediator_object_is_unmarked (call) && !_mediator_call_has_used_cancellable (call)
+  if (!(call->state & CALL_RESCUED) && _mediator_object_is_unmarked (call)
+      && !_mediator_call_has_used_cancellable (call)
       && _mediator_spares_push (thread, &thread->cooling_calls, call))
     g_object_ref (call);
 }

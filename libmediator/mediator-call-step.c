@@ -336,6 +336,7 @@ static MediatorAction
 collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
 {
   MediatorCall *call = scratch->call;
+  g_autoptr (GCancellable) cancellable = NULL;
   CallState state;
   Items *items;
 
@@ -364,6 +365,8 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
   _mediator_call_let_cool (frame->send->thread, call);
   items = take_items (call);
   detach (frame, scratch, outcome);
+  if (state & CALL_RESCUED)
+    cancellable = g_steal_pointer (&call->cancellable); /* the empty call may linger */
   g_mutex_unlock (&call->lock);
 
   if (state & CALL_RESCUED)

@@ -60,10 +60,26 @@ rescue (MediatorCall *self)
   return TRUE;
 }
 
+/* GLib 2.74 still touches an object that was revived during its dispose
+ * after it has dropped its own reference, when another thread may have freed
+ * it. So this thread keeps one until it is surely out of g_object_unref(). */
+static void
+outlive_unref (MediatorCall *self)
+{
+  ThreadState *thread = _mediator_thread_get ();
+  g_autoptr (MediatorCall) previous = thread->revived_call;
+
+  thread->revived_call = g_object_ref (self);
+}
+
 static void
 mediator_call_dispose (GObject *object)
 {
-  if (!rescue (MEDIATOR_CALL (object)))
+  gboolean is_rescued = rescue (MEDIATOR_CALL (object));
+
+  if (!_mediator_object_is_unshared (object))
+    outlive_unref (MEDIATOR_CALL (object));
+  if (!is_rescued)
     G_OBJECT_CLASS (mediator_call_parent_class)->dispose (object);
 }
 

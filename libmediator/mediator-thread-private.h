@@ -25,7 +25,8 @@ typedef struct
   Spares calls;
   Spares results;
   Spares schedulers;
-  Spares cooling_calls; /* see mediator-call-pool.c */
+  Spares cooling_calls;       /* see mediator-call-pool.c */
+  MediatorCall *revived_call; /* see mediator-call.c */
 
   gpointer leases[2]; /* see mediator-lease.c */
 

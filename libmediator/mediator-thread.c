@@ -27,6 +27,8 @@ thread_state_free (gpointer data)
   free_spares (&state->extras, g_free);
   free_spares (&state->calls, g_object_unref);
   free_spares (&state->cooling_calls, g_object_unref);
+  while (state->revived_call != NULL)
+    g_object_unref (g_steal_pointer (&state->revived_call));
   free_spares (&state->results, g_object_unref);
   free_spares (&state->schedulers, (GDestroyNotify) _mediator_scheduler_release);
 

@@ -216,14 +216,14 @@ static gboolean
 cancel_if_unanswered (gpointer data)
 {
   MediatorCall *call = data;
-  gboolean unanswered;
+  g_autoptr (GCancellable) cancellable = NULL;
 
   g_mutex_lock (&call->lock);
-  unanswered = !(call->state & CALL_DECIDED);
+  if (!(call->state & CALL_DECIDED))
+    cancellable = g_object_ref (call->cancellable);
   g_mutex_unlock (&call->lock);
 
-  if (unanswered)
-    g_cancellable_cancel (call->cancellable);
+  g_cancellable_cancel (cancellable);
 
   return G_SOURCE_REMOVE;
 }

@@ -5,7 +5,10 @@ test_env = environment({
   'GIO_USE_PROXY_RESOLVER': 'dummy',
 })
 
+tsan_glib = static_library('tsan-glib', 'support/tsan-glib.c', c_args: '-D_GNU_SOURCE', dependencies: gio_dep, build_by_default: false)
+
 support_dep = declare_dependency(
+  link_whole: get_option('b_sanitize') == 'thread' ? tsan_glib : [],
   link_with: static_library('support', 'support/rig.c', dependencies: behaviors_dep),
   include_directories: include_directories('support'),
   dependencies: [behaviors_dep, libm_dep],
