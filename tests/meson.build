@@ -4,6 +4,8 @@ test_env = environment({
   'GIO_USE_VFS': 'local',
   'GIO_USE_PROXY_RESOLVER': 'dummy',
 })
+# GCC 12's leak checker misreads the thread-local storage of a loaded module, and crashes.
+test_env.append('ASAN_OPTIONS', 'intercept_tls_get_addr=0')
 
 tsan_glib = static_library('tsan-glib', 'support/tsan-glib.c', c_args: '-D_GNU_SOURCE', dependencies: gio_dep, build_by_default: false)
 

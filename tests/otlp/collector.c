@@ -9,6 +9,7 @@ struct _Collector
   GMainContext *context;
   GThread *thread;
   GTlsCertificate *certificate;
+  GSocketAddress *address;
   const Reply *script;
   char *url;         /* atomic */
   gboolean stopping; /* atomic */
@@ -88,9 +89,14 @@ on_request (SoupServer *server,
   g_mutex_unlock (&self->lock);
 
   if (reply.status == REPLY_HANG_UP)
-    g_socket_shutdown (soup_server_message_get_socket (message), TRUE, TRUE, NULL);
+    {
+      g_autoptr (GIOStream) connection = soup_server_message_steal_connection (message);
 
-  soup_server_message_set_status (message, MAX (reply.status, 200), NULL);
+      g_io_stream_close (connection, NULL, NULL);
+      return;
+    }
+
+  soup_server_message_set_status (message, reply.status, NULL);
   soup_message_headers_append (headers, "Location", "/elsewhere");
   if (reply.retry_after != NULL)
     soup_message_headers_append (headers, "Retry-After", reply.retry_after);
@@ -100,7 +106,7 @@ on_request (SoupServer *server,
 }
 
 static gboolean
-accept_client (SoupServerMessage *message,
+accept_client (GTlsConnection *tls,
                GTlsCertificate *certificate,
                GTlsCertificateFlags errors,
                gpointer expected)
@@ -108,10 +114,26 @@ accept_client (SoupServerMessage *message,
   return g_tls_certificate_is_same (certificate, expected);
 }
 
-static void
-on_request_started (SoupServer *server, SoupServerMessage *message, gpointer certificate)
+/* SoupServer could listen by itself, but in libsoup 3.2 that leaks each socket. */
+static gboolean
+on_incoming (GSocketService *service,
+             GSocketConnection *connection,
+             GObject *server,
+             Collector *self)
 {
-  g_signal_connect (message, "accept-certificate", G_CALLBACK (accept_client), certificate);
+  g_autoptr (GIOStream) tls = NULL;
+
+  if (self->certificate != NULL)
+    {
+      tls = g_tls_server_connection_new (G_IO_STREAM (connection), self->certificate, NULL);
+      g_object_set (tls, "authentication-mode", G_TLS_AUTHENTICATION_REQUIRED, NULL);
+      g_signal_connect (tls, "accept-certificate", G_CALLBACK (accept_client), self->certificate);
+      g_assert_true (g_tls_connection_handshake (G_TLS_CONNECTION (tls), NULL, NULL));
+    }
+
+  return soup_server_accept_iostream (SOUP_SERVER (server),
+                                      tls != NULL ? tls : G_IO_STREAM (connection), self->address,
+                                      self->address, NULL);
 }
 
 static gpointer
@@ -119,23 +141,25 @@ serve (gpointer data)
 {
   Collector *self = data;
   g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (self->context);
-  g_autoptr (SoupServer) server = soup_server_new (
-      "tls-certificate", self->certificate, "tls-auth-mode", G_TLS_AUTHENTICATION_REQUIRED, NULL);
-  GSList *uris;
+  g_autoptr (SoupServer) server = soup_server_new (NULL, NULL);
+  g_autoptr (GSocketService) service = g_socket_service_new ();
+  g_autoptr (GSocketAddress) any_port = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
 
-  g_signal_connect (server, "request-started", G_CALLBACK (on_request_started), self->certificate);
   soup_server_add_handler (server, NULL, on_request, self, NULL);
-  g_assert_true (soup_server_listen_local (
-      server, 0,
-      SOUP_SERVER_LISTEN_IPV4_ONLY | (self->certificate != NULL ? SOUP_SERVER_LISTEN_HTTPS : 0),
-      NULL));
-  uris = soup_server_get_uris (server);
-  g_atomic_pointer_set (&self->url, g_uri_to_string (uris->data));
-  g_slist_free_full (uris, (GDestroyNotify) g_uri_unref);
+  g_signal_connect (service, "incoming", G_CALLBACK (on_incoming), self);
+  g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (service), any_port,
+                                                G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP,
+                                                G_OBJECT (server), &self->address, NULL));
+  g_atomic_pointer_set (
+      &self->url,
+      g_strdup_printf ("%s://127.0.0.1:%u", self->certificate != NULL ? "https" : "http",
+                       g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (self->address))));
 
   while (!g_atomic_int_get (&self->stopping))
     g_main_context_iteration (self->context, TRUE);
 
+  g_socket_service_stop (service);
+  g_socket_listener_close (G_SOCKET_LISTENER (service));
   soup_server_disconnect (server);
   while (g_main_context_iteration (self->context, FALSE))
     ;
@@ -167,6 +191,7 @@ collector_free (Collector *self)
 
   g_main_context_unref (self->context);
   g_ptr_array_unref (self->received);
+  g_object_unref (self->address);
   g_free (self->url);
   g_free (self);
 }

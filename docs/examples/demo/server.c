@@ -2,6 +2,8 @@
 
 #include "server.h"
 
+#include <gio/gnetworking.h>
+
 struct _Server
 {
   FaultFunc choose_fault;
@@ -66,21 +68,41 @@ on_request (SoupServer *server,
     answer_slowly (self, message);
 }
 
+/* SoupServer could listen by itself, but in libsoup 3.2 that leaks each socket. */
+static gboolean
+on_incoming (GSocketService *service,
+             GSocketConnection *connection,
+             GObject *source,
+             gpointer server)
+{
+  g_autoptr (GSocketAddress) local = g_socket_connection_get_local_address (connection, NULL);
+  g_autoptr (GSocketAddress) remote = g_socket_connection_get_remote_address (connection, NULL);
+
+  g_socket_set_option (g_socket_connection_get_socket (connection), IPPROTO_TCP, TCP_NODELAY, TRUE,
+                       NULL);
+
+  return remote != NULL
+         && soup_server_accept_iostream (server, G_IO_STREAM (connection), local, remote, NULL);
+}
+
 static gpointer
 serve (gpointer data)
 {
   Server *self = data;
   g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (self->context);
   g_autoptr (SoupServer) server = soup_server_new (NULL, NULL);
+  g_autoptr (GSocketService) service = g_socket_service_new ();
   g_autoptr (GError) error = NULL;
 
   soup_server_add_handler (server, NULL, on_request, self, NULL);
-  if (!soup_server_listen_socket (server, self->listener, 0, &error))
+  g_signal_connect (service, "incoming", G_CALLBACK (on_incoming), server);
+  if (!g_socket_listener_add_socket (G_SOCKET_LISTENER (service), self->listener, NULL, &error))
     g_error ("The demo's server cannot start: %s", error->message);
 
   while (!g_atomic_int_get (&self->stopping))
     g_main_context_iteration (self->context, TRUE);
 
+  g_socket_service_stop (service);
   soup_server_disconnect (server);
   while (g_main_context_iteration (self->context, FALSE))
     ;
