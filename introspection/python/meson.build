@@ -26,6 +26,7 @@ python.install_sources(
   'gi_mediator/_dispatcher.py',
   'gi_mediator/_errors.py',
   'gi_mediator/_exports.py',
+  'gi_mediator/_generators.py',
   'gi_mediator/_kinds.py',
   'gi_mediator/_loops.py',
   'gi_mediator/_options.py',
@@ -35,10 +36,12 @@ python.install_sources(
   'gi_mediator/_predicates.py',
   'gi_mediator/_registry.py',
   'gi_mediator/_settings.py',
+  'gi_mediator/_soup.py',
   'gi_mediator/_steps.py',
   'gi_mediator/_streams.py',
   'gi_mediator/_tasks.py',
   'gi_mediator/_typelib.py',
+  'gi_mediator/_validation.py',
   'gi_mediator/py.typed',
   subdir: 'gi_mediator',
   pure: false,
@@ -46,11 +49,16 @@ python.install_sources(
 
 # PyGObject looks for overrides in every gi/overrides on the path, so this works under any prefix.
 python.install_sources('gi/overrides/Mediator.py', subdir: 'gi/overrides', pure: false)
+python_test_depends = [mediator_gir[1], python_extension]
+
+if is_variable('mediator_soup_gir')
+  python.install_sources('gi/overrides/MediatorSoup.py', subdir: 'gi/overrides', pure: false)
+  python_test_depends += mediator_soup_gir[1]
+endif
 
 # For any test that runs a script on the uninstalled libraries:
 #   test(name, python, args: files('script.py'), env: python_test_env, depends: python_test_depends)
 python_path = [meson.current_source_dir(), meson.current_build_dir()]
-python_test_depends = [mediator_gir[1], python_extension]
 python_test_env = environment({
   'G_DEBUG': 'fatal-warnings',
   'GIO_USE_VFS': 'local',

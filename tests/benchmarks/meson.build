@@ -35,3 +35,7 @@ if mediator_soup_dep.found()
     timeout: 600,
   )
 endif
+
+if is_variable('python_test_env')
+  benchmark('python', python, args: files('bench.py'), env: python_test_env, depends: python_test_depends, timeout: 600)
+endif

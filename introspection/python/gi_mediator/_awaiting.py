@@ -28,8 +28,11 @@ class _Sending(asyncio.Future[Ending]):
         self.cancellable.cancel()
         return True
 
+    def end(self, value: Any, error: BaseException | None) -> None:
+        settle(self, (value, error))
 
-def follow(cancellable: Any, action: Callable[[], object]) -> Callable[[], None]:
+
+def follow(cancellable: Any, action: Callable[[], object]) -> Callable[[], Any]:
     """Have `action` run, on any thread, once `cancellable` is cancelled. Give what stops that."""
     if not isinstance(cancellable, Gio.Cancellable):
         raise TypeError(f"Expected a GCancellable, not {type(cancellable).__name__}")
@@ -73,7 +76,7 @@ async def perform(
             request,
             None if options is None else make_options(False, **options),
             sending.cancellable,
-            lambda *ending: settle(sending, ending),
+            sending.end,
         )
         error = (await sending)[1]
 

@@ -2,14 +2,15 @@
 
 """The dispatcher."""
 
+import contextlib
 from typing import Any
 
-from gi.repository import GLib
+from gi.repository import Gio, GLib
 
 import _gi_mediator as native
 
-from ._awaiting import perform
-from ._errors import checked
+from ._awaiting import Ending, conclude, perform
+from ._errors import Cancelled, checked
 from ._kinds import address
 from ._options import blocking_options
 from ._registry import Group, Registry
@@ -41,9 +42,9 @@ class Dispatcher(Registry, Raw.Dispatcher):
 
     __module__ = OVERRIDES
 
-    def _register(self, add: Any, names: list[Any], *args: Any) -> int:
+    def _register(self, add: Any, *args: Any) -> int:
         group = Group.new(None)
-        group._register(add, names, *args)
+        add(group, *args)
         return self.add_group(group)
 
     def add_group(self, group: Group) -> int:
@@ -53,6 +54,10 @@ class Dispatcher(Registry, Raw.Dispatcher):
     def replace_group(self, old_id: int, group: Group) -> int:
         """Swap one group for another in a single step."""
         return int(checked(Raw.Dispatcher.replace_group, self, old_id, group))
+
+    def check(self) -> None:
+        """Raise a BadSetting that names whatever is registered but cannot work as meant."""
+        checked(Raw.Dispatcher.check, self)
 
     def send(
         self, kind: object, request: object = None, cancellable: Any = None, **options: Any
@@ -86,8 +91,28 @@ class Dispatcher(Registry, Raw.Dispatcher):
         """Refuse new sends, and by default cancel those that are running."""
         Raw.Dispatcher.close(self, mode)
 
-    async def wait_closed_async(self, cancellable: Any = None) -> None:
+    def wait_closed(self, cancellable: Any = None) -> None:
         """Wait until the dispatcher is closed and every handler has really ended."""
+        # C says whether this thread may wait, but Ctrl-C would not end the wait there.
+        never_mind = Gio.Cancellable()
+        never_mind.cancel()
+        with contextlib.suppress(Cancelled):
+            checked(Raw.Dispatcher.wait_closed, self, never_mind)
+            return
+
+        endings: list[Ending] = []
+        context = GLib.MainContext()
+        context.push_thread_default()
+        try:
+            _wait_closed(self, cancellable, lambda *ending: endings.append(ending))
+            while not endings:
+                context.iteration(True)
+        finally:
+            context.pop_thread_default()
+        conclude(*endings.pop())
+
+    async def wait_closed_async(self, cancellable: Any = None) -> None:
+        """Await what `wait_closed` waits for."""
         await perform(_wait_closed, self, None, None, None, cancellable)
 
     def __enter__(self) -> "Dispatcher":

@@ -27,6 +27,7 @@ from ._registry import Group
 from ._settings import Strategy
 from ._steps import step
 from ._streams import Stream
+from ._validation import Validation
 
 __all__ = [
     "Aggregate",
@@ -51,6 +52,7 @@ __all__ = [
     "Strategy",
     "Stream",
     "Unhandled",
+    "Validation",
     "Violation",
     "current_call",
     "kind_name",

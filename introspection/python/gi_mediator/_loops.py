@@ -47,7 +47,7 @@ class _Guest(asyncio.SelectorEventLoop):
         self._address = address
         self._rounds_left = 0
         self._turn_thread: int | None = None
-        self._source = native.attach_guest(self, selector.fileno())
+        self._source = native.attach_guest(self, selector.fileno())  # type: ignore
 
     def take_turn(self) -> None:
         outer = asyncio._get_running_loop()
@@ -102,6 +102,7 @@ class _Pump:
         self._fds: list[tuple[int, int]] = []
         self._timer: weakref.ref[asyncio.TimerHandle] | None = None
         self._is_due = False
+        self._was_poked = False
 
         context = GLib.MainContext.get_thread_default()
         if context is None and threading.current_thread() is threading.main_thread():
@@ -124,10 +125,21 @@ class _Pump:
     def poke(self) -> None:
         if not self._is_due:
             self._is_due = True
-            self._loop.call_soon(self._take_turn, context=contextvars.Context())
+            self._loop.call_soon(self._on_poked, context=contextvars.Context())
+
+    def _on_poked(self) -> None:
+        self._is_due = False
+        self._was_poked = True
+        self._take_turn()
+
+    def _on_ready(self) -> None:
+        # Most likely that turn has dealt with it. If not, the descriptor is still ready next time.
+        if self._was_poked:
+            self._was_poked = False
+        else:
+            self._take_turn()
 
     def _take_turn(self) -> None:
-        self._is_due = False
         timeout_ms, fds = native.iterate(self._context)
 
         # Any but the context's own descriptor may be a new one with an old number.
@@ -151,9 +163,9 @@ class _Pump:
         for fd, events in fds:
             try:
                 if events & ~GLib.IOCondition.OUT:
-                    contextvars.Context().run(self._loop.add_reader, fd, self.poke)
+                    contextvars.Context().run(self._loop.add_reader, fd, self._on_ready)
                 if events & GLib.IOCondition.OUT:
-                    contextvars.Context().run(self._loop.add_writer, fd, self.poke)
+                    contextvars.Context().run(self._loop.add_writer, fd, self._on_ready)
             except OSError:
                 # To poll(), a regular or closed file is always ready.
                 self.poke()

@@ -34,7 +34,7 @@ def to_milliseconds(duration: Duration) -> int:
     """Give a duration as C takes it."""
     if isinstance(duration, datetime.timedelta):
         duration = duration / datetime.timedelta(milliseconds=1)
-    return math.ceil(min(duration, Raw.UNLIMITED))
+    return int(math.ceil(min(duration, Raw.UNLIMITED)))
 
 
 def _nest_under_current_span(options: Any, parent: Any) -> None:

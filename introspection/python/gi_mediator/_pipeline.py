@@ -2,10 +2,11 @@
 
 """Pipelines, which run any function under strategies."""
 
+import contextlib
 import contextvars
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, NamedTuple, TypeVar, cast
 
 import _gi_mediator as native
@@ -50,15 +51,29 @@ def _make_handler(func: Callable[..., Any], thread_pool: bool) -> Any:
         finally:
             _current_call.reset(token)
 
-    async def invoke_async(arguments: Arguments, call: Call) -> Any:
+    # Each of these runs in a context of its own.
+    async def invoke_coroutine(arguments: Arguments, call: Call) -> Any:
         _current_call.set(call)
         return await func(*arguments.args, **arguments.kwargs)
 
-    awaits = is_async(func) and not inspect.isasyncgenfunction(func)
+    def invoke_generator(arguments: Arguments, call: Call) -> Iterator[Any]:
+        _current_call.set(call)
+        yield from func(*arguments.args, **arguments.kwargs)
+
+    async def invoke_async_generator(arguments: Arguments, call: Call) -> AsyncIterator[Any]:
+        _current_call.set(call)
+        async with contextlib.aclosing(func(*arguments.args, **arguments.kwargs)) as items:
+            async for item in items:
+                yield item
+
+    invoker: Callable[..., Any] = invoke_coroutine if is_async(func) else invoke
+    if inspect.isgeneratorfunction(func):
+        invoker = invoke_generator
+    elif inspect.isasyncgenfunction(func):
+        invoker = invoke_async_generator
+
     flags = choose_flags(is_async(func), thread_pool)
-    return make_callback(
-        name_of(func), invoke_async if awaits else invoke, 2, flags, to_outcome, None
-    )
+    return make_callback(name_of(func), invoker, 2, flags, to_outcome, None)
 
 
 @override
@@ -140,7 +155,13 @@ class Resilient(Raw.Resilient, Pipeline):
     @classmethod
     def standard(cls, name: str | None = None, **strategies: dict[str, Any]) -> "Resilient":
         """Give the standard preset, with changes such as `retry={"max_attempts": 5}`."""
-        preset = Raw.Preset.new_standard()
+        return cls.from_preset(Raw.Preset.new_standard(), name, **strategies)
+
+    @classmethod
+    def from_preset(
+        cls, preset: Any, name: str | None = None, **strategies: dict[str, Any]
+    ) -> "Resilient":
+        """Change a Mediator.Preset as `standard` does, and give a pipeline of it."""
         known = preset.list_strategies()
         problems = [f"{each} is none of {', '.join(known)}" for each in strategies.keys() - known]
 
@@ -149,5 +170,5 @@ class Resilient(Raw.Resilient, Pipeline):
             for key, value in convert_all(gtype, strategies[strategy], problems).items():
                 checked(preset.set_value, f"{strategy}.{key}", native.pack(value))
 
-        complain("the standard preset", problems)
+        complain("the preset", problems)
         return cast(Resilient, checked(cls.new_from_preset, name, preset))

@@ -10,9 +10,9 @@ from typing import Any
 import _gi_mediator as native
 
 from ._call import recall_outcome
+from ._generators import to_stream
 from ._options import note_step_on_other_thread
 from ._outcomes import clean, to_outcome
-from ._streams import to_stream
 from ._tasks import Fail, refuse_to_block, start_task
 from ._typelib import Raw
 
@@ -33,7 +33,8 @@ def name_of(func: object) -> str:
     return clean(str(getattr(func, "__qualname__", type(func).__qualname__)))
 
 
-def _count_arguments(func: Callable[..., Any]) -> int:
+def count_arguments(func: Callable[..., Any]) -> int:
+    """Give how many of the request and the call `func` takes."""
     try:
         signature = inspect.signature(func)
     except ValueError:
@@ -91,7 +92,7 @@ def _wrap(func: Any, fail: Fail, thread_pool: bool = False, context: Any = None)
         raise TypeError("A step runs either on the thread pool or on a context")
 
     flags = choose_flags(is_async(func), thread_pool)
-    return make_callback(name_of(func), func, _count_arguments(func), flags, fail, context)
+    return make_callback(name_of(func), func, count_arguments(func), flags, fail, context)
 
 
 def step(func: Callable[..., Any], *, thread_pool: bool = False, context: Any = None) -> Any:

@@ -1,76 +1,16 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
-"""Generators as streams, and streams as iterators."""
+"""Streams as iterators."""
 
 import asyncio
-import contextvars
-from collections.abc import AsyncGenerator, Generator
-from types import AsyncGeneratorType
 from typing import Any
 
 import _gi_mediator as native
 
 from ._awaiting import perform
-from ._loops import spawn
-from ._outcomes import to_outcome
-from ._tasks import start_task
+from ._errors import checked
+from ._steps import to_behavior, to_handler
 from ._typelib import OVERRIDES, Raw, override
-
-# To a stream, no value at all is the end.
-_NONE = native.pack(None)
-_END = object()
-
-
-def _to_item(item: object) -> object:
-    return None if item is _END else _NONE if item is None else item
-
-
-def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
-    run = contextvars.copy_context().run
-
-    def make(name: str, func: Any) -> Any:
-        return native.callback(name, flags, func, 0, None, to_outcome)
-
-    return Raw.Stream.new(
-        make("producer", lambda: _to_item(run(next, generator, _END))),
-        make("closer", lambda: run(generator.close)),
-    )
-
-
-def _from_async_generator(generator: AsyncGenerator[Any, None]) -> Any:
-    # Every item has a task of its own, but what the generator sets must last.
-    context = contextvars.copy_context()
-
-    def make(name: str, func: Any) -> Any:
-        def defer(call: Any, awaitable: Any) -> None:
-            start_task(call, awaitable, native.answer, to_outcome, context)
-
-        return native.callback(name, Raw.RunFlags.ASYNC, func, 0, defer, to_outcome)
-
-    async def produce() -> object:
-        return _to_item(await anext(generator, _END))
-
-    async def wind_up() -> None:
-        await generator.aclose()
-
-    def close() -> object:
-        if generator.ag_frame is None:
-            return None
-        if asyncio._get_running_loop() is None:
-            return wind_up()
-
-        # Whoever closes may be blocking this loop.
-        spawn(wind_up(), context=context)
-        return None
-
-    return Raw.Stream.new(make("producer", produce), make("closer", close))
-
-
-def to_stream(generator: Any, flags: int) -> Any:
-    """Give a stream that reads a generator, plain or async, and closes it in the end."""
-    if isinstance(generator, AsyncGeneratorType):
-        return _from_async_generator(generator)
-    return _from_generator(generator, flags)
 
 
 @override
@@ -97,6 +37,16 @@ class Stream(Raw.Stream):
         return await perform(native.read, self, None, None, None, cancellable)
 
     __anext__ = next_async
+
+    def map(self, mapper: Any, **where: Any) -> "Stream":
+        """Replace each item with what a step answers for it; None drops the item."""
+        checked(Raw.Stream.map, self, to_handler(mapper, **where))
+        return self
+
+    def add_behavior(self, behavior: Any, **where: Any) -> "Stream":
+        """Run a behavior, such as a pipeline with a timeout, around each read from now on."""
+        checked(Raw.Stream.add_behavior, self, to_behavior(behavior, **where))
+        return self
 
     def __enter__(self) -> "Stream":
         return self

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import contextvars
 import inspect
+import threading
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -40,6 +41,7 @@ class _StepTask:
         self._answer = answer
         self._fail = fail
         self._was_told = False
+        self._thread = threading.get_ident()
 
     def start(self, context: contextvars.Context | None) -> None:
         self._loop = get_loop()
@@ -51,8 +53,11 @@ class _StepTask:
         pump(self._loop, 1)
 
     def _on_cancelled(self) -> None:
-        with contextlib.suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._cancel)
+        with contextlib.suppress(RuntimeError):  # The loop has been closed.
+            if threading.get_ident() == self._thread:
+                self._cancel()
+            else:
+                self._loop.call_soon_threadsafe(self._cancel)
 
     def _cancel(self) -> None:
         if self._task is not None and not self._was_told:

@@ -21,6 +21,7 @@ native.set_variant_class(GLib.Variant)
 
 def override(cls: Class) -> Class:
     """Do what gi.overrides.override does, which accepts no class from another package."""
-    getattr(Raw, cls.__name__).__gtype__.pytype = cls
-    setattr(sys.modules["gi.repository.Mediator"], cls.__name__, cls)
+    namespace = cls.__module__.rpartition(".")[2]
+    getattr(get_introspection_module(namespace), cls.__name__).__gtype__.pytype = cls
+    setattr(sys.modules[f"gi.repository.{namespace}"], cls.__name__, cls)
     return cls

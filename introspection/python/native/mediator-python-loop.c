@@ -11,14 +11,13 @@ static gboolean
 dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
 {
   GMainContext *context = g_source_get_context (source);
-  PyGILState_STATE state;
+  MediatorPythonEntry entry;
   PyObject *result;
 
-  if (!Py_IsInitialized ())
+  if (!mediator_python_enter (&entry))
     return G_SOURCE_REMOVE;
 
   g_main_context_push_thread_default (context);
-  state = PyGILState_Ensure ();
 
   g_source_set_ready_time (source, -1);
   result = PyObject_CallMethod (guest, "take_turn", NULL);
@@ -30,7 +29,7 @@ dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
     }
   Py_XDECREF (result);
 
-  PyGILState_Release (state);
+  mediator_python_leave (&entry);
   g_main_context_pop_thread_default (context);
 
   return G_SOURCE_CONTINUE;
@@ -39,19 +38,18 @@ dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
 static void
 evict_guest (gpointer guest)
 {
-  PyGILState_STATE state;
+  MediatorPythonEntry entry;
   PyObject *result;
 
-  if (!Py_IsInitialized ())
+  if (!mediator_python_enter (&entry))
     return;
 
-  state = PyGILState_Ensure ();
   result = PyObject_CallMethod (guest, "evict", NULL);
   if (result == NULL)
     PyErr_WriteUnraisable (guest);
   Py_XDECREF (result);
   Py_DECREF (guest);
-  PyGILState_Release (state);
+  mediator_python_leave (&entry);
 }
 
 static void

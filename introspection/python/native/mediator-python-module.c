@@ -48,18 +48,41 @@ mediator_python_to_outcome (PyObject *object, void *location)
   return mediator_python_get_boxed (object, MEDIATOR_TYPE_OUTCOME, location);
 }
 
-/* Drops a reference from any thread, with or without the GIL. C may outlive the interpreter. */
+/* Takes the GIL, from any thread, unless C has outlived the interpreter. The
+ * exception that is set is put aside: dropping an object can bring C here while
+ * one unwinds the stack. */
+gboolean
+mediator_python_enter (MediatorPythonEntry *entry)
+{
+  if (!Py_IsInitialized ())
+    return FALSE;
+
+  entry->state = PyGILState_Ensure ();
+  entry->unwinding = PyErr_Occurred () != NULL ? mediator_python_take_exception () : NULL;
+
+  return TRUE;
+}
+
+void
+mediator_python_leave (MediatorPythonEntry *entry)
+{
+  if (entry->unwinding != NULL)
+    mediator_python_raise (entry->unwinding);
+  Py_XDECREF (entry->unwinding);
+  PyGILState_Release (entry->state);
+}
+
+/* Drops a reference, with or without the GIL. */
 void
 mediator_python_release (gpointer object)
 {
-  PyGILState_STATE state;
+  MediatorPythonEntry entry;
 
-  if (object == NULL || !Py_IsInitialized ())
+  if (object == NULL || !mediator_python_enter (&entry))
     return;
 
-  state = PyGILState_Ensure ();
   Py_DECREF (object);
-  PyGILState_Release (state);
+  mediator_python_leave (&entry);
 }
 
 /* Clears the exception that is set, and returns it with its traceback. */

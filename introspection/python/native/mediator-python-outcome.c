@@ -89,7 +89,6 @@ refusal (PyObject *module, PyObject *args)
 static PyObject *
 attach (PyObject *module, PyObject *args)
 {
-  g_autofree const char **names = NULL;
   PyObject *exception, *class_names;
   MediatorOutcome *outcome;
   int flags;
@@ -98,16 +97,11 @@ attach (PyObject *module, PyObject *args)
                          &exception, &PyTuple_Type, &class_names, &flags))
     return NULL;
 
-  names = g_new0 (const char *, PyTuple_GET_SIZE (class_names) + 1);
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (class_names); i++)
-    {
-      names[i] = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i));
-      if (names[i] == NULL)
-        return NULL;
-    }
-
   g_clear_object (&outcome->exception);
-  outcome->exception = mediator_python_foreign_new (exception, names);
+  outcome->exception = mediator_python_foreign_new (exception, class_names);
+  if (outcome->exception == NULL)
+    return NULL;
+
   outcome->flags |= flags;
 
   Py_RETURN_NONE;

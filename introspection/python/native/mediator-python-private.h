@@ -19,6 +19,12 @@ G_BEGIN_DECLS
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 
+typedef struct
+{
+  PyGILState_STATE state;
+  PyObject *unwinding;
+} MediatorPythonEntry;
+
 /* The module functions of each file. */
 extern PyMethodDef mediator_python_value_functions[];
 extern PyMethodDef mediator_python_outcome_functions[];
@@ -32,11 +38,13 @@ int mediator_python_to_outcome (PyObject *object, void *location);
 
 gboolean mediator_python_get_object (PyObject *object, GType type, gpointer location);
 gboolean mediator_python_get_boxed (PyObject *object, GType type, gpointer location);
+gboolean mediator_python_enter (MediatorPythonEntry *entry);
+void mediator_python_leave (MediatorPythonEntry *entry);
 void mediator_python_release (gpointer object);
 PyObject *mediator_python_take_exception (void);
 PyObject *mediator_python_raise (PyObject *exception);
 
-MediatorForeign *mediator_python_foreign_new (PyObject *object, const char *const *class_names);
+MediatorForeign *mediator_python_foreign_new (PyObject *object, PyObject *class_names);
 PyObject *mediator_python_foreign_peek (gpointer foreign);
 gboolean mediator_python_is_number (PyObject *object);
 void mediator_python_pack (PyObject *object, GType expected, GValue *value);

@@ -2,7 +2,8 @@
 
 /* The ways to send. Each takes a target, a kind or handler, a request, options,
  * a cancellable, and a function to call with the value and the exception. Given
- * None for that function it blocks, without the GIL, until Ctrl-C or the answer. */
+ * None for that function it blocks, without the GIL, until Ctrl-C or the answer.
+ * A request that goes by its class has the names of its lineage for a kind. */
 
 #include "mediator-python-private.h"
 
@@ -51,15 +52,14 @@ mediator_python_interrupt_send (void)
 static gboolean
 check_signals (void)
 {
-  PyGILState_STATE state;
+  MediatorPythonEntry entry;
 
-  if (blocked == NULL || !Py_IsInitialized ())
+  if (blocked == NULL || !mediator_python_enter (&entry))
     return FALSE;
 
-  state = PyGILState_Ensure ();
   if (PyErr_CheckSignals () < 0)
     mediator_python_interrupt_send ();
-  PyGILState_Release (state);
+  mediator_python_leave (&entry);
 
   return blocked->interrupt != NULL;
 }
@@ -146,17 +146,15 @@ static void
 on_ready (GObject *target, GAsyncResult *result, gpointer done)
 {
   g_auto (MediatorOutcome) outcome = MEDIATOR_OUTCOME_INIT;
-  PyGILState_STATE state;
-
-  if (!Py_IsInitialized ())
-    return;
+  MediatorPythonEntry entry;
 
   mediator_route_run_finish (target, result, &outcome);
+  if (!mediator_python_enter (&entry))
+    return;
 
-  state = PyGILState_Ensure ();
   tell (done, target, &outcome);
   Py_DECREF (done);
-  PyGILState_Release (state);
+  mediator_python_leave (&entry);
 }
 
 static PyObject *
@@ -200,7 +198,7 @@ parse_target (PyObject *target, PyObject *what, Arguments *args)
            && mediator_python_get_object (what, MEDIATOR_TYPE_HANDLER, &args->handler);
 
   return mediator_python_get_object (target, MEDIATOR_TYPE_DISPATCHER, &args->target)
-         && PyArg_Parse (what, "s", &args->kind);
+         && (PyTuple_Check (what) || PyArg_Parse (what, "s", &args->kind));
 }
 
 static GType
@@ -216,12 +214,31 @@ find_request_type (const Arguments *args)
   return type;
 }
 
+static gboolean
+pack_request (PyObject *request, PyObject *what, Arguments *args)
+{
+  gboolean may_be_typed = args->kind != NULL && mediator_python_is_number (request);
+  MediatorForeign *foreign;
+
+  if (!PyTuple_Check (what))
+    {
+      mediator_python_pack (request, may_be_typed ? find_request_type (args) : G_TYPE_NONE,
+                            &args->request);
+      return TRUE;
+    }
+
+  foreign = mediator_python_foreign_new (request, what);
+  if (foreign != NULL)
+    g_value_take_object (g_value_init (&args->request, MEDIATOR_TYPE_FOREIGN), foreign);
+
+  return foreign != NULL;
+}
+
 static PyObject *
 perform (Operation operation, PyObject *const *objects, Py_ssize_t n_objects)
 {
   Arguments args = { .operation = operation };
   PyObject *result;
-  gboolean may_be_typed;
 
   if (n_objects != 6)
     return PyErr_Format (PyExc_TypeError, "Expected 6 arguments");
@@ -233,14 +250,30 @@ perform (Operation operation, PyObject *const *objects, Py_ssize_t n_objects)
           && !mediator_python_get_object (objects[4], G_TYPE_CANCELLABLE, &args.cancellable)))
     return NULL;
 
-  may_be_typed = args.kind != NULL && mediator_python_is_number (objects[2]);
-  mediator_python_pack (objects[2], may_be_typed ? find_request_type (&args) : G_TYPE_NONE,
-                        &args.request);
+  if (!pack_request (objects[2], objects[1], &args))
+    return NULL;
 
   result = objects[5] == Py_None ? block (&args) : start (&args, objects[5]);
   g_value_unset (&args.request);
 
   return result;
+}
+
+/* Calls a function that makes a blocking send through PyGObject. */
+static PyObject *
+call_interruptibly (PyObject *module, PyObject *func)
+{
+  g_autoptr (PyObject) interrupt = NULL;
+  g_autoptr (PyObject) result = NULL;
+  Blocked self = { .outer = blocked };
+
+  blocked = &self;
+  result = PyObject_CallNoArgs (func);
+  blocked = self.outer;
+
+  interrupt = self.interrupt;
+
+  return interrupt != NULL ? mediator_python_raise (interrupt) : g_steal_pointer (&result);
 }
 
 #define DEFINE_FUNCTION(name, operation)                                                           \
@@ -259,5 +292,6 @@ PyMethodDef mediator_python_send_functions[] = {
   { "publish", (PyCFunction) G_CALLBACK (perform_publish), METH_FASTCALL },
   { "execute", (PyCFunction) G_CALLBACK (perform_execute), METH_FASTCALL },
   { "read", (PyCFunction) G_CALLBACK (perform_read), METH_FASTCALL },
+  { "call_interruptibly", call_interruptibly, METH_O },
   { NULL },
 };

@@ -127,8 +127,6 @@ take_failure (Visit *visit)
 static void
 make_visit (Visit *visit, const GValue *request, const GValue *sender)
 {
-  /* A stream's closer may run while an exception unwinds the stack. */
-  g_autoptr (PyObject) unwinding = PyErr_Occurred () ? mediator_python_take_exception () : NULL;
   g_autoptr (PyObject) context = copy_sender_context (sender);
 
   if (context != NULL)
@@ -139,8 +137,6 @@ make_visit (Visit *visit, const GValue *request, const GValue *sender)
     PyContext_Exit (context);
 
   Py_CLEAR (visit->wrapper);
-  if (unwinding != NULL)
-    mediator_python_raise (unwinding);
 }
 
 static gboolean
@@ -151,13 +147,12 @@ run_step (MediatorCall *call, gpointer step, GError **error)
   GType response_type = mediator_kind_get_response_type (mediator_call_get_kind (call));
   Visit visit = { .step = step, .call = call };
   g_auto (GValue) response = G_VALUE_INIT;
-  PyGILState_STATE state;
+  MediatorPythonEntry entry;
   gboolean succeeded;
 
-  if (!Py_IsInitialized ())
+  if (!mediator_python_enter (&entry))
     return FALSE;
 
-  state = PyGILState_Ensure ();
   make_visit (&visit, request, sender);
   succeeded = visit.result != NULL;
   if (succeeded)
@@ -166,7 +161,7 @@ run_step (MediatorCall *call, gpointer step, GError **error)
   /* A string is borrowed from the result, which has to outlast the answer. */
   if (G_VALUE_TYPE (&response) != G_TYPE_STRING)
     Py_CLEAR (visit.result);
-  PyGILState_Release (state);
+  mediator_python_leave (&entry);
 
   if (succeeded)
     mediator_call_return_value (call, mediator_python_value_or_null (&response));

@@ -15,10 +15,8 @@ struct _MediatorPythonValue
   PyObject *object;
 };
 
-/* Not final: each class that is used as a kind gets a subtype. */
-G_DEFINE_TYPE (MediatorPythonValue, mediator_python_value, MEDIATOR_TYPE_FOREIGN)
+G_DEFINE_FINAL_TYPE (MediatorPythonValue, mediator_python_value, MEDIATOR_TYPE_FOREIGN)
 
-static GHashTable *class_types; /* PyTypeObject, which is kept for good like its GType, to that */
 static PyTypeObject *variant_class;
 
 static void
@@ -40,30 +38,32 @@ mediator_python_value_init (MediatorPythonValue *self)
 {
 }
 
-static GType
-type_for_class (PyTypeObject *klass)
-{
-  for (; class_types != NULL && klass != NULL; klass = klass->tp_base)
-    {
-      gpointer type = g_hash_table_lookup (class_types, klass);
-
-      if (type != NULL)
-        return GPOINTER_TO_SIZE (type);
-    }
-
-  return mediator_python_value_get_type ();
-}
-
-MediatorForeign *
-mediator_python_foreign_new (PyObject *object, const char *const *class_names)
+static MediatorForeign *
+foreign_new (PyObject *object, const char *const *class_names)
 {
   MediatorPythonValue *self =
-      g_object_new (type_for_class (Py_TYPE (object)), "language", "python",
+      g_object_new (mediator_python_value_get_type (), "language", "python",
                     class_names != NULL ? "class-names" : NULL, class_names, NULL);
 
   self->object = Py_NewRef (object);
 
   return MEDIATOR_FOREIGN (self);
+}
+
+/* Gives a stand-in that goes by a tuple of class names, or %NULL with an exception set. */
+MediatorForeign *
+mediator_python_foreign_new (PyObject *object, PyObject *class_names)
+{
+  g_autofree const char **names = g_new0 (const char *, PyTuple_GET_SIZE (class_names) + 1);
+
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (class_names); i++)
+    {
+      names[i] = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i));
+      if (names[i] == NULL)
+        return NULL;
+    }
+
+  return foreign_new (object, names);
 }
 
 /* Borrows the Python object in @foreign, which may be any object or %NULL. */
@@ -172,9 +172,7 @@ pack_natively (PyObject *object, GValue *value)
 static void
 pack_foreign (PyObject *object, GValue *value)
 {
-  MediatorForeign *foreign = mediator_python_foreign_new (object, NULL);
-
-  g_value_take_object (g_value_init (value, G_OBJECT_TYPE (foreign)), foreign);
+  g_value_take_object (g_value_init (value, MEDIATOR_TYPE_FOREIGN), foreign_new (object, NULL));
 }
 
 /* Fills the unset @value, which stays so for None. It is valid while @object
@@ -235,47 +233,6 @@ unpack (PyObject *module, PyObject *object)
   return Py_NewRef (inner != NULL ? inner : object);
 }
 
-static void
-add_interface (GType type, const char *name)
-{
-  static const GInterfaceInfo empty;
-  GType interface = g_type_from_name (name);
-
-  if (interface == G_TYPE_INVALID)
-    interface = g_type_register_static_simple (G_TYPE_INTERFACE, name, sizeof (GTypeInterface),
-                                               NULL, 0, NULL, 0);
-  if (!g_type_is_a (type, interface))
-    g_type_add_interface_static (type, interface, &empty);
-}
-
-static PyObject *
-register_class (PyObject *module, PyObject *args)
-{
-  g_auto (GStrv) interfaces = NULL;
-  const char *name, *parent, *interface_names;
-  PyObject *klass;
-  GType type;
-
-  if (!PyArg_ParseTuple (args, "O!szs", &PyType_Type, &klass, &name, &parent, &interface_names))
-    return NULL;
-
-  type = g_type_register_static_simple (
-      parent != NULL ? g_type_from_name (parent) : mediator_python_value_get_type (), name,
-      sizeof (MediatorPythonValueClass), NULL, sizeof (MediatorPythonValue), NULL, 0);
-  if (type == G_TYPE_INVALID)
-    return PyErr_Format (PyExc_TypeError, "Cannot register a type named %s", name);
-
-  interfaces = g_strsplit (interface_names, " ", -1);
-  for (guint i = 0; interfaces[i] != NULL; i++)
-    add_interface (type, interfaces[i]);
-
-  if (class_types == NULL)
-    class_types = g_hash_table_new (NULL, NULL);
-  g_hash_table_insert (class_types, Py_NewRef (klass), GSIZE_TO_POINTER (type));
-
-  Py_RETURN_NONE;
-}
-
 static PyObject *
 set_variant_class (PyObject *module, PyObject *args)
 {
@@ -312,7 +269,6 @@ PyMethodDef mediator_python_value_functions[] = {
   { "list_enum", list_enum, METH_O },
   { "pack", pack, METH_O },
   { "unpack", unpack, METH_O },
-  { "register_class", register_class, METH_VARARGS },
   { "set_variant_class", set_variant_class, METH_VARARGS },
   { NULL },
 };

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""Generators as streams."""
+
+import asyncio
+import contextvars
+from collections.abc import AsyncGenerator, Generator
+from types import AsyncGeneratorType
+from typing import Any
+
+import _gi_mediator as native
+
+from ._loops import spawn
+from ._outcomes import to_outcome
+from ._tasks import start_task
+from ._typelib import Raw
+
+# To a stream, no value at all is the end.
+_NONE = native.pack(None)
+_END = object()
+
+
+def _to_item(item: object) -> object:
+    return None if item is _END else _NONE if item is None else item
+
+
+def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
+    run: Any = contextvars.copy_context().run
+
+    def make(name: str, func: Any) -> Any:
+        return native.callback(name, flags, func, 0, None, to_outcome)
+
+    return Raw.Stream.new(
+        make("producer", lambda: _to_item(run(next, generator, _END))),
+        make("closer", lambda: run(generator.close)),
+    )
+
+
+def _from_async_generator(generator: AsyncGenerator[Any, None]) -> Any:
+    # Every item has a task of its own, but what the generator sets must last.
+    context = contextvars.copy_context()
+
+    def make(name: str, func: Any) -> Any:
+        def defer(call: Any, awaitable: Any) -> None:
+            start_task(call, awaitable, native.answer, to_outcome, context)
+
+        return native.callback(name, Raw.RunFlags.ASYNC, func, 0, defer, to_outcome)
+
+    async def produce() -> object:
+        return _to_item(await anext(generator, _END))
+
+    async def wind_up() -> None:
+        await generator.aclose()
+
+    def close() -> object:
+        if generator.ag_frame is None:
+            return None
+        if asyncio._get_running_loop() is None:
+            return wind_up()
+
+        # Whoever closes may be blocking this loop.
+        spawn(wind_up(), context=context)
+        return None
+
+    return Raw.Stream.new(make("producer", produce), make("closer", close))
+
+
+def to_stream(generator: Any, flags: int) -> Any:
+    """Give a stream that reads a generator, plain or async, and closes it in the end."""
+    if isinstance(generator, AsyncGeneratorType):
+        return _from_async_generator(generator)
+    return _from_generator(generator, flags)

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""HTTP requests under a pipeline. Only the MediatorSoup override imports this."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from gi.module import get_introspection_module
+from gi.repository import GLib
+
+import _gi_mediator as native
+
+from ._awaiting import conclude, perform
+from ._options import blocking_options
+from ._outcomes import split
+from ._typelib import override
+
+RawSoup: Any = get_introspection_module("MediatorSoup")
+Validator = Callable[[Any], bool]
+
+
+@contextlib.contextmanager
+def _make_request(
+    message: Any, body: Any, validator: Validator | None, max_response_size: int | None
+) -> Iterator[Any]:
+    """Give a request. C cannot carry a validator's exception, so it comes out of the block."""
+    raised: list[BaseException] = []
+
+    def validate(response: Any) -> bool:
+        try:
+            raised.clear()
+            return validator is None or bool(validator(response))
+        except BaseException as error:
+            raised.append(error)
+            # To accept the response is the way to end the send at once.
+            return not isinstance(error, Exception)
+
+    if body is not None and not isinstance(body, GLib.Bytes):
+        body = GLib.Bytes.new(bytes(memoryview(body)))
+
+    request = RawSoup.Request.new(message, body)
+    if validator is not None:
+        request.set_validator(validate)
+    if max_response_size is not None:
+        request.set_max_response_size(max_response_size)
+
+    try:
+        yield request
+        if raised and not isinstance(raised[0], Exception):
+            raise raised[0]
+    except GLib.Error as error:
+        if raised and error.matches(RawSoup.error_quark(), RawSoup.Error.REJECTED):
+            error.__cause__ = raised[0]
+        raise
+    finally:
+        raised.clear()
+
+
+def _start(client: Any, _: None, request: Any, options: Any, cancellable: Any, done: Any) -> None:
+    def on_ready(source: Any, result: Any) -> None:
+        done(*split(source.send_full_finish(result)))
+
+    client.send_full_async(request, options, cancellable, on_ready)
+
+
+@override
+class Client(RawSoup.Client):
+    """Sends Soup.Messages under a pipeline. A send takes the options of a dispatcher's."""
+
+    __module__ = "gi.overrides.MediatorSoup"
+
+    def send(
+        self,
+        message: Any,
+        body: Any = None,
+        cancellable: Any = None,
+        *,
+        validator: Validator | None = None,
+        max_response_size: int | None = None,
+        **options: Any,
+    ) -> Any:
+        """Give the response, of any status. `body` is bytes or a GLib.Bytes."""
+        with _make_request(message, body, validator, max_response_size) as request:
+            args = request, blocking_options(options), cancellable
+            return conclude(*split(native.call_interruptibly(lambda: self.send_full(*args))))
+
+    async def send_async(
+        self,
+        message: Any,
+        body: Any = None,
+        cancellable: Any = None,
+        *,
+        validator: Validator | None = None,
+        max_response_size: int | None = None,
+        **options: Any,
+    ) -> Any:
+        """Await what `send` waits for."""
+        with _make_request(message, body, validator, max_response_size) as request:
+            return await perform(_start, self, None, request, options, cancellable)

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""Signals and exits, in a child process."""
+
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+
+from support import PATIENCE, TestCase
+
+PRELUDE = """
+import asyncio, signal, sys, threading, time
+import gi_mediator as Mediator
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+dispatcher = Mediator.Dispatcher()
+patient = Mediator.Retry(max_attempts=9, delay_ms=3_600_000, max_delay_ms=3_600_000, jitter="none")
+dispatcher.add_behavior("*", Mediator.Resilient(Mediator.Fallback(value=0), patient))
+
+def ready():
+    print("ready", flush=True)
+
+@dispatcher.handler("fail")
+def fail():
+    ready()
+    raise OSError
+
+@dispatcher.handler("sleep")
+def sleep():
+    ready()
+    time.sleep(3600)
+
+@dispatcher.handler("await")
+async def wait():
+    try:
+        ready()
+        await asyncio.sleep(3600)
+    finally:
+        print("wound up", flush=True)
+
+@dispatcher.handler("pool", thread_pool=True)
+def poll(request, call):
+    ready()
+    while not call.is_cancelled():
+        time.sleep(0.01)
+"""
+
+
+def wait_until_asleep(pid):
+    """A signal that comes just before a sleep does not end it, in any Python program."""
+    states = ""
+    while not states.endswith("SSSSS"):
+        time.sleep(0.02)
+        with open(f"/proc/{pid}/stat") as stat:
+            states += stat.read().rpartition(")")[2].split()[0]
+        assert len(states) < PATIENCE * 50, "The child never sleeps"
+
+
+class Interrupts(TestCase):
+    def run_child(self, script, number=signal.SIGINT):
+        command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as child:
+            try:
+                if number is not None:
+                    self.assertEqual(child.stdout.readline(), "ready\n")
+                    wait_until_asleep(child.pid)
+                    child.send_signal(number)
+                child.wait(PATIENCE)
+                return child.returncode, child.stdout.read(), child.stderr.read()
+            finally:
+                child.kill()
+
+    def check_interrupted(self, script, expected=""):
+        status, output, errors = self.run_child(script)
+        self.assertEqual((status, output), (-signal.SIGINT, expected), errors)
+        self.assertTrue(errors.endswith("KeyboardInterrupt\n"), errors)
+
+    def test_ctrl_c_ends_a_retry_s_delay(self):
+        self.check_interrupted("dispatcher.send('fail')")
+
+    def test_ctrl_c_in_a_handler_is_not_retried(self):
+        self.check_interrupted("dispatcher.send('sleep')")
+
+    def test_ctrl_c_cancels_a_coroutine_of_a_blocking_send(self):
+        self.check_interrupted("dispatcher.send('await')", "wound up\n")
+
+    def test_ctrl_c_cancels_a_handler_on_the_pool(self):
+        self.check_interrupted("dispatcher.send('pool')")
+
+    def test_ctrl_c_ends_asyncio_run(self):
+        self.check_interrupted("asyncio.run(dispatcher.send_async('await'))", "wound up\n")
+
+    def test_ctrl_c_gets_through_behaviors_and_nested_sends(self):
+        self.check_interrupted(
+            """
+            dispatcher.add_behavior("*", lambda _, call: call.next(), priority=-1)
+            dispatcher.add_handler("outer", lambda _, call: call.send("fail"))
+            dispatcher.send("outer")
+            """
+        )
+
+    def test_ctrl_c_ends_a_read_of_a_stream(self):
+        self.check_interrupted(
+            """
+            @dispatcher.handler("stream")
+            async def stream():
+                yield 1
+                await wait()
+
+            list(dispatcher.send("stream"))
+            """,
+            "wound up\n",
+        )
+
+    def test_ctrl_c_ends_the_wait_for_a_drain(self):
+        self.check_interrupted(
+            """
+            started = threading.Event()
+            dispatcher.add_handler("hang", lambda: started.set() or sleep())
+            threading.Thread(target=dispatcher.send, args=["hang"], daemon=True).start()
+            started.wait()
+            dispatcher.close(Mediator.CloseMode.DRAIN)
+            dispatcher.wait_closed()
+            """
+        )
+
+    def test_a_signal_handler_runs_during_a_wait_and_may_exit(self):
+        script = """
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))
+            dispatcher.send("fail")
+            """
+        self.assertEqual(self.run_child(script, signal.SIGTERM), (7, "", ""))
+
+    def test_the_interpreter_exits_cleanly_with_attempts_still_running(self):
+        script = """
+            async def deaf(call):
+                while True:
+                    try:
+                        await asyncio.sleep(0.001)
+                    except asyncio.CancelledError:
+                        pass
+
+            def busy(call):
+                while True:
+                    time.sleep(0.001)
+
+            hasty = Mediator.Pipeline(Mediator.Fallback(value=0), Mediator.Timeout(after_ms=50))
+            hasty.execute(busy, thread_pool=True)
+            hasty.execute(deaf)
+            """
+        self.assertEqual(self.run_child(script, None), (0, "", ""))

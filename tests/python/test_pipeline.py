@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+import asyncio
+import inspect
+import threading
+
+from support import Mediator, TestCase, retry
+
+from gi.repository import GLib
+
+RETRYING = Mediator.Pipeline(retry())
+
+
+def on_third_attempt(value):
+    if Mediator.current_call().get_attempt() < 3:
+        raise OSError
+    return value
+
+
+class Shop:
+    @RETRYING
+    def method(self, first, *, second=2):
+        """Its own words."""
+        return on_third_attempt((self, first, second))
+
+    @RETRYING
+    async def coroutine(self, first):
+        await asyncio.sleep(0)
+        return on_third_attempt((self, first))
+
+    @RETRYING
+    @classmethod
+    def of_class(cls):
+        return on_third_attempt(cls)
+
+    @RETRYING
+    @staticmethod
+    def static(self):
+        return on_third_attempt(self)
+
+    @RETRYING
+    def generator(self):
+        yield on_third_attempt(1)
+        yield 2
+
+    @RETRYING
+    async def async_generator(self):
+        yield on_third_attempt(1)
+        yield 2
+
+
+class Decorator(TestCase):
+    def test_every_sort_of_method_is_retried_with_its_arguments(self):
+        shop = Shop()
+
+        self.assertEqual(shop.method(1, second=3), (shop, 1, 3))
+        self.assertEqual((shop.of_class(), shop.static(self=4)), (Shop, 4))
+        self.assertEqual(list(shop.generator()), [1, 2])
+        self.assertIsNone(Mediator.current_call())
+
+    async def test_coroutines_and_async_generators_are_retried(self):
+        shop = Shop()
+
+        self.assertEqual(await shop.coroutine(1), (shop, 1))
+        self.assertEqual([item async for item in shop.async_generator()], [1, 2])
+
+    def test_a_function_still_looks_like_itself(self):
+        self.assertEqual((Shop.method.__name__, Shop.method.__doc__), ("method", "Its own words."))
+        self.assertEqual(str(inspect.signature(Shop.method)), "(self, first, *, second=2)")
+        self.assertTrue(inspect.iscoroutinefunction(Shop.coroutine))
+        self.assertTrue(inspect.isasyncgenfunction(Shop.async_generator))
+
+    def test_options_hold_for_every_execution(self):
+        once = RETRYING.wrap(at_most_once=True)(lambda: on_third_attempt(1))
+        elsewhere = RETRYING.wrap(thread_pool=True)(threading.get_ident)
+
+        self.assertRaises(OSError, once)
+        self.assertNotEqual(elsewhere(), threading.get_ident())
+        self.assertRaises(TypeError, RETRYING.wrap(at_least_once=True), print)
+
+    def test_a_fallback_sees_the_arguments_and_the_failure(self):
+        fallback = Mediator.Fallback(handler=lambda request, call: (request, call.last_error))
+        request, error = Mediator.Pipeline(fallback)(divmod)(1, 0)
+
+        self.assertEqual(request, ((1, 0), {}))
+        self.assertIsInstance(error, ZeroDivisionError)
+
+
+class Execute(TestCase):
+    async def test_work_may_return_any_awaitable(self):
+        loop = asyncio.get_running_loop()
+
+        self.assertEqual(await RETRYING.execute_async(lambda call: asyncio.sleep(0, 1)), 1)
+        self.assertEqual(await RETRYING.execute_async(lambda _: loop.run_in_executor(None, int)), 0)
+
+    def test_blocking_work_may_be_an_async_def_but_not_hide_one(self):
+        async def work(call):
+            return await asyncio.sleep(0.001, 1)
+
+        self.assertEqual(RETRYING.execute(work), 1)
+        self.assertRaisesRegex(GLib.Error, "async def", RETRYING.execute, lambda call: work(call))
+
+    def test_the_handler_knows_how_long_it_has(self):
+        pipeline = Mediator.Pipeline(clock=Mediator.ManualClock())
+        self.assertEqual(pipeline.execute(Mediator.Call.get_remaining_ms, timeout_ms=70), 70)

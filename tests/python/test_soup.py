@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+import asyncio
+import http.server
+import threading
+
+from support import PATIENCE, Mediator, TestCase, until
+
+import gi
+
+gi.require_version("MediatorSoup", "1.0")
+gi.require_version("Soup", "3.0")
+from gi.repository import Gio, GLib, MediatorSoup, Soup
+
+
+class Scripted(http.server.BaseHTTPRequestHandler):
+    """Answers with the server's next status and the request's body; for None, not at all."""
+
+    def do_PUT(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status = self.server.statuses.pop(0)
+        if status is None:
+            self.connection.settimeout(PATIENCE)
+            self.server.hung_up = self.rfile.read(1) == b""
+            return
+
+        self.send_response(status)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass
+
+
+class Http(TestCase):
+    def serve(self, *statuses, **changes):
+        self.server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Scripted))
+        self.server.statuses, self.server.hung_up = list(statuses), False
+        threading.Thread(target=self.server.serve_forever, args=(0.01,)).start()
+        self.addCleanup(self.server.shutdown)
+
+        preset = MediatorSoup.create_preset()
+        pipeline = Mediator.Resilient.from_preset(preset, retry={"delay_ms": 1}, **changes)
+        session = Soup.Session(proxy_resolver=Gio.SimpleProxyResolver())
+        self.client = MediatorSoup.Client(session=session, pipeline=pipeline)
+        return Soup.Message.new("PUT", f"http://127.0.0.1:{self.server.server_port}/")
+
+    def check(self, response):
+        self.assertEqual((response.get_status(), response.get_attempt()), (200, 2))
+        self.assertEqual(response.get_body().get_data(), b"a\0b")
+
+    def test_a_send_is_retried_with_its_body(self):
+        message = self.serve(503, 200)
+        self.check(self.client.send(message, b"a\0b"))
+
+    async def test_an_awaited_send_is_retried_with_its_body(self):
+        message = self.serve(503, 200)
+        self.check(await self.client.send_async(message, bytearray(b"a\0b")))
+
+    async def test_cancelling_the_task_closes_the_connection(self):
+        message = self.serve(None)
+        task = asyncio.create_task(self.client.send_async(message))
+        await until(lambda: not self.server.statuses)
+        task.cancel()
+
+        await until(lambda: task.cancelled() and self.server.hung_up)
+
+    def test_an_open_circuit_is_refused_with_its_details(self):
+        message = self.serve()
+        self.client.get_pipeline().lookup("breaker").isolate()
+
+        with self.assertRaises(Mediator.Refused) as caught:
+            self.client.send(message)
+        self.assertEqual(caught.exception.reason, "circuit-isolated")
+
+    def test_a_validator_s_exception_is_the_cause_but_an_exit_is_itself(self):
+        def leave(response):
+            raise SystemExit
+
+        message = self.serve(200, 200, 200, 200, 200)
+        with self.assertRaises(GLib.Error) as caught:
+            self.client.send(message, validator=lambda response: 1 / 0)
+        self.assertIsInstance(caught.exception.__cause__, ZeroDivisionError)
+
+        self.assertRaises(SystemExit, self.client.send, message, validator=leave)
+        self.assertEqual(self.server.statuses, [200])

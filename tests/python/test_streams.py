@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+import asyncio
+import contextvars
+import itertools
+
+from support import Mediator, TestCase, retry, until
+
+USER = contextvars.ContextVar("user", default=None)
+
+
+class Streams(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.log = []
+
+        @self.dispatcher.handler("plain")
+        def plain(items):
+            try:
+                for item in items:
+                    if isinstance(item, Exception):
+                        raise item
+                    yield item
+            finally:
+                self.log.append("closed")
+
+        @self.dispatcher.handler("async")
+        async def asynchronous(items):
+            token = USER.set("producer")
+            try:
+                for item in items:
+                    await asyncio.sleep(0)
+                    if isinstance(item, Exception):
+                        raise item
+                    yield item
+            finally:
+                await asyncio.sleep(0)
+                USER.reset(token)
+                self.log.append("closed")
+
+    def test_any_item_travels(self):
+        items = [1, None, "a\0", {}, (each for each in ()), 2**70]
+        for kind in ("plain", "async"):
+            self.assertEqual(list(self.dispatcher.send(kind, items)), items)
+            self.assertEqual(list(self.dispatcher.send(kind, [])), [])
+
+    async def test_any_item_travels_to_an_async_reader(self):
+        items = [1, None, "a\0", {}, asyncio.Future()]
+        for kind in ("plain", "async"):
+            stream = await self.dispatcher.send_async(kind, items)
+            self.assertEqual([item async for item in stream], items)
+
+    def test_items_are_made_as_they_are_read(self):
+        counter = itertools.count()
+        stream = self.dispatcher.send("plain", counter)
+        self.assertEqual([next(stream), next(stream), next(counter)], [0, 1, 2])
+
+    def test_a_failure_comes_as_itself_after_the_items(self):
+        error = OSError()
+        for kind in ("plain", "async"):
+            stream = self.dispatcher.send(kind, [1, error])
+            self.assertEqual(next(stream), 1)
+            with self.assertRaises(OSError) as caught:
+                next(stream)
+            self.assertIs(caught.exception, error)
+
+    def test_only_a_failure_before_the_first_item_is_retried(self):
+        @self.dispatcher.handler("flaky")
+        def flaky(request, call):
+            self.log.append(call.get_attempt())
+            if len(self.log) > 1:
+                yield "item"
+            raise OSError
+
+        self.guard(retry())
+        stream = self.dispatcher.send("flaky")
+        self.assertEqual(next(stream), "item")
+        self.assertRaises(OSError, next, stream)
+        self.assertEqual(self.log, [1, 2])
+
+    def test_leaving_a_block_or_dropping_the_stream_closes_the_generator(self):
+        for kind in ("plain", "async"):
+            self.log.clear()
+            with self.dispatcher.send(kind, itertools.count()) as stream:
+                next(stream)
+            self.assertEqual(self.log, ["closed"])
+
+            with self.assertRaises(ZeroDivisionError):
+                for item in self.dispatcher.send(kind, itertools.count()):
+                    1 / item
+            self.assertEqual(self.log, ["closed"] * 2)
+
+    async def test_an_async_reader_that_stops_closes_the_generator(self):
+        async with await self.dispatcher.send_async("async", itertools.count()) as stream:
+            await anext(stream)
+        await until(lambda: self.log == ["closed"])
+
+        async for _ in await self.dispatcher.send_async("async", itertools.count()):
+            break
+        await until(lambda: self.log == ["closed"] * 2)
+
+    async def test_cancelling_a_read_cancels_the_generator(self):
+        @self.dispatcher.handler("stall")
+        async def stall():
+            yield 1
+            try:
+                self.log.append("waiting")
+                await asyncio.sleep(3600)
+            finally:
+                self.log.append("closed")
+
+        stream = await self.dispatcher.send_async("stall")
+        await anext(stream)
+        read = asyncio.create_task(anext(stream))
+        await until(lambda: self.log)
+        read.cancel()
+
+        await until(read.cancelled)
+        self.assertEqual(self.log, ["waiting", "closed"])
+
+    async def test_a_timeout_guards_the_first_item(self):
+        @self.dispatcher.handler("late")
+        async def late():
+            yield await asyncio.sleep(3600)
+
+        self.guard(Mediator.Timeout(after_ms=5))
+        with self.assertRaises(Mediator.Refused):
+            await self.dispatcher.send_async("late")
+        self.dispatcher.close(Mediator.CloseMode.DRAIN)
+        await self.dispatcher.wait_closed_async()
+
+    def test_a_generator_is_a_stream_behavior(self):
+        @self.dispatcher.behavior("plain")
+        def double(request, call):
+            for item in call.next():
+                yield item * 2
+
+        self.assertEqual(list(self.dispatcher.send("plain", [1, 2])), [2, 4])
+
+    async def test_an_async_generator_is_a_stream_behavior(self):
+        @self.dispatcher.behavior("*")
+        async def double(request, call):
+            async for item in await call.next_async():
+                yield item * 2
+
+        for kind in ("plain", "async"):
+            stream = await self.dispatcher.send_async(kind, [1, 2])
+            self.assertEqual([item async for item in stream], [2, 4])
+
+    def test_each_read_can_be_mapped_and_guarded(self):
+        stream = self.dispatcher.send("plain", range(5))
+        stream.map(lambda item: item * 10 if item % 2 else None)
+        stream.add_behavior(Mediator.Pipeline(Mediator.Timeout()))
+        self.assertEqual(list(stream), [10, 30])
