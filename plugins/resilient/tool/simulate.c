@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The simulate command: two runs side by side, each on a thread. */
+/* The simulate command: two runs side by side. */
 
 #include "plot.h"
 #include "policy-text.h"
 #include "tool.h"
 
+#include <math.h>
 #include <unistd.h>
 
 #define BAR_WIDTH 40
 #define BAR_AFTER (G_TIME_SPAN_SECOND / 2)
-#define POLL_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct
 {
@@ -21,58 +21,55 @@ typedef struct
   gboolean progress;
 } Options;
 
-static int
-get_permille (Simulation *simulations)
+typedef struct
 {
-  int first = g_atomic_int_get (&simulations[0].permille);
-  int second = g_atomic_int_get (&simulations[1].permille);
+  gint64 from; /* when to start showing it */
+  double done; /* the share of earlier runs */
+  double part; /* the share of this one */
+  int percent; /* as last drawn, or -1 */
+} Bar;
 
-  return MIN (first, second);
+static void
+draw_bar (double share, gpointer data)
+{
+  Bar *self = data;
+  int percent = (int) lround (100 * (self->done + share * self->part));
+  char filled[BAR_WIDTH + 1] = "";
+
+  if (percent == self->percent || g_get_monotonic_time () < self->from)
+    return;
+
+  self->percent = percent;
+  memset (filled, '#', percent * BAR_WIDTH / 100);
+  fprintf (stderr, "\r[%-*s] %3d%%", BAR_WIDTH, filled, percent);
 }
 
 static void
-draw_bar (int percent)
+run_all (Simulation *simulations, gboolean force_bar)
 {
-  char bar[BAR_WIDTH + 1] = "";
+  Bar bar = { .from = force_bar ? 0 : MEDIATOR_NEVER, .percent = -1 };
 
-  memset (bar, '#', percent * BAR_WIDTH / 100);
-  fprintf (stderr, "\r[%-*s] %3d%%", BAR_WIDTH, bar, percent);
-}
+  if (!force_bar && isatty (STDERR_FILENO))
+    bar.from = g_get_monotonic_time () + BAR_AFTER;
 
-static void
-show_progress (Simulation *simulations, GTimeSpan after)
-{
-  gint64 start = g_get_monotonic_time () + after;
-  int permille, shown = -1;
-
-  do
+  /* A run with no policy takes about a tenth as long. */
+  bar.part = simulations[1].policy != NULL ? 0.5 : 0.9;
+  for (guint i = 0; i < N_SIMULATIONS && simulations[0].error == NULL; i++)
     {
-      g_usleep (POLL_INTERVAL);
-      permille = get_permille (simulations);
-      if (permille / 10 != shown && g_get_monotonic_time () >= start)
-        {
-          shown = permille / 10;
-          draw_bar (shown);
-        }
+      simulation_run (&simulations[i], draw_bar, &bar);
+      draw_bar (1, &bar);
+      bar.done = bar.part;
+      bar.part = 1 - bar.part;
     }
-  while (permille < 1000);
 
-  if (shown >= 0)
+  if (bar.percent >= 0)
     fprintf (stderr, "\r%*s\r", BAR_WIDTH + 7, "");
 }
 
 static gboolean
 run_and_report (Simulation *simulations, const Options *options, GError **error)
 {
-  GThread *threads[N_SIMULATIONS];
-
-  for (guint i = 0; i < N_SIMULATIONS; i++)
-    threads[i] = g_thread_new ("simulation", simulation_run, &simulations[i]);
-  if (options->progress || isatty (STDERR_FILENO))
-    show_progress (simulations, options->progress ? 0 : BAR_AFTER);
-  for (guint i = 0; i < N_SIMULATIONS; i++)
-    g_thread_join (threads[i]);
-
+  run_all (simulations, options->progress);
   for (guint i = 0; i < N_SIMULATIONS; i++)
     {
       if (simulations[i].error != NULL)

@@ -26,6 +26,8 @@ typedef struct
   Simulation *simulation;
   const Scenario *scenario;
   Stage stage;
+  MediatorOptions *options;
+  gboolean cancels_only_at_deadline;
   GRand *random;
   double sigma;
   double spare_normal; /* or NaN */
@@ -41,6 +43,14 @@ typedef struct
   World *world;
   gint64 start;
 } Request;
+
+typedef enum
+{
+  ENDING_ANSWERED,
+  ENDING_REPLACED,
+  ENDING_REFUSED,
+  ENDING_FAILED,
+} Ending;
 
 /* Above 0 and below 1. */
 static double
@@ -91,6 +101,8 @@ serve (World *self, gint64 now)
   double backlog = MAX (self->free_at - (double) now, 0);
   Attempt attempt = { (GTimeSpan) CLAMP (latency, 1, 1e15), GIVES_ERROR };
 
+  timeline_get_slice (&self->simulation->timeline, now)->calls++;
+
   if (outage != NULL && outage->stalls)
     attempt.takes += outage->end - now;
   if (outage != NULL || backlog > MAX_BACKLOG)
@@ -103,6 +115,25 @@ serve (World *self, gint64 now)
   attempt.takes += (GTimeSpan) backlog;
 
   return attempt;
+}
+
+static gboolean
+cancels_only_at_deadline (const Policy *policy)
+{
+  for (guint i = 0; policy != NULL && i < policy->layers->len; i++)
+    {
+      gpointer behavior = ((const PolicyLayer *) policy->layers->pdata[i])->behavior;
+      int idle_ms = 0;
+
+      if (MEDIATOR_IS_TIMEOUT (behavior))
+        g_object_get (behavior, "idle-ms", &idle_ms, NULL);
+      if (idle_ms != MEDIATOR_UNLIMITED && !MEDIATOR_IS_RETRY (behavior)
+          && !MEDIATOR_IS_BREAKER (behavior) && !MEDIATOR_IS_BULKHEAD (behavior)
+          && !MEDIATOR_IS_RATE_LIMIT (behavior) && !MEDIATOR_IS_FALLBACK (behavior))
+        return FALSE;
+    }
+
+  return TRUE;
 }
 
 static gboolean
@@ -121,10 +152,35 @@ handle (MediatorCall *call, gpointer data, GError **error)
   if (simulation->error != NULL)
     attempt = (Attempt){ 0, GIVES_CANCELLED };
 
-  timeline_get_slice (&simulation->timeline, now)->calls++;
+  /* Listening for a cancellation is a third of a request's cost, so skip it if none can come. */
+  attempt.ignores_cancel =
+      self->cancels_only_at_deadline && now + attempt.takes < mediator_call_get_deadline (call);
   stage_answer (&self->stage, call, &attempt, 1);
 
   return TRUE;
+}
+
+static void
+record (World *self, gint64 start, GTimeSpan latency, Ending ending)
+{
+  Slice *slice = timeline_get_slice (&self->simulation->timeline, start);
+
+  slice->requests++;
+  slice_add_latency (slice, latency);
+  slice->answered += ending == ENDING_ANSWERED ? 1 : 0;
+  slice->prompt += ending == ENDING_ANSWERED && latency <= 2 * self->scenario->tail ? 1 : 0;
+  slice->replaced += ending == ENDING_REPLACED ? 1 : 0;
+  slice->refused += ending == ENDING_REFUSED ? 1 : 0;
+}
+
+static Ending
+classify (const MediatorOutcome *outcome)
+{
+  if (outcome->error == NULL)
+    return stage_get_attempt_number (outcome) != 0 ? ENDING_ANSWERED : ENDING_REPLACED;
+
+  return g_error_matches (outcome->error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED) ? ENDING_REFUSED
+                                                                                  : ENDING_FAILED;
 }
 
 static void
@@ -134,60 +190,64 @@ on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
   World *self = request->world;
   g_autoptr (MediatorOutcome) outcome =
       mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (dispatcher), result);
-  Slice *slice = timeline_get_slice (&self->simulation->timeline, request->start);
-  GTimeSpan latency = stage_now (&self->stage) - request->start;
 
   self->in_flight--;
-  slice->requests++;
-  slice_add_latency (slice, latency);
+  record (self, request->start, stage_now (&self->stage) - request->start, classify (outcome));
+}
 
-  if (outcome->error != NULL)
-    slice->refused +=
-        g_error_matches (outcome->error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED) ? 1 : 0;
-  else if (stage_get_attempt_number (outcome) == 0)
-    slice->replaced++;
-  else
-    {
-      slice->answered++;
-      slice->prompt += latency <= 2 * self->scenario->tail ? 1 : 0;
-    }
+static void
+send_under_policy (World *self, gint64 now)
+{
+  Simulation *simulation = self->simulation;
+  Request request = { self, now };
+
+  mediator_manual_clock_advance_to (self->stage.clock, now);
+  if (++self->in_flight > MAX_IN_FLIGHT && simulation->error == NULL)
+    policy_fail (&simulation->error,
+                 "with %s more than %d requests wait at once, which is the limit; lower --rate or "
+                 "--patience",
+                 simulation->label, MAX_IN_FLIGHT);
+
+  mediator_options_set_deadline (self->options, now + self->scenario->patience);
+  mediator_dispatcher_send_full_async (self->stage.dispatcher, KIND, NULL, self->options, NULL,
+                                       on_answered, g_memdup2 (&request, sizeof request));
+}
+
+/* With no policy a request is one call, so its end is known when it starts. */
+static void
+send_directly (World *self, gint64 now)
+{
+  Attempt attempt = serve (self, now);
+  GTimeSpan patience = self->scenario->patience;
+
+  record (self, now, MIN (attempt.takes, patience),
+          attempt.gives == GIVES_OK && attempt.takes < patience ? ENDING_ANSWERED : ENDING_FAILED);
 }
 
 /* Arrivals have random numbers of their own, so every run gets the same ones. */
 static void
-send_requests (World *self)
+send_requests (World *self, SimulationProgressFunc progress, gpointer user_data)
 {
   const Scenario *scenario = self->scenario;
-  Simulation *simulation = self->simulation;
   g_autoptr (GRand) random = g_rand_new_with_seed_array ((const guint32[]){ scenario->seed, 1 }, 2);
-  g_autoptr (MediatorOptions) options = mediator_options_new ();
   double time = 0;
 
-  while (simulation->error == NULL)
+  while (self->simulation->error == NULL)
     {
-      Request request = { self };
-
       time -= log (draw_uniform (random)) * G_TIME_SPAN_SECOND / scenario->rate;
-      request.start = (gint64) time;
-      if (request.start >= scenario->duration)
+      if (time >= (double) scenario->duration)
         break;
 
-      mediator_manual_clock_advance_to (self->stage.clock, request.start);
-      mediator_options_set_deadline (options, request.start + scenario->patience);
       if (++self->n_requests % 1024 == 0)
         {
-          g_atomic_int_set (&simulation->permille,
-                            (int) (999 * request.start / scenario->duration));
+          progress (time / (double) scenario->duration, user_data);
           g_main_context_iteration (self->stage.context, FALSE);
         }
 
-      if (++self->in_flight > MAX_IN_FLIGHT && simulation->error == NULL)
-        policy_fail (&simulation->error,
-                     "with %s more than %d requests wait at once, which is the limit; lower --rate "
-                     "or --patience",
-                     simulation->label, MAX_IN_FLIGHT);
-      mediator_dispatcher_send_full_async (self->stage.dispatcher, KIND, NULL, options, NULL,
-                                           on_answered, g_memdup2 (&request, sizeof request));
+      if (self->simulation->policy != NULL)
+        send_under_policy (self, (gint64) time);
+      else
+        send_directly (self, (gint64) time);
     }
 }
 
@@ -208,15 +268,17 @@ find_peak_load (const Timeline *timeline, GTimeSpan duration)
   return (double) most * G_TIME_SPAN_SECOND / (double) MIN (n * timeline->width, duration);
 }
 
-gpointer
-simulation_run (gpointer simulation)
+void
+simulation_run (Simulation *self, SimulationProgressFunc progress, gpointer user_data)
 {
-  Simulation *self = simulation;
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
   const Scenario *scenario = self->scenario;
   g_autoptr (GRand) random = g_rand_new_with_seed_array ((const guint32[]){ scenario->seed, 2 }, 2);
   World world = {
     .simulation = self,
     .scenario = scenario,
+    .options = options,
+    .cancels_only_at_deadline = cancels_only_at_deadline (self->policy),
     .random = random,
     .sigma = log ((double) scenario->tail / (double) scenario->median) / Z_99,
     .spare_normal = NAN,
@@ -226,7 +288,7 @@ simulation_run (gpointer simulation)
   stage_init (&world.stage, scenario->seed);
   if (stage_add_kind (&world.stage, KIND, self->policy != NULL ? self->policy->resilient : NULL,
                       handle, &world, &self->error))
-    send_requests (&world);
+    send_requests (&world, progress, user_data);
   while (stage_step (&world.stage))
     ;
   stage_clear (&world.stage);
@@ -240,9 +302,6 @@ simulation_run (gpointer simulation)
   timeline_sum (&self->timeline, 0, self->timeline.n_slices + 1, &self->total);
   self->recovery = timeline_get_recovery (&self->timeline, scenario);
   self->peak_load = find_peak_load (&self->timeline, scenario->duration);
-  g_atomic_int_set (&self->permille, 1000);
-
-  return NULL;
 }
 
 void

@@ -14,7 +14,6 @@ typedef struct
   const Policy *policy;
   char *label;
 
-  int permille; /* atomic; 1000 once it has ended */
   GError *error;
   Timeline timeline;
   Slice total;
@@ -22,8 +21,10 @@ typedef struct
   double peak_load; /* calls a second */
 } Simulation;
 
-/* A GThreadFunc. */
-gpointer simulation_run (gpointer simulation);
+/* @share is of this run, from 0 to 1. */
+typedef void (*SimulationProgressFunc) (double share, gpointer user_data);
+
+void simulation_run (Simulation *self, SimulationProgressFunc progress, gpointer user_data);
 void simulation_clear (Simulation *self);
 
 G_END_DECLS
