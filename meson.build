@@ -58,7 +58,7 @@ endforeach
 
 if get_option('tests')
   subdir('tests')
-  foreach folder : ['docs/examples/c', 'docs/examples/python', 'docs/examples/js', 'docs/examples/vala', 'docs/examples/http', 'docs/examples/plugins']
+  foreach folder : ['docs/examples/c', 'docs/examples/python', 'docs/examples/js', 'docs/examples/vala', 'docs/examples/http', 'docs/examples/plugins', 'docs/examples/policies']
     if fs.exists(folder / 'meson.build')
       subdir(folder)
     endif

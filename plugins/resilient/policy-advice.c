@@ -274,6 +274,10 @@ policy_set_find_warnings (const PolicySet *self)
 {
   g_autoptr (PolicyReport) report = policy_report_new (self->label);
 
+  if (self->omitted_store != NULL)
+    policy_report_add (report, &self->omitted_store->place,
+                       "stores are left out; “check --plugin NAME” checks their addresses");
+
   for (guint i = 0; i < self->policies->len && !policy_report_is_full (report); i++)
     {
       review_kinds (self, self->policies->pdata[i], report);

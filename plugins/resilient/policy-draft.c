@@ -84,6 +84,12 @@ find_setting (PolicyDraft *self, const char *key)
              : NULL;
 }
 
+gboolean
+policy_draft_has_setting (PolicyDraft *self, const char *key)
+{
+  return find_setting (self, key) != NULL;
+}
+
 static void
 add_value (PolicyDraft *self, const char *name, GValue *value)
 {

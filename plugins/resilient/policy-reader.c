@@ -222,6 +222,26 @@ was_complained_of (Reader *self, const char *name)
          || g_ptr_array_find_with_equal_func (self->unknown, "*", g_str_equal, NULL);
 }
 
+/* What is not even an address is left for the strategy to complain of. */
+static gboolean
+omit_store (Reader *self, PolicyDraft *draft, const char *setting, const PolicyEntry *entry)
+{
+  const char *scheme;
+
+  if (!(self->flags & POLICY_READ_WITHOUT_STORES) || !g_str_equal (setting, "store")
+      || !policy_draft_has_setting (draft, setting))
+    return FALSE;
+
+  scheme = g_uri_peek_scheme (entry->value);
+  if (scheme == NULL || !g_str_has_prefix (entry->value + strlen (scheme), "://"))
+    return FALSE;
+
+  if (self->set->omitted_store == NULL)
+    self->set->omitted_store = entry;
+
+  return TRUE;
+}
+
 static void
 read_setting (Reader *self, const PolicyEntry *entry)
 {
@@ -232,9 +252,8 @@ read_setting (Reader *self, const PolicyEntry *entry)
 
   if (draft != NULL)
     {
-      if ((self->flags & POLICY_READ_WITHOUT_STORES) && g_str_equal (dot + 1, "store"))
-        return;
-      if (policy_draft_set (draft, dot + 1, entry, self->report))
+      if (omit_store (self, draft, dot + 1, entry)
+          || policy_draft_set (draft, dot + 1, entry, self->report))
         return;
     }
   else if (dot != NULL && was_complained_of (self, name))

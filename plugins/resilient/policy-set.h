@@ -38,6 +38,7 @@ typedef struct
   GPtrArray *policies; /* Policy, in order; never empty */
   GHashTable *by_name;
   PolicyMatcher *matcher;
+  const PolicyEntry *omitted_store; /* the first, if it was read without stores */
 } PolicySet;
 
 typedef enum

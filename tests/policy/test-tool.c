@@ -45,6 +45,24 @@ test_check (void)
 }
 
 static void
+test_stores (void)
+{
+  g_autoptr (Output) output = NULL;
+
+  write_file ("policy",
+              "[p]\nkinds = *\nstrategies = breaker\nbreaker.store = mock://:hunter2@host");
+  output = run_tool ("explain policy");
+  g_assert_cmpint (output->status, ==, 0);
+  assert_contains (output->out, "store = “mock://…”");
+  assert_contains (output->err, "policy:4: [p] breaker.store: stores are left out");
+
+  write_file ("policy",
+              "[p]\npreset = standard\nbreaker.store = host:6379\nretry.store = mock://host");
+  assert_tool_fails ("check policy", 1, "policy:3: [p] breaker.store: cannot be used");
+  assert_tool_fails ("check policy", 1, "policy:4: [p] retry.store: unknown setting");
+}
+
+static void
 test_size_limit (void)
 {
   write_file ("huge", "");
@@ -113,6 +131,9 @@ test_plugin (void)
   output = run_tool ("explain policy --plugin modules/tagger");
   assert_contains (output->out, "tag = (not shown)");
   g_assert_cmpint (output->status, ==, 0);
+
+  write_file ("policy", "[p]\npreset = standard\nbreaker.store = mock://host");
+  assert_tool_fails ("check policy --plugin modules/tagger", 1, "provides the scheme “mock”");
 #else
   assert_tool_fails ("check policy --plugin any", 1, "needs libpeas");
 #endif
@@ -147,6 +168,7 @@ main (int argc, char **argv)
   g_test_add_func ("/tool/loads-a-plugins-strategies", test_plugin);
   g_test_add_func ("/tool/manual-has-every-option", test_manual_has_every_option);
   g_test_add_func ("/check/reports-every-file", test_check);
+  g_test_add_func ("/check/says-that-stores-need-their-plugin", test_stores);
   g_test_add_func ("/check/refuses-a-huge-file", test_size_limit);
   g_test_add_func ("/explain/prints-nested-layers", test_explain);
   g_test_add_func ("/explain/works-out-the-worst-case", test_worst_cases);

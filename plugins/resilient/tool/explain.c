@@ -226,7 +226,7 @@ tool_explain (GStrv *args, GError **error)
   const Policy *first = NULL;
 
   if (tool_parse_arguments (args, entries, 1, 1, error))
-    set = policy_set_load ((*args)[1], NULL, POLICY_READ_DEFAULT, error);
+    set = tool_inspect ((*args)[1], error);
   if (set != NULL)
     first = tool_choose_policy (set, name, error);
   if (first == NULL)

@@ -87,6 +87,14 @@ tool_parse_arguments (
   return FALSE;
 }
 
+/* Loads a file that will not be run. Only a plugin can tell whether an address is right. */
+PolicySet *
+tool_inspect (const char *path, GError **error)
+{
+  return policy_set_load (path, NULL,
+                          host != NULL ? POLICY_READ_DEFAULT : POLICY_READ_WITHOUT_STORES, error);
+}
+
 /* With no @name, the first. */
 const Policy *
 tool_choose_policy (const PolicySet *set, const char *name, GError **error)
@@ -136,7 +144,7 @@ tool_check (GStrv *args, GError **error)
   for (char **path = *args + 1; *path != NULL; path++)
     {
       g_autoptr (GError) problem = NULL;
-      g_autoptr (PolicySet) set = policy_set_load (*path, NULL, POLICY_READ_DEFAULT, &problem);
+      g_autoptr (PolicySet) set = tool_inspect (*path, &problem);
 
       if (set == NULL)
         {

@@ -191,7 +191,9 @@ summary_describe (const Simulation *simulation)
   g_string_printf (text, "%s answered, p99 %s, %s calls a request", answered, p99, load);
   if (simulation->recovery == MEDIATOR_NEVER)
     g_string_append (text, ", never recovers");
-  else if (simulation->recovery >= 0)
+  else if (simulation->recovery == 0)
+    g_string_append (text, ", recovers at once");
+  else if (simulation->recovery > 0)
     g_string_append_printf (text, ", recovers in %s", recovery);
 
   return g_string_free (text, FALSE);

@@ -16,6 +16,7 @@ gboolean tool_simulate (GStrv *args, GError **error);
 
 gboolean tool_parse_arguments (
     GStrv *args, const GOptionEntry *entries, guint least, guint most, GError **error);
+PolicySet *tool_inspect (const char *path, GError **error);
 const Policy *tool_choose_policy (const PolicySet *set, const char *name, GError **error);
 void tool_print_warnings (const PolicySet *set);
 void tool_append_json_string (GString *json, const char *text);
