@@ -13,6 +13,7 @@ typedef enum
   FIELD_TEXT,
   FIELD_LIST,
   FIELD_OTHER,
+  FIELD_REPEATED, /* its key is there twice, so readers could disagree about its value */
 } FieldSort;
 
 /* What rules need to know of one part of a request, whatever held it. */
@@ -23,13 +24,18 @@ typedef struct
   const char *text;
   gsize length; /* in characters or elements */
 
-  GValue holder;
+  /*< private >*/
+  const char *path; /* what is left to follow from @variant or @value */
+  GVariant *variant;
+  GValue value;
+  gboolean is_listed;
+  GVariant *matches[2]; /* the entries for all of @path, and for its first name */
 } Field;
 
-gboolean
-_mediator_field_read (Field *self, const GValue *request, const char *path, GError **error);
-void _mediator_field_clear (Field *self);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Field, _mediator_field_clear)
+Field *_mediator_fields_read (const GValue *request,
+                              const GPtrArray *paths,
+                              gboolean is_list,
+                              GError **error);
+void _mediator_fields_free (Field *fields, guint n_fields);
 
 G_END_DECLS

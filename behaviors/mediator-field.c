@@ -1,54 +1,131 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds a field of a request, through properties and dictionary keys. */
+/* Finds the fields of a request, through properties and dictionary keys. */
 
 #include "mediator-field-private.h"
 
 #include <mediator.h>
 
-/* Takes over @variant, and looks through the boxes and maybes around it. */
-static void
-take_variant (GValue *value, GVariant *variant)
+enum
 {
-  while (variant != NULL
-         && (g_variant_is_of_type (variant, G_VARIANT_TYPE_VARIANT)
-             || g_variant_is_of_type (variant, G_VARIANT_TYPE_MAYBE)))
+  MATCH_WHOLE,
+  MATCH_FIRST_NAME
+};
+
+/* Takes over @variant, and looks through the boxes and maybes around it. */
+static GVariant *
+unbox (GVariant *variant)
+{
+  while (variant != NULL && strchr ("vm", *g_variant_get_type_string (variant)) != NULL)
     {
       g_autoptr (GVariant) outer = variant;
 
       variant = g_variant_n_children (outer) > 0 ? g_variant_get_child_value (outer, 0) : NULL;
     }
 
-  g_value_unset (value);
-  if (variant != NULL)
-    g_value_take_variant (g_value_init (value, G_TYPE_VARIANT), variant);
+  return variant;
 }
 
-/* Leaves @value unset if it holds nothing. */
 static void
-unwrap (GValue *value)
+let_go (Field *self)
 {
-  if (G_VALUE_HOLDS_VARIANT (value))
-    take_variant (value, g_value_dup_variant (value));
-  else if (G_IS_VALUE (value) && g_value_fits_pointer (value)
-           && g_value_peek_pointer (value) == NULL)
-    g_value_unset (value);
+  g_clear_pointer (&self->variant, g_variant_unref);
+  if (self->value.g_type != G_TYPE_INVALID)
+    g_value_unset (&self->value);
 }
 
-static GVariant *
-peek_dictionary (const GValue *value)
+/* A field holds a variant, or some other value that is not null, or nothing. */
+static void
+hold (Field *self, const GValue *value)
 {
-  return G_VALUE_HOLDS_VARIANT (value)
-                 && g_variant_is_of_type (g_value_get_variant (value), G_VARIANT_TYPE ("a{s*}"))
-             ? g_value_get_variant (value)
-             : NULL;
+  let_go (self);
+
+  if (G_VALUE_HOLDS_VARIANT (value))
+    self->variant = unbox (g_value_dup_variant (value));
+  else if (!g_value_fits_pointer (value) || g_value_peek_pointer (value) != NULL)
+    g_value_copy (value, g_value_init (&self->value, G_VALUE_TYPE (value)));
 }
 
 static gboolean
-enter_property (GValue *value, const char *name, GError **error)
+is_dictionary (GVariant *variant)
 {
-  g_autoptr (GObject) object = g_value_dup_object (value);
+  return variant != NULL && g_str_has_prefix (g_variant_get_type_string (variant), "a{s");
+}
+
+static const char *
+skip_name (const char *path)
+{
+  const char *dot = strchr (path, '.');
+
+  return dot != NULL ? dot + 1 : "";
+}
+
+static inline void
+try_entry (Field *self, GVariant *entry, const char *key, gsize length)
+{
+  guint match;
+
+  if (*self->path != *key || length == 0 || strncmp (self->path, key, length) != 0)
+    return;
+
+  if (self->path[length] == '\0')
+    match = MATCH_WHOLE;
+  else if (strcspn (self->path, ".") == length)
+    match = MATCH_FIRST_NAME;
+  else
+    return;
+
+  if (self->matches[match] != NULL)
+    self->sort = FIELD_REPEATED;
+  else
+    self->matches[match] = g_variant_get_child_value (entry, 1);
+}
+
+static void
+enter_match (Field *self)
+{
+  g_autoptr (GVariant) whole = g_steal_pointer (&self->matches[MATCH_WHOLE]);
+  g_autoptr (GVariant) first = g_steal_pointer (&self->matches[MATCH_FIRST_NAME]);
+
+  if (*self->path == '\0')
+    return;
+
+  if (whole != NULL && first != NULL && !self->is_listed)
+    self->sort = FIELD_REPEATED;
+
+  let_go (self);
+  self->path = whole != NULL ? "" : skip_name (self->path);
+  self->variant = unbox (whole != NULL ? g_steal_pointer (&whole) : g_steal_pointer (&first));
+}
+
+/* One pass serves all of @fields, since GVariant can find a key only by trying each. */
+static void
+enter_keys (Field *fields, guint n_fields, GVariant *dictionary)
+{
+  gsize n_entries = g_variant_n_children (dictionary);
+
+  for (gsize i = 0; i < n_entries; i++)
+    {
+      g_autoptr (GVariant) entry = g_variant_get_child_value (dictionary, i);
+      g_autoptr (GVariant) key = g_variant_get_child_value (entry, 0);
+      gsize length;
+      const char *text = g_variant_get_string (key, &length);
+
+      for (guint j = 0; j < n_fields; j++)
+        try_entry (&fields[j], entry, text, length);
+    }
+
+  for (guint j = 0; j < n_fields; j++)
+    enter_match (&fields[j]);
+}
+
+static gboolean
+enter_property (Field *self, GError **error)
+{
+  GObject *object = g_value_get_object (&self->value);
+  g_autofree char *name = g_strndup (self->path, strcspn (self->path, "."));
   GParamSpec *pspec = g_object_class_find_property (G_OBJECT_GET_CLASS (object), name);
+  g_auto (GValue) value = G_VALUE_INIT;
 
   if (pspec == NULL || !(pspec->flags & G_PARAM_READABLE))
     {
@@ -58,128 +135,174 @@ enter_property (GValue *value, const char *name, GError **error)
       return FALSE;
     }
 
-  g_value_unset (value);
-  g_object_get_property (object, name, value);
-  unwrap (value);
+  g_object_get_property (object, name, &value);
+  hold (self, &value);
+  self->path = skip_name (self->path);
 
   return TRUE;
 }
 
-/* Replaces @value with the part of it that @path names. What has no parts has none of that name. */
 static gboolean
-follow (GValue *value, const char *path, GError **error)
+follow_path (Field *self, GError **error)
 {
-  while (*path != '\0' && G_IS_VALUE (value))
+  while (*self->path != '\0')
     {
-      GVariant *dictionary = peek_dictionary (value);
-      GVariant *whole = dictionary != NULL ? g_variant_lookup_value (dictionary, path, NULL) : NULL;
-      gsize length = whole != NULL ? strlen (path) : strcspn (path, ".");
-      g_autofree char *name = g_strndup (path, length);
-
-      if (dictionary != NULL)
-        take_variant (value,
-                      whole != NULL ? whole : g_variant_lookup_value (dictionary, name, NULL));
-      else if (!G_VALUE_HOLDS_OBJECT (value))
-        g_value_unset (value);
-      else if (!enter_property (value, name, error))
-        return FALSE;
-
-      path += length + (path[length] == '.');
+      if (is_dictionary (self->variant))
+        enter_keys (self, 1, self->variant);
+      else if (G_VALUE_HOLDS_OBJECT (&self->value))
+        {
+          if (!enter_property (self, error))
+            return FALSE;
+        }
+      else
+        {
+          /* What has no parts has none of that name. */
+          let_go (self);
+          break;
+        }
     }
 
   return TRUE;
 }
 
-static void
-classify_text (Field *self, const char *text)
+static FieldSort
+as_number (Field *self, long double number)
 {
-  if (!g_utf8_validate (text, -1, NULL))
-    return;
+  self->number = number;
 
-  self->sort = FIELD_TEXT;
+  return FIELD_NUMBER;
+}
+
+static FieldSort
+as_text (Field *self, const char *text)
+{
   self->text = text;
   self->length = g_utf8_strlen (text, -1);
+
+  return FIELD_TEXT;
 }
 
-static void
-classify_list (Field *self, gsize length)
+static FieldSort
+as_list (Field *self, gsize length)
 {
-  self->sort = FIELD_LIST;
   self->length = length;
+
+  return FIELD_LIST;
 }
 
-static void
+static FieldSort
+classify_variant (Field *self, GVariant *variant)
+{
+  switch (g_variant_classify (variant))
+    {
+    case G_VARIANT_CLASS_BYTE:
+      return as_number (self, g_variant_get_byte (variant));
+    case G_VARIANT_CLASS_INT16:
+      return as_number (self, g_variant_get_int16 (variant));
+    case G_VARIANT_CLASS_UINT16:
+      return as_number (self, g_variant_get_uint16 (variant));
+    case G_VARIANT_CLASS_INT32:
+      return as_number (self, g_variant_get_int32 (variant));
+    case G_VARIANT_CLASS_UINT32:
+      return as_number (self, g_variant_get_uint32 (variant));
+    case G_VARIANT_CLASS_INT64:
+      return as_number (self, g_variant_get_int64 (variant));
+    case G_VARIANT_CLASS_UINT64:
+      return as_number (self, g_variant_get_uint64 (variant));
+    case G_VARIANT_CLASS_DOUBLE:
+      return as_number (self, g_variant_get_double (variant));
+    case G_VARIANT_CLASS_STRING:
+    case G_VARIANT_CLASS_OBJECT_PATH:
+    case G_VARIANT_CLASS_SIGNATURE:
+      return as_text (self, g_variant_get_string (variant, NULL));
+    case G_VARIANT_CLASS_ARRAY:
+      return as_list (self, g_variant_n_children (variant));
+    default:
+      return FIELD_OTHER;
+    }
+}
+
+static FieldSort
 classify_value (Field *self, const GValue *value)
 {
   GValue number = G_VALUE_INIT;
 
   if (G_VALUE_HOLDS_STRING (value))
-    classify_text (self, g_value_get_string (value));
-  else if (G_VALUE_HOLDS (value, G_TYPE_STRV))
-    classify_list (self, g_strv_length (g_value_get_boxed (value)));
-  else if (G_VALUE_HOLDS (value, G_TYPE_BYTES))
-    classify_list (self, g_bytes_get_size (g_value_get_boxed (value)));
-  else if (G_VALUE_HOLDS_OBJECT (value) && G_IS_LIST_MODEL (g_value_get_object (value)))
-    classify_list (self, g_list_model_get_n_items (g_value_get_object (value)));
-  else if (!G_VALUE_HOLDS_BOOLEAN (value)
-           && g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE)))
-    {
-      self->sort = FIELD_NUMBER;
-      self->number = g_value_get_double (&number);
+    return g_utf8_validate (g_value_get_string (value), -1, NULL)
+               ? as_text (self, g_value_get_string (value))
+               : FIELD_OTHER;
+  if (G_VALUE_HOLDS (value, G_TYPE_STRV))
+    return as_list (self, g_strv_length (g_value_get_boxed (value)));
+  if (G_VALUE_HOLDS (value, G_TYPE_BYTES))
+    return as_list (self, g_bytes_get_size (g_value_get_boxed (value)));
+  if (G_VALUE_HOLDS_OBJECT (value) && G_IS_LIST_MODEL (g_value_get_object (value)))
+    return as_list (self, g_list_model_get_n_items (g_value_get_object (value)));
+  if (G_VALUE_HOLDS_INT64 (value))
+    return as_number (self, g_value_get_int64 (value));
+  if (G_VALUE_HOLDS_UINT64 (value))
+    return as_number (self, g_value_get_uint64 (value));
 
-      if (G_VALUE_HOLDS_INT64 (value))
-        self->number = g_value_get_int64 (value);
-      else if (G_VALUE_HOLDS_UINT64 (value))
-        self->number = g_value_get_uint64 (value);
-    }
+  return !G_VALUE_HOLDS_BOOLEAN (value)
+                 && g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE))
+             ? as_number (self, g_value_get_double (&number))
+             : FIELD_OTHER;
 }
 
 static void
 classify (Field *self)
 {
-  GVariant *variant =
-      G_VALUE_HOLDS_VARIANT (&self->holder) ? g_value_get_variant (&self->holder) : NULL;
-  GValue basic = G_VALUE_INIT;
+  if (self->sort == FIELD_REPEATED)
+    return;
 
-  self->sort = FIELD_OTHER;
-
-  if (variant != NULL && g_variant_is_of_type (variant, G_VARIANT_TYPE_ARRAY))
-    {
-      classify_list (self, g_variant_n_children (variant));
-      return;
-    }
-
-  if (variant != NULL && !g_variant_is_container (variant))
-    {
-      g_dbus_gvariant_to_gvalue (variant, &basic);
-      g_value_unset (&self->holder);
-      self->holder = basic;
-    }
-
-  classify_value (self, &self->holder);
+  if (self->variant != NULL)
+    self->sort = classify_variant (self, self->variant);
+  else if (self->value.g_type != G_TYPE_INVALID)
+    self->sort = classify_value (self, &self->value);
 }
 
-/* @self is zeroed. @path is names joined by dots, or empty for the request itself. */
-gboolean
-_mediator_field_read (Field *self, const GValue *request, const char *path, GError **error)
+/* A path is names joined by dots, or empty for the request itself. Gives a
+ * field for each, or %NULL on error or if there is none. A reader's
+ * list may have both `a` and `a.b`, which in a request would be ambiguous. */
+Field *
+_mediator_fields_read (const GValue *request,
+                       const GPtrArray *paths,
+                       gboolean is_list,
+                       GError **error)
 {
-  if (request == NULL)
-    return TRUE;
+  Field *fields = g_new0 (Field, paths->len);
+  g_autoptr (GVariant) variant = request != NULL && G_VALUE_HOLDS_VARIANT (request)
+                                     ? unbox (g_value_dup_variant (request))
+                                     : NULL;
 
-  g_value_copy (request, g_value_init (&self->holder, G_VALUE_TYPE (request)));
-  unwrap (&self->holder);
+  for (guint i = 0; i < paths->len; i++)
+    {
+      fields[i].path = paths->pdata[i];
+      fields[i].is_listed = is_list;
+      if (request != NULL && (!is_dictionary (variant) || *fields[i].path == '\0'))
+        hold (&fields[i], request);
+    }
 
-  if (!follow (&self->holder, path, error))
-    return FALSE;
+  if (paths->len > 0 && is_dictionary (variant))
+    enter_keys (fields, paths->len, variant);
 
-  if (G_IS_VALUE (&self->holder))
-    classify (self);
+  for (guint i = 0; i < paths->len; i++)
+    {
+      if (!follow_path (&fields[i], error))
+        {
+          _mediator_fields_free (fields, paths->len);
+          return NULL;
+        }
+      classify (&fields[i]);
+    }
 
-  return TRUE;
+  return fields;
 }
 
 void
-_mediator_field_clear (Field *self)
+_mediator_fields_free (Field *fields, guint n_fields)
 {
-  g_value_unset (&self->holder);
+  for (guint i = 0; i < n_fields; i++)
+    let_go (&fields[i]);
+
+  g_free (fields);
 }

@@ -11,7 +11,8 @@ typedef struct _Rule Rule;
 
 struct _Rule
 {
-  char *field;
+  const char *field;
+  guint index; /* of @field, among the fields of the validation */
   const char *code;
   char *message;
 
@@ -30,6 +31,7 @@ struct _MediatorValidation
 {
   GObject parent_instance;
 
+  GPtrArray *fields; /* their names, once each */
   GPtrArray *rules;
   GPtrArray *callbacks; /* MediatorHandler */
   MediatorHandler *reader;

@@ -14,6 +14,7 @@ typedef struct
 
 typedef enum
 {
+  PHASE_START,
   PHASE_READER,
   PHASE_CALLBACKS,
   PHASE_REST,
@@ -63,27 +64,44 @@ add_violation (Progress *progress, const char *field, const char *code, const ch
   g_variant_builder_add (progress->violations, "(sss)", field, code, message);
 }
 
-static gboolean
-apply_rules (const ValidationStep *self, Progress *progress, const GValue *request, GError **error)
+static void
+apply_rule (const Rule *rule, const Field *field, Progress *progress)
 {
-  for (guint i = 0; i < self->validation->rules->len; i++)
+  if (rule->sorts & 1U << field->sort)
     {
-      const Rule *rule = self->validation->rules->pdata[i];
-      g_auto (Field) field = { 0 };
+      if (!rule->holds (rule, field))
+        add_violation (progress, rule->field, rule->code, rule->message);
+    }
+  else if (field->sort != FIELD_MISSING && field->sort != FIELD_REPEATED)
+    add_violation (progress, rule->field, "type", rule->wrong_sort);
+}
 
-      if (!_mediator_field_read (&field, request, rule->field, error))
-        return FALSE;
+static void
+apply_rules (const MediatorValidation *validation,
+             Progress *progress,
+             const GValue *request,
+             GError **error)
+{
+  Field *fields =
+      _mediator_fields_read (request, validation->fields, progress->phase == PHASE_READER, error);
 
-      if (rule->sorts & 1U << field.sort)
-        {
-          if (!rule->holds (rule, &field))
-            add_violation (progress, rule->field, rule->code, rule->message);
-        }
-      else if (field.sort != FIELD_MISSING)
-        add_violation (progress, rule->field, "type", rule->wrong_sort);
+  if (fields == NULL)
+    return;
+
+  for (guint i = 0; i < validation->fields->len; i++)
+    {
+      if (fields[i].sort == FIELD_REPEATED)
+        add_violation (progress, validation->fields->pdata[i], "repeated", "must be given once");
     }
 
-  return TRUE;
+  for (guint i = 0; i < validation->rules->len; i++)
+    {
+      const Rule *rule = validation->rules->pdata[i];
+
+      apply_rule (rule, &fields[rule->index], progress);
+    }
+
+  _mediator_fields_free (fields, validation->fields->len);
 }
 
 static MediatorAction
@@ -131,7 +149,7 @@ judge (const ValidationStep *self,
                  "validation has no reader for it",
                  mediator_kind_get_name (mediator_frame_get_kind (frame)));
   else
-    apply_rules (self, progress, fields, &error);
+    apply_rules (self->validation, progress, fields, &error);
 
   /* Reading a property runs its getter. */
   mediator_frame_note_user_code (frame);
@@ -150,10 +168,13 @@ validation_enter (gpointer data, MediatorFrame *frame, gpointer scratch, Mediato
   const GValue *request = mediator_frame_get_request (frame);
   Progress *progress = scratch;
 
-  *progress = (Progress){ .phase = PHASE_READER };
+  *progress = (Progress){ .phase = PHASE_START };
 
   if (self->reader != NULL && self->validation->rules->len > 0 && is_foreign (request))
-    return mediator_frame_run_aside (frame, self->reader, NULL);
+    {
+      progress->phase = PHASE_READER;
+      return mediator_frame_run_aside (frame, self->reader, NULL);
+    }
 
   return judge (self, frame, progress, request, outcome);
 }

@@ -78,7 +78,6 @@ rule_free (gpointer data)
 {
   Rule *rule = data;
 
-  g_free (rule->field);
   g_free (rule->message);
   g_clear_pointer (&rule->regex, g_regex_unref);
   g_strfreev (rule->choices);
@@ -91,6 +90,7 @@ mediator_validation_finalize (GObject *object)
   MediatorValidation *self = MEDIATOR_VALIDATION (object);
 
   g_ptr_array_unref (self->rules);
+  g_ptr_array_unref (self->fields);
   g_ptr_array_unref (self->callbacks);
   g_clear_object (&self->reader);
   g_string_free (self->problems, TRUE);
@@ -107,6 +107,7 @@ mediator_validation_class_init (MediatorValidationClass *klass)
 static void
 mediator_validation_init (MediatorValidation *self)
 {
+  self->fields = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   self->rules = g_ptr_array_new_with_free_func (rule_free);
   self->callbacks = g_ptr_array_new_with_free_func (g_object_unref);
   self->problems = g_string_new (NULL);
@@ -135,7 +136,13 @@ can_change (MediatorValidation *self)
 static void
 add (MediatorValidation *self, const char *field, Rule rule, const char *problem)
 {
-  rule.field = g_strdup (field);
+  if (!g_ptr_array_find_with_equal_func (self->fields, field, g_str_equal, &rule.index))
+    {
+      rule.index = self->fields->len;
+      g_ptr_array_add (self->fields, g_strdup (field));
+    }
+
+  rule.field = self->fields->pdata[rule.index];
   g_ptr_array_add (self->rules, g_memdup2 (&rule, sizeof rule));
 
   if (problem != NULL)
@@ -370,20 +377,9 @@ mediator_validation_set_reader (MediatorValidation *self, MediatorHandler *reade
 char **
 mediator_validation_dup_fields (MediatorValidation *self)
 {
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  g_autoptr (GStrvBuilder) fields = g_strv_builder_new ();
-
   g_return_val_if_fail (MEDIATOR_IS_VALIDATION (self), NULL);
 
-  for (guint i = 0; i < self->rules->len; i++)
-    {
-      const Rule *rule = self->rules->pdata[i];
-
-      if (g_hash_table_add (seen, rule->field))
-        g_strv_builder_add (fields, rule->field);
-    }
-
-  return g_strv_builder_end (fields);
+  return g_strdupv ((char **) self->fields->pdata);
 }
 
 /**

@@ -10,13 +10,14 @@
 #include "mediator-options-private.h"
 #include "mediator-plan-private.h"
 
-/* All notifications that nothing would see share the route of this name, which
- * no kind can have. So they take no memory, however many names they have. */
-#define UNHEARD "a notification"
+/* Slots are never freed, and a program can make up any number of names and of
+ * classes in another language. Of each, this many get a slot just by being used;
+ * the rest work more slowly. */
+#define MAX_UNREGISTERED_SLOTS 4096
 
-/* A program can make any number of classes as it runs. Past this many, the
- * route of a new one is composed for each send. */
-#define MAX_FOREIGN_SLOTS 4096
+/* Past that, the notifications that nothing would see share the route of this
+ * name, which no kind can have. */
+#define UNHEARD "a notification"
 
 typedef struct
 {
@@ -116,7 +117,7 @@ choose_foreign_slot (MediatorDispatcher *self, const Composition *composition)
 {
   Slot *slot = _mediator_slots_lookup (&self->slots, composition->foreign_key);
 
-  if (slot != NULL || self->n_foreign_slots == MAX_FOREIGN_SLOTS)
+  if (slot != NULL || self->n_foreign_slots == MAX_UNREGISTERED_SLOTS)
     return slot;
 
   self->n_foreign_slots++;
@@ -126,8 +127,24 @@ choose_foreign_slot (MediatorDispatcher *self, const Composition *composition)
   return _mediator_slots_ensure (&self->slots, composition->foreign_key);
 }
 
-/* Slots are never freed. So a name gets one by being sent only if it is that of
- * a class, of which there are only so many. */
+static Slot *
+choose_named_slot (MediatorDispatcher *self, Composition *composition)
+{
+  Slot *slot = _mediator_slots_lookup (&self->slots, composition->name);
+
+  if (slot != NULL)
+    return slot;
+
+  if (self->n_unregistered_slots < MAX_UNREGISTERED_SLOTS)
+    self->n_unregistered_slots++;
+  else if (_mediator_plan_is_empty (&composition->plan))
+    composition->plan.name = UNHEARD;
+  else
+    return NULL;
+
+  return _mediator_slots_ensure (&self->slots, composition->plan.name);
+}
+
 static Slot *
 choose_slot (MediatorDispatcher *self, Composition *composition)
 {
@@ -135,17 +152,8 @@ choose_slot (MediatorDispatcher *self, Composition *composition)
 
   if (composition->foreign_key != NULL)
     return choose_foreign_slot (self, composition);
-
   if (composition->type == G_TYPE_INVALID)
-    {
-      slot = _mediator_slots_lookup (&self->slots, composition->name);
-      if (slot != NULL || !_mediator_plan_is_empty (&composition->plan))
-        return slot;
-
-      composition->plan.name = UNHEARD;
-
-      return _mediator_slots_ensure (&self->slots, UNHEARD);
-    }
+    return choose_named_slot (self, composition);
 
   /* The name may have been sent before its class was registered. */
   slot = _mediator_slots_ensure (&self->slots, composition->name);

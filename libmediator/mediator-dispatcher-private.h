@@ -24,6 +24,7 @@ struct _MediatorDispatcher
   GHashTable *composed;      /* the set of Slot that have a route */
   GHashTable *foreign_names; /* in the lineages of other languages that have a slot */
   guint n_foreign_slots;
+  guint n_unregistered_slots;
   guint64 n_changes;
   guint64 next_order;
   guint last_id;

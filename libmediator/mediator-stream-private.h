@@ -7,6 +7,8 @@
 
 G_BEGIN_DECLS
 
+typedef struct _ReaderLink ReaderLink;
+
 /* Each read is a send on a route of the stream's own: its stages, its source
  * and its producer. The fields after @busy belong to whoever has set that. */
 struct _MediatorStream
@@ -30,15 +32,14 @@ struct _MediatorStream
   MediatorClock *clock;
   Gate *gate;
 
-  /* The read in progress. */
-  GCancellable *reader;
-  gulong reader_id;
-  GAsyncReadyCallback callback;
+  MediatorOutcome *first; /* read ahead, through all of @stages */
+  ReaderLink *link;
+  GAsyncReadyCallback callback; /* of the read in progress */
 };
 
 gboolean _mediator_stream_claim (MediatorStream *self, GError **error);
 void _mediator_stream_release (MediatorStream *self);
-void _mediator_stream_add_stage (MediatorStream *self, MediatorBehavior *stage);
+void _mediator_stream_unlink_reader (MediatorStream *self);
 void _mediator_stream_pull (MediatorStream *self,
                             const MediatorOptions *options,
                             MediatorOutcome *outcome);

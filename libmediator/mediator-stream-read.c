@@ -6,10 +6,58 @@
 
 #include "mediator-result-private.h"
 
-static void
-cancel_read (GCancellable *reader, gpointer cancellable)
+/* Ties a reader's cancellable to the stream's. Connecting costs more than a
+ * read, so the link stays until a read brings another. It is a plain signal
+ * handler, which unlike g_cancellable_connect() may be dropped from inside one. */
+struct _ReaderLink
 {
-  g_cancellable_cancel (cancellable);
+  GCancellable *reader;
+  GCancellable *stream;
+  gulong id;
+  gboolean is_reading; /* atomic */
+};
+
+static void
+cancel_read (GCancellable *reader, ReaderLink *link)
+{
+  if (g_atomic_int_get (&link->is_reading))
+    g_cancellable_cancel (link->stream);
+}
+
+static void
+link_free (gpointer data, GClosure *closure)
+{
+  ReaderLink *link = data;
+
+  g_object_unref (link->stream);
+  g_free (link);
+}
+
+void
+_mediator_stream_unlink_reader (MediatorStream *self)
+{
+  ReaderLink *link = g_steal_pointer (&self->link);
+  g_autoptr (GCancellable) reader = link != NULL ? link->reader : NULL;
+
+  if (reader != NULL)
+    g_signal_handler_disconnect (reader, link->id);
+}
+
+static void
+watch_reader (MediatorStream *self, GCancellable *reader)
+{
+  if (G_UNLIKELY (self->link == NULL || self->link->reader != reader))
+    {
+      _mediator_stream_unlink_reader (self);
+      self->link = g_new (ReaderLink, 1);
+      *self->link = (ReaderLink){ g_object_ref (reader), g_object_ref (self->cancellable) };
+      self->link->id = g_signal_connect_data (reader, "cancelled", G_CALLBACK (cancel_read),
+                                              self->link, link_free, G_CONNECT_DEFAULT);
+    }
+
+  g_atomic_int_set (&self->link->is_reading, TRUE);
+  if (g_cancellable_is_cancelled (reader))
+    g_cancellable_cancel (self->cancellable);
 }
 
 static gboolean
@@ -20,15 +68,9 @@ begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, 
 
   _mediator_stream_source_set_reader (self->source, is_async);
 
-  /* This may be inside one of its handlers, where connecting would deadlock. */
-  if (g_cancellable_is_cancelled (cancellable))
-    g_cancellable_cancel (self->cancellable);
-  else if (cancellable != NULL)
-    {
-      self->reader = g_object_ref (cancellable);
-      self->reader_id =
-          g_cancellable_connect (cancellable, G_CALLBACK (cancel_read), self->cancellable, NULL);
-    }
+  /* What was read ahead takes no waiting. */
+  if (cancellable != NULL && (self->first == NULL || g_cancellable_is_cancelled (cancellable)))
+    watch_reader (self, cancellable);
 
   return TRUE;
 }
@@ -36,9 +78,8 @@ begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, 
 static void
 end_read (MediatorStream *self, const MediatorOutcome *outcome)
 {
-  if (self->reader != NULL)
-    g_cancellable_disconnect (self->reader, self->reader_id);
-  g_clear_object (&self->reader);
+  if (self->link != NULL)
+    __atomic_store_n (&self->link->is_reading, FALSE, __ATOMIC_RELEASE);
 
   if (!_mediator_outcome_is_item (outcome))
     {
@@ -57,7 +98,14 @@ read_blocking (MediatorStream *self, GCancellable *cancellable, MediatorOutcome 
   if (!begin_read (self, cancellable, FALSE, &outcome->error))
     return;
 
-  _mediator_stream_pull (self, NULL, outcome);
+  if (G_UNLIKELY (self->first != NULL) && !g_cancellable_is_cancelled (cancellable))
+    {
+      mediator_outcome_move (outcome, self->first);
+      g_clear_pointer (&self->first, mediator_outcome_free);
+    }
+  else
+    _mediator_stream_pull (self, NULL, outcome);
+
   end_read (self, outcome);
 }
 

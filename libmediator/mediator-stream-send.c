@@ -46,7 +46,7 @@ static void
 answer_with_first (MediatorStream *self, MediatorCall *call, MediatorOutcome *first)
 {
   if (first->error == NULL)
-    _mediator_stream_add_stage (self, _mediator_stream_replay_new (first));
+    self->first = mediator_outcome_steal (first);
   _mediator_stream_release (self);
 
   if (first->error == NULL)

@@ -16,7 +16,7 @@ replay_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
                                           : NULL;
 
   if (first == NULL)
-    return MEDIATOR_ACTION_PROCEED;
+    return MEDIATOR_ACTION_PASS;
 
   mediator_outcome_move (outcome, first);
 
@@ -25,12 +25,11 @@ replay_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
 
 static const MediatorStepClass replay_step = { .enter = replay_enter };
 
-/* Gives what was read ahead, once. @first is left empty. */
+/* Gives what was read ahead, once. Takes over @first. */
 MediatorBehavior *
 _mediator_stream_replay_new (MediatorOutcome *first)
 {
-  return _mediator_part_new ("replay", &replay_step, mediator_outcome_steal (first),
-                             (GDestroyNotify) mediator_outcome_free);
+  return _mediator_part_new ("replay", &replay_step, first, (GDestroyNotify) mediator_outcome_free);
 }
 
 static MediatorAction

@@ -40,6 +40,8 @@ static void
 drop_producer (MediatorStream *self)
 {
   g_clear_pointer (&self->route, mediator_route_unref);
+  g_clear_pointer (&self->first, mediator_outcome_free);
+  _mediator_stream_unlink_reader (self);
   g_ptr_array_set_size (self->stages, 0);
   g_clear_object (&self->source);
   g_clear_object (&self->producer);
@@ -59,17 +61,26 @@ _mediator_stream_release (MediatorStream *self)
     drop_producer (self);
 }
 
-/* This and the two that pull are for whoever has claimed the stream. It takes over @stage. */
-void
-_mediator_stream_add_stage (MediatorStream *self, MediatorBehavior *stage)
+/* It takes over @stage. From here to the pulls, the caller has claimed the stream. */
+static void
+add_stage (MediatorStream *self, MediatorBehavior *stage)
 {
   g_ptr_array_add (self->stages, stage);
   g_clear_pointer (&self->route, mediator_route_unref);
 }
 
+/* For when what was read ahead has to travel the route after all. */
+static inline void
+stage_first (MediatorStream *self)
+{
+  if (G_UNLIKELY (self->first != NULL))
+    add_stage (self, _mediator_stream_replay_new (g_steal_pointer (&self->first)));
+}
+
 static MediatorRoute *
 dup_route (MediatorStream *self)
 {
+  stage_first (self);
   if (G_LIKELY (self->route != NULL))
     return mediator_route_ref (self->route);
 
@@ -232,7 +243,8 @@ mediator_stream_add_behavior (MediatorStream *self, MediatorBehavior *behavior, 
 
   if (mediator_behavior_validate (behavior, &problem) && _mediator_stream_claim (self, &problem))
     {
-      _mediator_stream_add_stage (self, g_object_ref (behavior));
+      stage_first (self);
+      add_stage (self, g_object_ref (behavior));
       _mediator_stream_release (self);
     }
 

@@ -81,14 +81,15 @@ read_settings (Settings *settings, GVariant *dictionary, GError **error)
 {
   g_autoptr (MediatorLogging) defaults = mediator_logging_new ();
   g_autoptr (GString) problems = g_string_new (NULL);
-  const char *name;
   GVariantIter iter;
+  char *name;
 
   g_object_get (defaults, "level", &settings->level, "failure-level", &settings->failure_level,
                 "slow-after-ms", &settings->slow_after_ms, NULL);
 
+  /* Names are copied: a lookup may serialise the dictionary, which frees its children. */
   g_variant_iter_init (&iter, dictionary);
-  while (g_variant_iter_next (&iter, "{&sv}", &name, NULL))
+  while (g_variant_iter_loop (&iter, "{sv}", &name, NULL))
     {
       const char *problem = read_setting (settings, dictionary, name);
 

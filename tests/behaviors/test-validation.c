@@ -71,6 +71,9 @@ test_dictionary (Scene *scene)
          "name:type n:type to.zip:pattern size:type");
   check (scene, "{'name': <@ms nothing>, 'n': <nan>}", "name:required n:range");
   check (scene, "{'name': <<@ms 'a'>>, 'n': <true>, 'to': <5>}", "n:type");
+  check (scene, "{'name': <'a'>, 'n': <1>, 'x': <1>, 'x': <2>, 'n': <99>}", "n:repeated");
+  check (scene, "{'name': <'a'>, 'to': <{'zip': '12', 'zip': 'no'}>}", "to.zip:repeated");
+  check (scene, "{'name': <'a'>, 'to': <{'zip': 'no'}>, 'to.zip': <'12'>}", "to.zip:repeated");
   check (scene, "5", "name:required");
   check_value (scene, NULL, "name:required");
 }
@@ -144,7 +147,8 @@ test_callbacks (Scene *scene)
 static gboolean
 read_fields (MediatorCall *call, gpointer data, GError **error)
 {
-  return mediator_call_return_variant (call, g_variant_new_parsed ("{'to.zip': <'abc'>}"));
+  return mediator_call_return_variant (call,
+                                       g_variant_new_parsed ("{'to': <true>, 'to.zip': <'abc'>}"));
 }
 
 static void

@@ -220,6 +220,26 @@ test_pool_overlaps (Scene *scene)
 }
 
 static void
+test_many_names (Scene *scene)
+{
+  for (int i = 0; i < 5000; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("e.%d", i);
+
+      assert_void (scene_publish (scene, name));
+    }
+
+  REGISTER (scene, subscribe, "e.0", ACTOR (scene, "first"));
+  REGISTER (scene, subscribe, "e.4999", ACTOR (scene, "last"));
+  REGISTER (scene, add_behavior_full, "e.*", ACTOR (scene, "all", .proceeds = TRUE), 0,
+            MEDIATOR_WRAPS_PUBLISH);
+  assert_void (scene_publish (scene, "e.0"));
+  assert_void (scene_publish (scene, "e.4998"));
+  assert_void (scene_publish (scene, "e.4999"));
+  assert_log (scene, "all first all all last");
+}
+
+static void
 test_closed (Scene *scene)
 {
   REGISTER (scene, subscribe, "e", ACTOR (scene, "a"));
@@ -246,6 +266,7 @@ main (int argc, char **argv)
   add_scene ("/publish/cancelling-starts-no-more", test_cancel);
   add_scene ("/publish/declared-type-is-checked", test_typed);
   add_scene ("/publish/pool-subscribers-overlap", test_pool_overlaps);
+  add_scene_once ("/publish/unheard-names-are-heard-later", test_many_names);
   add_scene ("/publish/closed-dispatcher-refuses", test_closed);
 
   return g_test_run ();

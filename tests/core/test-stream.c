@@ -277,6 +277,42 @@ test_cancel_read (Scene *scene)
 }
 
 static void
+close_stream (GCancellable *cancellable, gpointer stream)
+{
+  mediator_stream_close (stream);
+}
+
+static void
+test_cancel_between_reads (Scene *scene)
+{
+  g_autoptr (GCancellable) earlier = g_cancellable_new ();
+  g_autoptr (GCancellable) later = g_cancellable_new ();
+  Numbers numbers = { .length = 9 };
+  g_autoptr (MediatorStream) stream = open_stream (scene, &numbers);
+
+  assert_answer (read_full (scene, stream, earlier), 1);
+  assert_answer (read_full (scene, stream, earlier), 2);
+  g_cancellable_cancel (earlier);
+  assert_answer (read_full (scene, stream, later), 3);
+
+  g_cancellable_connect (later, G_CALLBACK (close_stream), stream, NULL);
+  g_cancellable_cancel (later);
+  wait_until_closed (scene, &numbers, 1);
+}
+
+static void
+test_cancel_before_first (Scene *scene)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  Numbers numbers = { .length = 9 };
+  g_autoptr (MediatorStream) stream = open_stream (scene, &numbers);
+
+  g_cancellable_cancel (cancellable);
+  assert_failure (read_full (scene, stream, cancellable), G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
+  wait_until_closed (scene, &numbers, 1);
+}
+
+static void
 use (Scene *scene, gpointer strategy)
 {
   take_behavior (scene->dispatcher, "k", mediator_resilient_new (NULL, NULL, strategy, NULL));
@@ -484,6 +520,8 @@ main (int argc, char **argv)
   add_scene ("/stream/closing-or-dropping-stops-it", test_stop_early);
   add_scene ("/stream/closing-cancels-the-producer", test_close_cancels);
   add_scene ("/stream/cancelled-read-reaches-the-producer", test_cancel_read);
+  add_scene ("/stream/cancellable-concerns-only-its-read", test_cancel_between_reads);
+  add_scene ("/stream/cancelled-read-gives-no-item", test_cancel_before_first);
   add_scene ("/stream/failure-follows-items-and-is-not-replayed", test_never_replays);
   add_scene ("/stream/first-item-is-retried", test_first_is_retried);
   add_scene ("/stream/first-item-is-timed", test_first_times_out);
