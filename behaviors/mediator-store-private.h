@@ -22,11 +22,13 @@ typedef struct
 
 #define STORE_SETTING(Type, field)                                                                 \
   {                                                                                                \
-    "store", MEDIATOR_SETTING_STRING, G_STRUCT_OFFSET (Type, field.uri)                            \
+    "store", MEDIATOR_SETTING_STRING,                                                              \
+        G_STRUCT_OFFSET (Type, field) + G_STRUCT_OFFSET (StoreChoice, uri)                         \
   }
 #define STORE_OBJECT_SETTING(Type, field, store_get_type)                                          \
   {                                                                                                \
-    "store-object", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (Type, field.object),                 \
+    "store-object", MEDIATOR_SETTING_OBJECT,                                                       \
+        G_STRUCT_OFFSET (Type, field) + G_STRUCT_OFFSET (StoreChoice, object),                     \
         .get_type = (store_get_type)                                                               \
   }
 

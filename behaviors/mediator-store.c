@@ -57,18 +57,19 @@ mediator_store_register (GType store_type,
                          gpointer user_data,
                          GDestroyNotify destroy)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
   Registration registration = { 0, store_type, NULL, factory, user_data, destroy };
 
   g_return_val_if_fail (G_TYPE_IS_INTERFACE (store_type), 0);
   g_return_val_if_fail (scheme != NULL, 0);
   g_return_val_if_fail (factory != NULL, 0);
 
-  locker = g_mutex_locker_new (&lock);
-  registration.id = ++last_id;
   registration.scheme = g_ascii_strdown (scheme, -1);
+
+  g_mutex_lock (&lock);
+  registration.id = ++last_id;
   registrations =
       g_slist_prepend (registrations, g_atomic_rc_box_dup (sizeof registration, &registration));
+  g_mutex_unlock (&lock);
 
   return registration.id;
 }

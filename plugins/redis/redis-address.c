@@ -91,7 +91,7 @@ redis_address_parse (const char *uri, GError **error)
 {
   g_autoptr (GUri) parsed =
       g_uri_parse (uri, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED_QUERY, NULL);
-  g_autoptr (RedisAddress) self = g_new0 (RedisAddress, 1);
+  RedisAddress *self;
 
   if (parsed == NULL || g_uri_get_fragment (parsed) != NULL
       || strchr (uri, '@') != strrchr (uri, '@'))
@@ -101,15 +101,19 @@ redis_address_parse (const char *uri, GError **error)
       return NULL;
     }
 
+  self = g_new0 (RedisAddress, 1);
   if (!read_server (self, parsed, error)
       || !read_options (self, g_uri_get_query (parsed) != NULL ? g_uri_get_query (parsed) : "",
                         error))
-    return NULL;
+    {
+      redis_address_free (self);
+      return NULL;
+    }
 
   self->label = g_uri_join (G_URI_FLAGS_NONE, g_uri_get_scheme (parsed), NULL, self->host,
                             self->port, "", NULL, NULL);
 
-  return g_steal_pointer (&self);
+  return self;
 }
 
 void

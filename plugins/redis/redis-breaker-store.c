@@ -213,7 +213,6 @@ store_record (MediatorBreakerStore *store,
 {
   static const char *const results[] = { "success", "failure", "neither" };
   const Admission *admission = g_object_get_qdata (G_OBJECT (ticket), admission_quark);
-  g_autoptr (GMutexLocker) locker = NULL;
   g_autofree char *arguments = NULL;
 
   g_return_if_fail (admission != NULL);
@@ -221,7 +220,7 @@ store_record (MediatorBreakerStore *store,
   if (redis_link_get_epoch (admission->board->link) == 0)
     return;
 
-  locker = g_mutex_locker_new (&admission->board->lock);
+  g_mutex_lock (&admission->board->lock);
   if (admission->half_open_since != 0)
     {
       arguments = g_strdup_printf ("%s %" G_GINT64_FORMAT " %s", admission->probe,
@@ -231,6 +230,7 @@ store_record (MediatorBreakerStore *store,
   else if (result != MEDIATOR_CIRCUIT_NEITHER)
     redis_board_count (admission->board, admission->circuit, result == MEDIATOR_CIRCUIT_FAILURE,
                        admission->admitted_at);
+  g_mutex_unlock (&admission->board->lock);
 }
 
 static void

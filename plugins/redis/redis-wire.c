@@ -2,8 +2,6 @@
 
 #include "redis-wire.h"
 
-#include "redis-worker.h"
-
 /* Each operation under way holds a reference. */
 struct _RedisWire
 {
@@ -139,24 +137,21 @@ is_message (const redisReply *reply)
 }
 
 /* A server may repeat the arguments of a command that it rejects. */
-static char *
-describe_error (const RedisRequest *request, const char *text)
+static void
+take_error (RedisWire *self, const char *text)
 {
+  const RedisRequest *request = g_queue_peek_head (&self->requests);
   g_autofree char *escaped = g_strescape (text, NULL);
+  g_autofree char *why = g_strdup_printf ("it answered “%.200s”", escaped);
 
-  if (request != NULL && request->is_secret)
-    return g_strdup ("it did not accept the login");
-
-  return g_strdup_printf ("it answered “%.200s”", escaped);
+  fail (self, request != NULL && request->is_secret ? "it did not accept the login" : why);
 }
 
 static void
 take_reply (RedisWire *self, const redisReply *reply)
 {
-  g_autofree char *why = NULL;
-
   if (reply->type == REDIS_REPLY_ERROR)
-    fail (self, why = describe_error (g_queue_peek_head (&self->requests), reply->str));
+    take_error (self, reply->str);
   else if (is_message (reply))
     self->funcs->message (reply->element[2]->str, self->user_data);
   else if (g_queue_is_empty (&self->requests))

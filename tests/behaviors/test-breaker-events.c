@@ -194,7 +194,7 @@ test_threads_lose_nothing (void)
 
   g_assert_cmpuint (history.n_trips, >, 1);
   g_assert_cmpuint (history.n_trips, ==, mediator_breaker_count_trips (breaker));
-  g_assert_cmpint (history.last, ==, nick_of (mediator_breaker_get_state (breaker))[0]);
+  g_assert_true (history.last == nick_of (mediator_breaker_get_state (breaker))[0]);
   g_assert_cmpuint (mediator_breaker_count_results (breaker, MEDIATOR_CIRCUIT_SUCCESS)
                         + mediator_breaker_count_results (breaker, MEDIATOR_CIRCUIT_FAILURE)
                         + mediator_breaker_count_rejections (breaker),

@@ -7,12 +7,25 @@
 #include <glib/gstdio.h>
 #include <hiredis.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #ifdef __linux__
 #include <sys/prctl.h>
 #endif
 
-guint16
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+
+/* Up to GCC 13 the runtime misreads the thread-local storage of a loaded module,
+ * such as GIO's for TLS, and the leak check then crashes. */
+const char *
+__asan_default_options (void)
+{
+  return "intercept_tls_get_addr=0";
+}
+#endif
+
+static guint16
 find_free_port (void)
 {
   g_autoptr (GSocket) socket =
@@ -93,6 +106,24 @@ server_kill (Server *self)
   g_subprocess_force_exit (self->process);
   g_subprocess_wait (self->process, NULL, NULL);
   g_clear_object (&self->process);
+}
+
+void
+server_freeze (Server *self)
+{
+  id_t pid = g_ascii_strtoull (g_subprocess_get_identifier (self->process), NULL, 10);
+  siginfo_t info;
+
+  /* GSubprocess sends signals from another thread, some time later. */
+  g_subprocess_send_signal (self->process, SIGSTOP);
+  while (waitid (P_PID, pid, &info, WSTOPPED) != 0)
+    g_assert_cmpint (errno, ==, EINTR);
+}
+
+void
+server_thaw (Server *self)
+{
+  g_subprocess_send_signal (self->process, SIGCONT);
 }
 
 void

@@ -23,6 +23,10 @@ void server_free (Server *self);
 void server_start (Server *self);
 void server_kill (Server *self);
 
+/* A frozen server keeps its connections and answers nothing. */
+void server_freeze (Server *self);
+void server_thaw (Server *self);
+
 /* With a timeout that no load on the machine reaches, unless @timeout_ms is given. */
 char *server_dup_uri (Server *self, int timeout_ms);
 
@@ -33,8 +37,6 @@ gboolean server_says (Server *self, const char *command, const char *answer);
 
 /* How many scripts have been run. */
 guint64 server_count_scripts (Server *self);
-
-guint16 find_free_port (void);
 
 /* Has loaded the Redis plugin, and can load Resilient. */
 MediatorPeasHost *host_new (MediatorDispatcher *dispatcher);

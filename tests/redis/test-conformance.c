@@ -77,7 +77,7 @@ int
 main (int argc, char **argv)
 {
   g_autoptr (MediatorDispatcher) dispatcher = NULL;
-  g_autoptr (MediatorPeasHost) host = NULL;
+  MediatorPeasHost *host;
   int status;
 
   g_test_init (&argc, &argv, NULL);
@@ -96,6 +96,7 @@ main (int argc, char **argv)
   /* A link that outlived the server would warn of it. */
   await_no_connections ();
   server_free (server);
+  g_object_unref (host);
 
   return status;
 }

@@ -6,7 +6,6 @@
 #include "rate-store-suite.h"
 #include "server.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 
 #define OPTIONS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -153,9 +152,9 @@ test_healthy_calls_do_not_wait (gconstpointer async)
   g_assert_cmpuint (server_count_scripts (server), ==, n_scripts);
 
   /* Had any waited, it would have ended only with an outage. */
-  g_subprocess_send_signal (server->process, SIGSTOP);
+  server_freeze (server);
   assert_user_calls (&user, "...x...");
-  g_subprocess_send_signal (server->process, SIGCONT);
+  server_thaw (server);
   g_assert_cmpuint (count_messages (server, OUTAGE), ==, 0);
 }
 
@@ -222,7 +221,7 @@ test_main_loop_runs_meanwhile (void)
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   MediatorOutcome *outcome = NULL;
 
-  g_subprocess_send_signal (server->process, SIGSTOP);
+  server_freeze (server);
   mediator_dispatcher_send_full_async (user.dispatcher, "work", NULL, NULL, cancellable,
                                        keep_outcome, &outcome);
   g_timeout_add_once (50, (GSourceOnceFunc) g_cancellable_cancel, cancellable);
@@ -230,7 +229,7 @@ test_main_loop_runs_meanwhile (void)
 
   assert_failure (outcome, G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
   g_assert_cmpuint (count_messages (server, OUTAGE), ==, 0);
-  g_subprocess_send_signal (server->process, SIGCONT);
+  server_thaw (server);
   assert_user_calls (&user, ".");
 }
 
@@ -253,13 +252,13 @@ test_slow_server (gconstpointer async)
   g_assert_cmpint (peer_drain (&peer, async != NULL, NULL), ==, 3);
   assert_user_calls (&user, ".");
 
-  g_subprocess_send_signal (server->process, SIGSTOP);
+  server_freeze (server);
   g_assert_cmpint (peer_drain (&peer, async != NULL, NULL), ==, 3);
   assert_user_calls (&user, "xx-");
   g_assert_cmpuint (count_messages (server, "did not answer in time"), ==, 1);
 
   /* The shared circuit never opened, and it is the one that holds. */
-  g_subprocess_send_signal (server->process, SIGCONT);
+  server_thaw (server);
   assert_eventually (count_messages (server, REJOINED) == 1);
   assert_user_calls (&user, "xx-");
   g_assert_true (server_says (server, IS_OPEN, "1"));
@@ -274,7 +273,7 @@ test_silence_is_noticed_with_no_calls (void)
   g_auto (StoreUser) user = user_of (uri, FALSE, 0);
 
   assert_user_calls (&user, ".");
-  g_subprocess_send_signal (server->process, SIGSTOP);
+  server_freeze (server);
   assert_eventually (count_messages (server, "did not answer in time") == 1);
 }
 
@@ -429,7 +428,7 @@ test_flood_is_bounded (void)
   int counts[2] = { 0 };
 
   g_value_init (&request, G_TYPE_INT);
-  g_subprocess_send_signal (server->process, SIGSTOP);
+  server_freeze (server);
   for (int i = 0; i < 10100; i++)
     mediator_dispatcher_send_full_async (peer.dispatcher, "work", &request, NULL, NULL,
                                          count_outcome, counts);
@@ -437,7 +436,7 @@ test_flood_is_bounded (void)
     g_main_context_iteration (NULL, TRUE);
   g_assert_cmpint (counts[0], ==, 0);
 
-  g_subprocess_send_signal (server->process, SIGCONT);
+  server_thaw (server);
   while (counts[0] + counts[1] < 10100)
     g_main_context_iteration (NULL, TRUE);
   g_assert_cmpint (counts[0], ==, 3);

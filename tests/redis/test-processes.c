@@ -34,10 +34,6 @@ struct _Fleet
   GArray *lines;
 };
 
-#define FOR_EACH_LINE(line, fleet)                                                                 \
-  for (const Line *line = (Line *) (fleet)->lines->data;                                           \
-       line < (Line *) (fleet)->lines->data + (fleet)->lines->len; line++)
-
 static void
 on_line (GObject *stream, GAsyncResult *result, gpointer data)
 {
@@ -80,14 +76,27 @@ listen_for (int milliseconds)
     }
 }
 
+static const Line *
+get_line (Fleet *fleet, guint index)
+{
+  return &g_array_index (fleet->lines, Line, index);
+}
+
+static gboolean
+line_matches (const Line *line, int member, char letter, gint64 from)
+{
+  return (member == ANY_MEMBER || line->member == member) && line->letter == letter
+         && line->start >= from;
+}
+
 static guint
 count_lines (Fleet *fleet, int member, char letter, gint64 from, gint64 until)
 {
   guint count = 0;
 
-  FOR_EACH_LINE (line, fleet)
-  count += (member == ANY_MEMBER || line->member == member) && line->letter == letter
-           && line->start >= from && line->start < until;
+  for (guint i = 0; i < fleet->lines->len; i++)
+    count += line_matches (get_line (fleet, i), member, letter, from)
+             && get_line (fleet, i)->start < until;
 
   return count;
 }
@@ -96,16 +105,15 @@ count_lines (Fleet *fleet, int member, char letter, gint64 from, gint64 until)
 static Line
 await_line (Fleet *fleet, int member, char letter, gint64 from)
 {
-  for (int waited = 0;; waited += 20)
+  for (guint i = 0, waited = 0;; waited += 20)
     {
-      FOR_EACH_LINE (line, fleet)
-      {
-        if ((member == ANY_MEMBER || line->member == member) && line->letter == letter
-            && line->start >= from)
-          return *line;
-      }
+      for (; i < fleet->lines->len; i++)
+        {
+          if (line_matches (get_line (fleet, i), member, letter, from))
+            return *get_line (fleet, i);
+        }
 
-      g_assert_cmpint (waited, <, 3 * PATIENCE_MS);
+      g_assert_cmpuint (waited, <, 3UL * PATIENCE_MS);
       listen_for (20);
     }
 }
@@ -303,9 +311,14 @@ test_restart_loses_no_call (void)
   g_assert_cmpuint (count_lines (&fleet, ANY_MEMBER, 'r', 0, G_MAXINT64), ==, 0);
   g_assert_cmpuint (count_lines (&fleet, ANY_MEMBER, 'W', 0, G_MAXINT64), ==, N_MEMBERS);
 
-  FOR_EACH_LINE (line, &fleet)
-  longest = MAX (longest,
-                 line->start >= killed_at - G_TIME_SPAN_SECOND / 100 ? line->end - line->start : 0);
+  for (guint i = 0; i < fleet.lines->len; i++)
+    {
+      const Line *line = get_line (&fleet, i);
+
+      if (line->end >= killed_at)
+        longest = MAX (longest, line->end - line->start);
+    }
+
   g_test_message (
       "%u calls succeeded across the restart and none was lost; the longest took %.1f ms",
       count_lines (&fleet, ANY_MEMBER, '.', killed_at, G_MAXINT64), (double) longest / 1000);

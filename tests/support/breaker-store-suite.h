@@ -132,7 +132,7 @@ user_call (StoreUser *self, char letter)
   self->retry_after_ms = outcome->retry_after_ms;
 
   if (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN)
-    return letter == '-' ? '.' : letter;
+    return (char) (letter == '-' ? '.' : letter);
 
   g_assert_cmpstr (mediator_outcome_get_reason (outcome), ==, "circuit-open");
 
