@@ -144,6 +144,11 @@ finish (ThreadState *thread, Send *send)
     wind_up (send);
 
   scheduler = send->scheduler;
+
+  /* What it gave up on has run user code since the answer, which may have closed the dispatcher. */
+  if (G_UNLIKELY (scheduler != NULL) && _mediator_route_is_aborted (send->route))
+    _mediator_outcome_set_cancelled (send->outcome);
+
   if (G_LIKELY (_mediator_frame_is_settled (root)))
     _mediator_send_free (send);
   else

@@ -296,6 +296,44 @@ test_cancelling_close_keeps_order (MediatorDispatcher *dispatcher, gboolean asyn
     ;
 }
 
+static gboolean
+close_and_answer (gpointer call)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_call_dup_dispatcher (call);
+
+  close_dispatcher (dispatcher);
+  mediator_call_return_void (call);
+
+  return G_SOURCE_REMOVE;
+}
+
+/* The second attempt wins, and leaves the first an idle to end from. */
+static gboolean
+win_and_close_later (MediatorCall *call, gpointer first, GError **error)
+{
+  g_autoptr (GSource) idle = NULL;
+
+  if (mediator_call_get_attempt (call) == 1)
+    return keep_call (call, first, error);
+
+  idle = g_idle_source_new ();
+  g_source_set_callback (idle, close_and_answer, *(MediatorCall **) first, g_object_unref);
+  g_source_attach (idle, g_main_context_get_thread_default ());
+
+  return mediator_call_return_int (call, 2);
+}
+
+static void
+test_close_while_winding_up (MediatorDispatcher *dispatcher, gboolean async)
+{
+  MediatorCall *first = NULL;
+
+  add_handler (dispatcher, "a", MEDIATOR_RUN_ASYNC, win_and_close_later, &first);
+  take_behavior (dispatcher, "a", mediator_hedge_new (2, 0));
+
+  assert_failure (send_int (dispatcher, async, "a", 0), G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
+}
+
 static gpointer
 close_from_thread (gpointer dispatcher)
 {
@@ -370,6 +408,8 @@ main (int argc, char **argv)
   add_send_case ("/close/cancelling-ends-the-oldest-first", test_cancelling_close_keeps_order,
                  TRUE);
   g_test_add_func ("/close/waiting-may-race-another-threads-close", test_waiting_races_closing);
+  add_send_case ("/close/cancelling-reaches-a-send-that-winds-up", test_close_while_winding_up,
+                 FALSE);
   add_send_test ("/close/last-reference-dropped-mid-call", test_last_reference_mid_call);
 
   return g_test_run ();
