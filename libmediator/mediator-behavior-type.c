@@ -70,15 +70,15 @@ check (const char *name, GType type, GError **error)
 gboolean
 mediator_behavior_type_register (const char *name, GType type, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
   Named *named;
+  GType known;
 
   g_return_val_if_fail (name != NULL, FALSE);
 
   if (!check (name, type, error))
     return FALSE;
 
-  locker = g_mutex_locker_new (&lock);
+  g_mutex_lock (&lock);
   named = find (name);
   if (named == NULL)
     {
@@ -86,16 +86,16 @@ mediator_behavior_type_register (const char *name, GType type, GError **error)
       named->type = type;
       g_tree_insert (types, g_strdup (name), named);
     }
-  else if (named->type != type)
-    {
-      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_CONFLICT,
-                   "“%s” already names the behavior type %s, so it cannot also name %s", name,
-                   g_type_name (named->type), g_type_name (type));
-      return FALSE;
-    }
-  named->n_registrations++;
+  known = named->type;
+  named->n_registrations += known == type;
+  g_mutex_unlock (&lock);
 
-  return TRUE;
+  if (known != type)
+    g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_CONFLICT,
+                 "“%s” already names the behavior type %s, so it cannot also name %s", name,
+                 g_type_name (known), g_type_name (type));
+
+  return known == type;
 }
 
 /**
@@ -110,20 +110,17 @@ mediator_behavior_type_register (const char *name, GType type, GError **error)
 gboolean
 mediator_behavior_type_unregister (const char *name)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
   Named *named;
 
   g_return_val_if_fail (name != NULL, FALSE);
 
-  locker = g_mutex_locker_new (&lock);
+  g_mutex_lock (&lock);
   named = find (name);
-  if (named == NULL)
-    return FALSE;
-
-  if (--named->n_registrations == 0)
+  if (named != NULL && --named->n_registrations == 0)
     g_tree_remove (types, name);
+  g_mutex_unlock (&lock);
 
-  return TRUE;
+  return named != NULL;
 }
 
 /**
@@ -137,15 +134,17 @@ mediator_behavior_type_unregister (const char *name)
 GType
 mediator_behavior_type_lookup (const char *name)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
   const Named *named;
+  GType type;
 
   g_return_val_if_fail (name != NULL, G_TYPE_INVALID);
 
-  locker = g_mutex_locker_new (&lock);
+  g_mutex_lock (&lock);
   named = find (name);
+  type = named != NULL ? named->type : G_TYPE_INVALID;
+  g_mutex_unlock (&lock);
 
-  return named != NULL ? named->type : G_TYPE_INVALID;
+  return type;
 }
 
 static gboolean

@@ -82,7 +82,7 @@ Alias *
 _mediator_peas_alias_new (const Manifest *manifest, GError **error)
 {
   g_autofree char *folder = g_dir_make_tmp ("mediator_plugin_XXXXXX", error);
-  g_autoptr (Alias) self = NULL;
+  Alias *self;
 
   if (folder == NULL)
     return NULL;
@@ -91,5 +91,8 @@ _mediator_peas_alias_new (const Manifest *manifest, GError **error)
   self->name = g_path_get_basename (folder);
   self->folder = g_steal_pointer (&folder);
 
-  return write_files (self, manifest, error) ? g_steal_pointer (&self) : NULL;
+  if (!write_files (self, manifest, error))
+    g_clear_pointer (&self, _mediator_peas_alias_free);
+
+  return self;
 }

@@ -294,21 +294,11 @@ check_settings (OtlpConfig *self, GVariant *settings, GError **error)
   return TRUE;
 }
 
-/* A string in @settings takes the place of the environment variable of its name. */
-OtlpConfig *
-otlp_config_new (GVariant *settings, GError **error)
+static gboolean
+read_all (OtlpConfig *self, GVariant *settings, GError **error)
 {
-  g_autoptr (OtlpConfig) self = g_new0 (OtlpConfig, 1);
-
-  self->traces.signal = "traces";
-  self->metrics.signal = "metrics";
-  self->resource = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  self->shutdown_timeout_ms = 3000;
-
-  if (!check_settings (self, settings, error))
-    return NULL;
   if (read_keyword (get (settings, "OTEL_SDK_DISABLED"), "false, true"))
-    return g_steal_pointer (&self);
+    return TRUE;
 
   self->max_queue_size = read_number (get (settings, "OTEL_BSP_MAX_QUEUE_SIZE"), 1, 2048);
   self->max_batch_size = read_number (get (settings, "OTEL_BSP_MAX_EXPORT_BATCH_SIZE"), 1, 512);
@@ -318,10 +308,24 @@ otlp_config_new (GVariant *settings, GError **error)
   read_sampler (self, settings);
 
   return read_target (&self->traces, settings, error)
-                 && read_target (&self->metrics, settings, error)
-                 && read_resource (self, settings, error)
-             ? g_steal_pointer (&self)
-             : NULL;
+         && read_target (&self->metrics, settings, error) && read_resource (self, settings, error);
+}
+
+/* A string in @settings takes the place of the environment variable of its name. */
+OtlpConfig *
+otlp_config_new (GVariant *settings, GError **error)
+{
+  OtlpConfig *self = g_new0 (OtlpConfig, 1);
+
+  self->traces.signal = "traces";
+  self->metrics.signal = "metrics";
+  self->resource = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->shutdown_timeout_ms = 3000;
+
+  if (!check_settings (self, settings, error) || !read_all (self, settings, error))
+    g_clear_pointer (&self, otlp_config_free);
+
+  return self;
 }
 
 static void

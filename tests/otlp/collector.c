@@ -213,12 +213,14 @@ collector_count (Collector *self)
 const Received *
 collector_get (Collector *self, guint index)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
+  const Received *received;
 
   assert_eventually (collector_count (self) > index);
-  locker = g_mutex_locker_new (&self->lock);
+  g_mutex_lock (&self->lock);
+  received = self->received->pdata[index];
+  g_mutex_unlock (&self->lock);
 
-  return self->received->pdata[index];
+  return received;
 }
 
 char *

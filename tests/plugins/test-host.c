@@ -163,6 +163,26 @@ test_misuse (Fixture *f, gconstpointer data)
 }
 
 static void
+test_type_names (Fixture *f, gconstpointer data)
+{
+  g_autoptr (GError) bad_name = NULL;
+  g_autoptr (GError) bad_type = NULL;
+
+  mediator_behavior_type_register ("Two words", MEDIATOR_TYPE_RETRY, &bad_name);
+  g_assert_error (bad_name, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING);
+  mediator_behavior_type_register ("menu", G_TYPE_MENU, &bad_type);
+  g_assert_error (bad_type, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING);
+
+  g_assert_true (mediator_behavior_type_register ("c-suffix", MEDIATOR_TYPE_RETRY, NULL));
+  mediator_peas_host_add_search_path (f->host, SAMPLES_DIR);
+  assert_load_fails (f->host, "c_sample", NULL, "*already names*MediatorRetry*");
+  assert_reply (f->host, "wrapped", "x");
+
+  g_assert_true (mediator_behavior_type_unregister ("c-suffix"));
+  g_assert_false (mediator_behavior_type_unregister ("c-suffix"));
+}
+
+static void
 test_own_engine (Fixture *f, gconstpointer data)
 {
   g_autoptr (PeasEngine) engine = peas_engine_new ();
@@ -250,6 +270,7 @@ main (int argc, char **argv)
   ADD ("broken-plugin-names-the-cause", NULL, test_causes);
   ADD ("repaired-plugin-loads", NULL, test_repaired);
   ADD ("misuse-is-an-error", NULL, test_misuse);
+  ADD ("type-name-has-one-meaning", NULL, test_type_names);
   ADD ("application-can-bring-its-engine", NULL, test_own_engine);
 
   if (g_strv_contains ((const char *const *) argv, "js"))
