@@ -140,6 +140,73 @@ helper_count_allocated (void)
   return (double) (info.uordblks + info.hblkhd);
 }
 
+static GObject *
+new_watched (GWeakNotify notify, gpointer data)
+{
+  GObject *object = g_object_new (G_TYPE_OBJECT, NULL);
+
+  g_object_weak_ref (object, notify, data);
+
+  return object;
+}
+
+static void
+send_work (gpointer dispatcher, GObject *collected)
+{
+  mediator_dispatcher_send_async (dispatcher, "work", NULL, NULL, NULL, NULL);
+  g_object_unref (dispatcher);
+}
+
+/**
+ * helper_send_when_collected:
+ * @dispatcher: a dispatcher
+ *
+ * Returns: (transfer full): an object that sends `work` as it is collected
+ */
+GObject *
+helper_send_when_collected (MediatorDispatcher *dispatcher)
+{
+  return new_watched (send_work, g_object_ref (dispatcher));
+}
+
+static MediatorCall *put_off;
+
+static gboolean
+procrastinate (MediatorCall *call, gpointer data, GError **error)
+{
+  return g_set_object (&put_off, call);
+}
+
+/**
+ * helper_new_procrastinator:
+ *
+ * Returns: (transfer full): a handler that keeps its call for helper_hand_over_to_collector()
+ */
+MediatorHandler *
+helper_new_procrastinator (void)
+{
+  return MEDIATOR_HANDLER (
+      mediator_callback_new (NULL, MEDIATOR_RUN_ASYNC, procrastinate, NULL, NULL));
+}
+
+static void
+answer_at_last (gpointer call, GObject *collected)
+{
+  mediator_call_return_string (call, "collected");
+  g_object_unref (call);
+}
+
+/**
+ * helper_hand_over_to_collector:
+ *
+ * Returns: (transfer full): an object that answers the kept call as it is collected
+ */
+GObject *
+helper_hand_over_to_collector (void)
+{
+  return new_watched (answer_at_last, g_steal_pointer (&put_off));
+}
+
 static int n_markers;
 
 static void
@@ -156,12 +223,9 @@ forget_marker (gpointer data, GObject *marker)
 GObject *
 helper_new_marker (void)
 {
-  GObject *marker = g_object_new (G_TYPE_OBJECT, NULL);
-
   n_markers++;
-  g_object_weak_ref (marker, forget_marker, NULL);
 
-  return marker;
+  return new_watched (forget_marker, NULL);
 }
 
 int

@@ -22,8 +22,21 @@ js_suite_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
 js_counting_env = js_suite_env
 js_counting_env.set('GJS_DISABLE_JIT', '1')
 
+# For the test that makes GJS log a critical.
+js_lenient_env = js_counting_env
+js_lenient_env.set('G_DEBUG', '')
+
+js_envs = {
+  'collector': js_lenient_env,
+  'lifetime': js_counting_env,
+  'memory': js_counting_env,
+  'streams': js_counting_env,
+  'threads': js_counting_env,
+}
+
 js_tests = [
   'calls',
+  'collector',
   'conformance',
   'errors',
   'hooks',
@@ -46,7 +59,7 @@ foreach name : js_tests
     name + '.js',
     gjs,
     args: ['-m', files('test-@0@.js'.format(name))],
-    env: name in ['lifetime', 'memory', 'streams', 'threads'] ? js_counting_env : js_suite_env,
+    env: js_envs.get(name, js_suite_env),
     depends: [js_test_depends, js_helper_gir[1]],
     protocol: 'tap',
     suite: name == 'conformance' ? ['js', 'conformance'] : 'js',

@@ -148,6 +148,8 @@ const sender = Glue.Sender.new((/** @type {number} */ ticket, /** @type {number}
     } catch (error) {
         reject(error);
     }
+
+    return true;
 });
 
 /**

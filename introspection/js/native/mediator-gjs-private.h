@@ -16,4 +16,6 @@ const GValue *_mediator_gjs_fit (const GValue *value, GType type, GValue *storag
 
 GPtrArray *_mediator_gjs_visit_ref_runs (MediatorGjsVisit *self);
 
+void _mediator_gjs_retry_after_collection (GFunc func, gpointer data);
+
 G_END_DECLS

@@ -28,6 +28,8 @@ typedef struct
   int ticket;
   FinishFunc finish; /* of a send */
   GPtrArray *runs;   /* of a run of the rest */
+  MediatorOutcome *outcome;
+  gboolean retried;
 } Pending;
 
 G_DEFINE_FINAL_TYPE (MediatorGjsSender, mediator_gjs_sender, G_TYPE_OBJECT)
@@ -100,12 +102,37 @@ pending_new (MediatorGjsSender *self, int ticket, FinishFunc finish)
 }
 
 static void
+report (gpointer data, gpointer unused)
+{
+  Pending *pending = data;
+  MediatorGjsSender *self = pending->sender;
+
+  if (pending->runs != NULL)
+    g_ptr_array_add (pending->runs, mediator_outcome_copy (pending->outcome));
+
+  if (!self->func (pending->ticket, keep (self, pending->outcome), self->user_data)
+      && self->outcome != NULL && !pending->retried)
+    {
+      if (pending->runs != NULL)
+        g_ptr_array_remove_index (pending->runs, pending->runs->len - 1);
+      pending->outcome = g_steal_pointer (&self->outcome);
+      pending->retried = TRUE;
+      _mediator_gjs_retry_after_collection (report, pending);
+      return;
+    }
+
+  g_clear_pointer (&pending->runs, g_ptr_array_unref);
+  g_object_unref (self);
+  g_free (pending);
+}
+
+static void
 on_ended (GObject *source, GAsyncResult *result, gpointer data)
 {
-  g_autofree Pending *pending = data;
-  g_autoptr (MediatorGjsSender) self = pending->sender;
+  Pending *pending = data;
 
-  self->func (pending->ticket, keep (self, pending->finish (source, result)), self->user_data);
+  pending->outcome = pending->finish (source, result);
+  report (pending, NULL);
 }
 
 static const GValue *
@@ -260,12 +287,10 @@ mediator_gjs_sender_read (MediatorGjsSender *self,
 static gboolean
 on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer data, GError **error)
 {
-  g_autofree Pending *pending = data;
-  g_autoptr (MediatorGjsSender) self = pending->sender;
-  g_autoptr (GPtrArray) runs = pending->runs;
+  Pending *pending = data;
 
-  g_ptr_array_add (runs, mediator_outcome_copy (outcome));
-  self->func (pending->ticket, keep (self, mediator_outcome_copy (outcome)), self->user_data);
+  pending->outcome = mediator_outcome_copy (outcome);
+  report (pending, NULL);
 
   return TRUE;
 }

@@ -26,6 +26,12 @@ typedef struct
   GDestroyNotify destroy;
 } Step;
 
+typedef struct
+{
+  const Step *step;
+  MediatorCall *call;
+} Offer;
+
 /* The call whose step is being entered. */
 static _Thread_local MediatorCall *arriving;
 
@@ -69,17 +75,43 @@ mediator_gjs_visit_init (MediatorGjsVisit *self)
 {
 }
 
+/* Returns whether JavaScript has taken the call. */
 static gboolean
-enter_step (MediatorCall *call, gpointer data, GError **error)
+offer (const Step *step, MediatorCall *call, gboolean *succeeded)
 {
-  const Step *step = data;
-  gboolean called;
-
   arriving = call;
-  called = step->func (step->user_data);
-  arriving = NULL;
+  *succeeded = step->func (step->user_data);
 
-  return called;
+  return g_steal_pointer (&arriving) == NULL;
+}
+
+/* The step lives for as long as the call is unanswered. A call that it leaves is Crashed. */
+static void
+offer_again (gpointer data, gpointer unused)
+{
+  g_autofree Offer *missed = data;
+  g_autoptr (MediatorCall) call = missed->call;
+  gboolean succeeded;
+
+  if (mediator_call_is_cancelled (call))
+    mediator_call_return_error (
+        call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
+  else
+    offer (missed->step, call, &succeeded);
+}
+
+static gboolean
+enter_step (MediatorCall *call, gpointer step, GError **error)
+{
+  gboolean succeeded;
+
+  if (offer (step, call, &succeeded) || mediator_call_is_blocking (call))
+    return succeeded;
+
+  _mediator_gjs_retry_after_collection (
+      offer_again, g_memdup2 (&(Offer){ step, g_object_ref (call) }, sizeof (Offer)));
+
+  return TRUE;
 }
 
 static void

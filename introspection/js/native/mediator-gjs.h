@@ -37,8 +37,10 @@ typedef enum
  * @user_data: (closure): the data given with this function
  *
  * Hears that an async send has ended.
+ *
+ * Returns: %TRUE; GJS gives %FALSE when it cannot call the function
  */
-typedef void (*MediatorGjsEndFunc) (int ticket, MediatorGjsEnding ending, gpointer user_data);
+typedef gboolean (*MediatorGjsEndFunc) (int ticket, MediatorGjsEnding ending, gpointer user_data);
 
 #define MEDIATOR_GJS_TYPE_SENDER (mediator_gjs_sender_get_type ())
 

@@ -1,4 +1,5 @@
 gjs_native_sources = files(
+  'mediator-gjs-collector.c',
   'mediator-gjs-observer.c',
   'mediator-gjs-sender.c',
   'mediator-gjs-value.c',
