@@ -124,5 +124,12 @@ for (const [size, payload] of Object.entries({small: SMALL, large: LARGE})) {
     workloads[`gjs-stream-item-${size}`] = streams(payload);
 }
 
+// This thread's processor time, which a busy machine does not inflate. Sleeping brings it up to date.
+function nanoseconds() {
+    GLib.usleep(1);
+
+    return parseInt(new TextDecoder().decode(GLib.file_get_contents('/proc/thread-self/schedstat')[1]));
+}
+
 // Each pays for its own garbage, which would otherwise slow the next one down.
-print(await measure(workloads, {calls: 2000, nanoseconds: () => 1000 * GLib.get_monotonic_time(), collect: System.gc}));
+print(await measure(workloads, {calls: 2000, nanoseconds, collect: System.gc}));
