@@ -5,6 +5,12 @@ endif
 
 cairo_dep = dependency('cairo', required: get_option('cairo'))
 
+script_dep = declare_dependency(
+  sources: files('script.c'),
+  include_directories: include_directories('.'),
+  dependencies: [policy_dep, json_dep],
+)
+
 policy_tool = executable(
   'mediator-policy',
   'explain.c',
@@ -12,7 +18,6 @@ policy_tool = executable(
   cairo_dep.found() ? 'plot.c' : 'plot-none.c',
   'replay.c',
   'scenario.c',
-  'script.c',
   'simulate.c',
   'simulation.c',
   'stage.c',
@@ -22,7 +27,7 @@ policy_tool = executable(
     '-DVERSION="@0@"'.format(meson.project_version()),
     mediator_peas_dep.found() ? '-DHAVE_PEAS' : [],
   ],
-  dependencies: [policy_dep, json_dep, cairo_dep, mediator_peas_dep],
+  dependencies: [script_dep, cairo_dep, mediator_peas_dep],
   install: true,
   # So that it runs from any prefix, also one that has been moved.
   install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN/..' / get_option('libdir'),
