@@ -125,7 +125,8 @@ answer (SoupServer *soup,
 {
   g_auto (GStrv) script = g_strsplit (path + 1, ",", -1);
   guint number = note_request (self, message);
-  const char *step = script[MIN (number, g_strv_length (script) - 1)];
+  g_auto (GStrv) turns = g_strsplit (script[MIN (number, g_strv_length (script) - 1)], "+", -1);
+  const char *step = turns[number % g_strv_length (turns)];
   const SoupMessageBody *request = soup_server_message_get_request_body (message);
   SoupMessageBody *response = soup_server_message_get_response_body (message);
 

@@ -4,7 +4,8 @@
 
 /* A SoupServer on a loopback port and a thread of its own, which follows the
  * script in each request's path. In `/503,cut,200` the server's first request gets
- * a 503, the second half a response, and all others a 200.
+ * a 503, the second half a response, and all others a 200. Steps joined
+ * by `+` take turns without end.
  *
  *   a number  that status, and as the body the request's or else "hello"
  *   big       a 200 with a megabyte in chunks, so with no length announced
