@@ -102,7 +102,7 @@ mediator_behavior_type_register (const char *name, GType type, GError **error)
  * mediator_behavior_type_unregister:
  * @name: the name of a behavior type
  *
- * Undoes one [func@Mediator.behavior_type_register]. Behaviors that were made
+ * Undoes one [func@Mediator.Behavior.type_register]. Behaviors that were made
  * from the type go on working.
  *
  * Returns: %FALSE if @name was not registered
@@ -127,7 +127,7 @@ mediator_behavior_type_unregister (const char *name)
  * mediator_behavior_type_lookup:
  * @name: a name
  *
- * Finds a type that was given to [func@Mediator.behavior_type_register].
+ * Finds a type that was given to [func@Mediator.Behavior.type_register].
  *
  * Returns: the type, or %G_TYPE_INVALID
  */

@@ -15,7 +15,7 @@ G_BEGIN_DECLS
 
 /**
  * MediatorError:
- * @MEDIATOR_ERROR_REFUSED: a behavior said no; [func@Mediator.error_get_reason] tells why
+ * @MEDIATOR_ERROR_REFUSED: a behavior said no; [func@Mediator.Error.get_reason] tells why
  * @MEDIATOR_ERROR_UNHANDLED: the kind has no handler
  * @MEDIATOR_ERROR_MISMATCHED: a request or response has the wrong type
  * @MEDIATOR_ERROR_INVALID: validation failed

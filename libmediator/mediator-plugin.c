@@ -216,7 +216,7 @@ mediator_plugin_context_get_settings (MediatorPluginContext *self)
  * @type: a class that implements [iface@Mediator.Behavior]
  * @error: return location for an error
  *
- * Does [func@Mediator.behavior_type_register], for as long as the plugin is active.
+ * Does [func@Mediator.Behavior.type_register], for as long as the plugin is active.
  *
  * Returns: %TRUE if @name now means @type
  */

@@ -25,7 +25,13 @@ TARGETS = {
     "python-full": 0.5,
     "gjs-full": 1,
 }
-BESIDE = {"parked-idle": "empty-loop", "python-full": "tenacity", "gjs-full": "gjs-gio"}
+BESIDE = {
+    "parked-idle": "empty-loop",
+    "python-full": "tenacity",
+    "gjs-full": "gjs-gio",
+    "http": "libsoup",
+    "http-async": "libsoup-async",
+}
 PARKED_BYTES = 1250
 
 
