@@ -25,7 +25,7 @@ policy_draft_new (const char *name, GType type, MediatorBehavior *model)
   *self = (PolicyDraft){
     .name = g_strdup (name),
     .klass = g_type_class_ref (type),
-    .model = model,
+    .model = model != NULL ? g_object_ref (model) : NULL,
     .texts = g_hash_table_new (NULL, NULL),
     .names = g_ptr_array_new (),
     .values = g_array_new (FALSE, TRUE, sizeof (GValue)),
@@ -43,6 +43,7 @@ policy_draft_free (PolicyDraft *self)
   g_array_unref (self->values);
   g_ptr_array_unref (self->names);
   g_hash_table_unref (self->texts);
+  g_clear_object (&self->model);
   g_type_class_unref (self->klass);
   g_free (self->name);
   g_free (self);

@@ -156,15 +156,15 @@ list_preset (Reader *self, MediatorPipeline *preset)
                                        G_OBJECT_TYPE (models[i]), models[i]));
 }
 
-/* Returns the preset, which the drafts refer to. */
-static MediatorPipeline *
+static void
 read_strategies (Reader *self)
 {
   const PolicyGroup *group = self->policy->group;
   const PolicyEntry *list = policy_group_lookup (group, "strategies");
   const PolicyEntry *named = policy_group_lookup (group, "preset");
   GError *error = NULL;
-  MediatorPipeline *preset = named != NULL ? policy_find_preset (named->value, &error) : NULL;
+  g_autoptr (MediatorPipeline) preset =
+      named != NULL ? policy_find_preset (named->value, &error) : NULL;
 
   if (error != NULL)
     policy_report_take (self->report, &named->place, &error);
@@ -178,8 +178,6 @@ read_strategies (Reader *self)
 
   if (list == NULL && named == NULL)
     policy_report_add (self->report, &group->place, "has neither “strategies” nor “preset”");
-
-  return preset;
 }
 
 static char *
@@ -310,14 +308,13 @@ read_policy (Reader *self, const PolicyGroup *group)
   g_autoptr (GPtrArray) drafts =
       g_ptr_array_new_with_free_func ((GDestroyNotify) policy_draft_free);
   g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (MediatorPipeline) preset = NULL;
 
   self->policy = policy_set_add (self->set, group);
   self->drafts = drafts;
   self->unknown = unknown;
 
   read_kinds (self);
-  preset = read_strategies (self);
+  read_strategies (self);
 
   self->n_layers += drafts->len;
   if (self->n_layers > POLICY_MAX_LAYERS)

@@ -22,6 +22,9 @@ if json_dep.found()
   policy_test_args += cairo_dep.found() ? '-DHAVE_CAIRO' : []
 endif
 
+policy_test_env = test_env
+policy_test_env.append('LSAN_OPTIONS', 'suppressions=' + meson.current_source_dir() / 'lsan.supp', 'print_suppressions=0')
+
 foreach name, needs : policy_tests
   test(
     name,
@@ -32,7 +35,7 @@ foreach name, needs : policy_tests
       dependencies: policy_test_deps,
     ),
     depends: needs,
-    env: test_env,
+    env: policy_test_env,
     protocol: 'tap',
     suite: 'policy',
     timeout: 240,

@@ -2,10 +2,11 @@
 
 import GLib from 'gi://GLib';
 import MediatorPeas from 'gi://MediatorPeas?version=1.0';
+import System from 'system';
 
 import Mediator from '../js/mediator.js';
 
-const [folder, path] = ARGV;
+const [folder, path] = System.programArgs;
 
 const dispatcher = new Mediator.Dispatcher();
 dispatcher.handle('prices.get', () => 3);

@@ -99,9 +99,11 @@ tool_inspect (const char *path, GError **error)
 const Policy *
 tool_choose_policy (const PolicySet *set, const char *name, GError **error)
 {
-  const Policy *policy = name != NULL ? policy_set_lookup (set, name) : set->policies->pdata[0];
+  const Policy *policy = policy_set_lookup (set, name);
   g_autofree const char **names = NULL;
 
+  if (name == NULL)
+    return set->policies->pdata[0];
   if (policy != NULL)
     return policy;
 

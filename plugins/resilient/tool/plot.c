@@ -70,7 +70,7 @@ sample (Plot *self, guint run)
 {
   const Timeline *timeline = &self->simulations[run].timeline;
   guint merged = (timeline->n_slices + MAX_POINTS - 1) / MAX_POINTS;
-  g_autofree Slice *sum = g_new (Slice, 1);
+  Slice sum;
 
   self->n_points = (timeline->n_slices + merged - 1) / merged;
   for (guint i = 0; i < self->n_points; i++)
@@ -79,16 +79,16 @@ sample (Plot *self, guint run)
       double start = (double) (first * timeline->width), end = (double) (last * timeline->width);
       double p99;
 
-      timeline_sum (timeline, first, last, sum);
+      timeline_sum (timeline, first, last, &sum);
       end = MIN (end, (double) self->scenario->duration);
-      p99 = slice_get_quantile (sum, 0.99);
+      p99 = slice_get_quantile (&sum, 0.99);
 
       self->times[i] = (start + end) / 2;
       self->panels[PANEL_ANSWERED].values[run][i] =
-          sum->requests > 0 ? 100.0 * (double) sum->answered / (double) sum->requests : NAN;
+          sum.requests > 0 ? 100.0 * (double) sum.answered / (double) sum.requests : NAN;
       self->panels[PANEL_LATENCY].values[run][i] = log10 (p99 < 1000 ? 1000 : p99);
       self->panels[PANEL_LOAD].values[run][i] =
-          (double) sum->calls * G_TIME_SPAN_SECOND / (end - start);
+          (double) sum.calls * G_TIME_SPAN_SECOND / (end - start);
     }
 }
 
@@ -306,10 +306,9 @@ static void
 draw_time_axis (const Plot *self)
 {
   double duration = (double) self->scenario->duration;
-  double unit = duration > 5 * G_TIME_SPAN_HOUR     ? G_TIME_SPAN_HOUR
-                : duration > 5 * G_TIME_SPAN_MINUTE ? G_TIME_SPAN_MINUTE
-                                                    : G_TIME_SPAN_SECOND;
-  const char *name = unit == G_TIME_SPAN_HOUR ? "h" : unit == G_TIME_SPAN_MINUTE ? "min" : "s";
+  guint scale = duration > 5 * G_TIME_SPAN_HOUR ? 2 : duration > 5 * G_TIME_SPAN_MINUTE ? 1 : 0;
+  const char *name = ((const char *const[]){ "s", "min", "h" })[scale];
+  double unit = G_TIME_SPAN_SECOND * pow (60, scale);
   double step = round_up (duration / unit / 10);
   double y = self->panels[N_PANELS - 1].top + PANEL_HEIGHT;
 

@@ -82,7 +82,8 @@ pending_end (Pending *self, Gives gives)
 {
   GValue value = G_VALUE_INIT;
 
-  g_clear_signal_handler (&self->cancel_id, self->cancellable);
+  if (self->cancel_id != 0)
+    g_signal_handler_disconnect (self->cancellable, self->cancel_id);
 
   if (gives == GIVES_OK)
     {
