@@ -16,6 +16,7 @@ struct _MediatorFanout
   GObject parent_instance;
 
   GPtrArray *routes;
+  MediatorRoute *relay; /* a quicker way to run them, if there is one */
   MediatorPublishMode mode;
   guint limit;
   gboolean typed;
@@ -30,5 +31,8 @@ void _mediator_fanout_seal (MediatorRoute *route,
                             MediatorPublishMode mode,
                             guint limit);
 MediatorFanout *_mediator_fanout_of (const MediatorRoute *route);
+MediatorRoute *_mediator_relay_new (const MediatorRoute *outer, GPtrArray *routes);
+MediatorAction
+_mediator_relay_take_frame (MediatorRoute *relay, MediatorFrame *frame, MediatorOutcome *outcome);
 
 G_END_DECLS

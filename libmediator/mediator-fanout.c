@@ -159,6 +159,9 @@ fanout_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
       || (G_UNLIKELY (self->typed) && !check_event (frame, &outcome->error)))
     return MEDIATOR_ACTION_ANSWER;
 
+  if (G_LIKELY (self->relay != NULL && frame->items == NULL))
+    return _mediator_relay_take_frame (self->relay, frame, outcome);
+
   return fanout_go_on (data, frame, scratch, outcome);
 }
 
@@ -229,6 +232,7 @@ static void
 mediator_fanout_finalize (GObject *object)
 {
   g_ptr_array_unref (MEDIATOR_FANOUT (object)->routes);
+  g_clear_pointer (&MEDIATOR_FANOUT (object)->relay, mediator_route_unref);
 
   G_OBJECT_CLASS (_mediator_fanout_parent_class)->finalize (object);
 }
@@ -242,6 +246,14 @@ _mediator_fanout_class_init (MediatorFanoutClass *klass)
 static void
 _mediator_fanout_init (MediatorFanout *self)
 {
+}
+
+static void
+make_room (MediatorRoute *route, const MediatorRoute *branch)
+{
+  const MediatorStep *first = _mediator_route_first (branch);
+
+  route->spare_room = MAX (route->spare_room, first->size + first->room);
 }
 
 /* Ends @route with a step that runs @routes, which it takes over. */
@@ -258,12 +270,13 @@ _mediator_fanout_seal (MediatorRoute *route,
   self->limit = limit;
   self->typed = _mediator_kind_is_typed (route->kind);
 
-  for (guint i = 0; i < routes->len; i++)
-    {
-      const MediatorStep *first = _mediator_route_first (routes->pdata[i]);
+  if (mode == MEDIATOR_PUBLISH_SEQUENTIAL && routes->len > 1)
+    self->relay = _mediator_relay_new (route, routes);
+  if (self->relay != NULL)
+    make_room (route, self->relay);
 
-      route->spare_room = MAX (route->spare_room, first->size + first->room);
-    }
+  for (guint i = 0; i < routes->len; i++)
+    make_room (route, routes->pdata[i]);
 
   _mediator_route_seal_with (route, &fanout_step, self);
 }

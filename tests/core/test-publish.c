@@ -185,6 +185,56 @@ test_cancel (Scene *scene)
 }
 
 static void
+test_cancel_sequence (Scene *scene)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+
+  REGISTER (scene, subscribe, "e", scene_func (scene, cancel_and_succeed, cancellable));
+  REGISTER (scene, subscribe, "e", ACTOR (scene, "b"));
+
+  assert_failure (scene_publish_full (scene, "e", NULL, NULL, cancellable), G_IO_ERROR,
+                  G_IO_ERROR_CANCELLED, "*");
+  assert_log (scene, "");
+}
+
+static void
+test_timeout_mid_sequence (Scene *scene)
+{
+  REGISTER (scene, add_behavior_full, "e", scene_keep (scene, mediator_timeout_new (35)), 0,
+            MEDIATOR_WRAPS_PUBLISH);
+  subscribe_three (scene, 0);
+
+  assert_failure (scene_publish (scene, "e"), MEDIATOR_REJECTION, MEDIATOR_REJECTION_TIMEOUT, "*");
+  mediator_dispatcher_close (scene->dispatcher, MEDIATOR_CLOSE_DRAIN);
+  scene_settle (scene);
+  g_assert_true (mediator_dispatcher_wait_closed (scene->dispatcher, NULL, NULL));
+  assert_log (scene, "a a. b b.");
+}
+
+static gboolean
+commit_first_attempt (MediatorCall *call, gpointer scene, GError **error)
+{
+  g_assert_cmpuint (mediator_call_get_attempt (call), ==, 1);
+  scene_note (scene, "commit");
+  mediator_call_commit (call);
+
+  return mediator_call_return_string (call, "dropped");
+}
+
+static void
+test_own_attempts (Scene *scene)
+{
+  const MediatorRunFlags flags[] = { MEDIATOR_RUN_INLINE, MEDIATOR_RUN_THREAD_POOL,
+                                     MEDIATOR_RUN_INLINE };
+
+  for (guint i = 0; i < G_N_ELEMENTS (flags); i++)
+    REGISTER (scene, subscribe_func, "e", flags[i], commit_first_attempt, scene, NULL);
+
+  assert_void (scene_publish (scene, "e"));
+  assert_log (scene, "commit commit commit");
+}
+
+static void
 test_typed (Scene *scene)
 {
   REGISTER (scene, declare,
@@ -264,6 +314,9 @@ main (int argc, char **argv)
   add_scene ("/publish/only-the-failed-one-is-retried", test_retry_one);
   add_scene ("/publish/lineage-runs-each-once", test_lineage);
   add_scene ("/publish/cancelling-starts-no-more", test_cancel);
+  add_scene ("/publish/cancelling-ends-a-sequence", test_cancel_sequence);
+  add_scene ("/publish/timeout-ends-a-sequence", test_timeout_mid_sequence);
+  add_scene ("/publish/each-has-its-own-attempts", test_own_attempts);
   add_scene ("/publish/declared-type-is-checked", test_typed);
   add_scene ("/publish/pool-subscribers-overlap", test_pool_overlaps);
   add_scene_once ("/publish/unheard-names-are-heard-later", test_many_names);
