@@ -27,7 +27,7 @@ foreach source : run_command('sh', '-c', 'ls core/test-*.c behaviors/test-*.c ||
   )
 endforeach
 
-foreach folder : ['plugins', 'policy', 'logging', 'soup', 'redis', 'otlp', 'simulation', 'stress', 'fuzz', 'soak', 'conformance', 'python', 'js', 'vala', 'install', 'benchmarks']
+foreach folder : ['plugins', 'policy', 'logging', 'soup', 'redis', 'otlp', 'simulation', 'stress', 'fuzz', 'soak', 'limits', 'conformance', 'python', 'js', 'vala', 'install', 'benchmarks']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -44,19 +44,20 @@ policy_text_fold (const char *text)
 GStrv
 policy_text_split (const char *text)
 {
-  GStrv items = g_strsplit_set (text, ",;", -1);
-  guint n = 0;
+  g_autoptr (GStrvBuilder) items = g_strv_builder_new ();
 
-  for (guint i = 0; items[i] != NULL; i++)
+  /* g_strsplit_set() would first allocate each of the empty ones. */
+  while (*(text += strspn (text, ",;")) != '\0')
     {
-      if (*policy_text_strip (items[i]) != '\0')
-        items[n++] = items[i];
-      else
-        g_free (items[i]);
-    }
-  items[n] = NULL;
+      gsize length = strcspn (text, ",;");
+      g_autofree char *item = policy_text_strip (g_strndup (text, length));
 
-  return items;
+      if (*item != '\0')
+        g_strv_builder_add (items, item);
+      text += length;
+    }
+
+  return g_strv_builder_end (items);
 }
 
 /* Returns what follows @word and a space at the start of @text, or %NULL. */
