@@ -115,7 +115,7 @@ mediator_recorder_new (void)
  *
  * Gets one span for each send or execution, nested ones included.
  *
- * Returns: (transfer full) (element-type MediatorSpan): the spans, in the order that they ended
+ * Returns: (transfer container) (element-type MediatorSpan): the spans, in the order that they ended
  */
 GPtrArray *
 mediator_recorder_dup_spans (MediatorRecorder *self)
@@ -132,7 +132,7 @@ mediator_recorder_dup_spans (MediatorRecorder *self)
  *
  * Gets the attempts of a send, or the sends that were nested in an attempt.
  *
- * Returns: (transfer full) (element-type MediatorSpan): the spans, in the order that they ended
+ * Returns: (transfer container) (element-type MediatorSpan): the spans, in the order that they ended
  */
 GPtrArray *
 mediator_recorder_dup_children (MediatorRecorder *self, MediatorSpan *parent)
