@@ -39,17 +39,18 @@ static Gate *
 admit_nested (MediatorDispatcher *self, const MediatorOptions *options)
 {
   MediatorCall *parent = options != NULL ? options->parent : NULL;
-  g_autoptr (GMutexLocker) locker = NULL;
+  Gate *gate = NULL;
 
   if (parent == NULL || g_atomic_int_get (&self->gate->aborted)
       || g_cancellable_is_cancelled (self->gate->emptied))
     return NULL;
 
-  locker = g_mutex_locker_new (&parent->lock);
+  g_mutex_lock (&parent->lock);
+  if (parent->frame != NULL && parent->frame->send->route->gate == self->gate)
+    gate = _mediator_gate_enter (self->gate);
+  g_mutex_unlock (&parent->lock);
 
-  return parent->frame != NULL && parent->frame->send->route->gate == self->gate
-             ? _mediator_gate_enter (self->gate)
-             : NULL;
+  return gate;
 }
 
 static gboolean

@@ -364,7 +364,7 @@ mediator_dispatcher_publish_object (MediatorDispatcher *self,
  * @callback: (nullable): called on the thread-default main context, never before this returns
  * @user_data: data for @callback
  *
- * Publishes an object. Finish with [method@Mediator.Dispatcher.publish_finish].
+ * Publishes an object.
  */
 void
 mediator_dispatcher_publish_object_async (MediatorDispatcher *self,
@@ -379,6 +379,24 @@ mediator_dispatcher_publish_object_async (MediatorDispatcher *self,
 
   value = _mediator_borrow_object (event);
   mediator_dispatcher_publish_async (self, NULL, &value, cancellable, callback, user_data);
+}
+
+/**
+ * mediator_dispatcher_publish_object_finish:
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ * @error: return location for an error
+ *
+ * Finishes publishing an object.
+ *
+ * Returns: %TRUE on success
+ */
+gboolean
+mediator_dispatcher_publish_object_finish (MediatorDispatcher *self,
+                                           GAsyncResult *result,
+                                           GError **error)
+{
+  return mediator_dispatcher_publish_finish (self, result, error);
 }
 
 /**
@@ -415,7 +433,7 @@ mediator_dispatcher_publish_variant (MediatorDispatcher *self,
  * @callback: (nullable): called on the thread-default main context, never before this returns
  * @user_data: data for @callback
  *
- * Publishes a variant. Finish with [method@Mediator.Dispatcher.publish_finish].
+ * Publishes a variant.
  */
 void
 mediator_dispatcher_publish_variant_async (MediatorDispatcher *self,
@@ -429,4 +447,22 @@ mediator_dispatcher_publish_variant_async (MediatorDispatcher *self,
   GValue value = _mediator_borrow_variant (owned);
 
   mediator_dispatcher_publish_async (self, kind, &value, cancellable, callback, user_data);
+}
+
+/**
+ * mediator_dispatcher_publish_variant_finish:
+ * @self: a dispatcher
+ * @result: the result given to the callback
+ * @error: return location for an error
+ *
+ * Finishes publishing a variant.
+ *
+ * Returns: %TRUE on success
+ */
+gboolean
+mediator_dispatcher_publish_variant_finish (MediatorDispatcher *self,
+                                            GAsyncResult *result,
+                                            GError **error)
+{
+  return mediator_dispatcher_publish_finish (self, result, error);
 }

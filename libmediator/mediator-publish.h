@@ -112,6 +112,10 @@ void mediator_dispatcher_publish_object_async (MediatorDispatcher *self,
                                                GAsyncReadyCallback callback,
                                                gpointer user_data);
 MEDIATOR_API
+gboolean mediator_dispatcher_publish_object_finish (MediatorDispatcher *self,
+                                                    GAsyncResult *result,
+                                                    GError **error);
+MEDIATOR_API
 gboolean mediator_dispatcher_publish_variant (MediatorDispatcher *self,
                                               const char *kind,
                                               GVariant *event,
@@ -124,6 +128,10 @@ void mediator_dispatcher_publish_variant_async (MediatorDispatcher *self,
                                                 GCancellable *cancellable,
                                                 GAsyncReadyCallback callback,
                                                 gpointer user_data);
+MEDIATOR_API
+gboolean mediator_dispatcher_publish_variant_finish (MediatorDispatcher *self,
+                                                     GAsyncResult *result,
+                                                     GError **error);
 
 MEDIATOR_API
 void

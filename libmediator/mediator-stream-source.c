@@ -83,7 +83,7 @@ static void
 run_closer (const Source *self)
 {
   Target target = _mediator_target_for_handler (self->closer);
-  gboolean waits = target.flags & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL);
+  gboolean waits = (target.flags & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL)) != 0;
 
   if (target.context != NULL
       && (waits || self->dropped || !_mediator_context_is_here (target.context, target.thread)))

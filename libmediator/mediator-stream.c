@@ -317,11 +317,13 @@ mediator_stream_close (MediatorStream *self)
 gboolean
 mediator_stream_is_closed (MediatorStream *self)
 {
-  g_autoptr (GMutexLocker) locker = NULL;
+  gboolean closed;
 
   g_return_val_if_fail (MEDIATOR_IS_STREAM (self), TRUE);
 
-  locker = g_mutex_locker_new (&self->lock);
+  g_mutex_lock (&self->lock);
+  closed = self->closed;
+  g_mutex_unlock (&self->lock);
 
-  return self->closed;
+  return closed;
 }

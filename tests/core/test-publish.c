@@ -290,6 +290,29 @@ test_many_names (Scene *scene)
 }
 
 static void
+test_typed_forms (Scene *scene)
+{
+  g_autoptr (GCancellable) event = g_cancellable_new ();
+  g_autoptr (GAsyncResult) of_object = NULL;
+  g_autoptr (GAsyncResult) of_variant = NULL;
+  g_autoptr (GError) error = NULL;
+
+  REGISTER (scene, subscribe, "GCancellable", ACTOR (scene, "object"));
+  REGISTER (scene, subscribe, "e", ACTOR (scene, "variant", .fails = 1));
+  mediator_dispatcher_publish_object_async (scene->dispatcher, event, NULL, keep_result,
+                                            &of_object);
+  mediator_dispatcher_publish_variant_async (scene->dispatcher, "e", g_variant_new_int32 (1), NULL,
+                                             keep_result, &of_variant);
+  scene_settle (scene);
+
+  g_assert_true (mediator_dispatcher_publish_object_finish (scene->dispatcher, of_object, NULL));
+  g_assert_false (
+      mediator_dispatcher_publish_variant_finish (scene->dispatcher, of_variant, &error));
+  g_assert_error (error, ACTOR_ERROR, 1);
+  assert_log (scene, "object variant");
+}
+
+static void
 test_closed (Scene *scene)
 {
   REGISTER (scene, subscribe, "e", ACTOR (scene, "a"));
@@ -320,6 +343,7 @@ main (int argc, char **argv)
   add_scene ("/publish/declared-type-is-checked", test_typed);
   add_scene ("/publish/pool-subscribers-overlap", test_pool_overlaps);
   add_scene_once ("/publish/unheard-names-are-heard-later", test_many_names);
+  add_scene_once ("/publish/objects-and-variants-need-no-gvalue", test_typed_forms);
   add_scene ("/publish/closed-dispatcher-refuses", test_closed);
 
   return g_test_run ();
