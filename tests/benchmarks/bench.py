@@ -200,6 +200,7 @@ def make_workloads():
         "python-full": sending(add_one),
         "tenacity": repeating(retrying(add_one)),
         "python-decorator": repeating(full()(add_one)),
+        "python-options": repeating(lambda number: plain.send("work", number, timeout_ms=1000)),
         "python-dataclass": repeating(lambda number: by_class.send(Order(number))),
         **{f"python-{name}": echoing(payload) for name, payload in PAYLOADS.items()},
         "python-fail-twice": sending(fail_twice, backoff="none"),

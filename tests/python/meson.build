@@ -12,6 +12,7 @@ python_tests = [
   'registry',
   'settings',
   'streams',
+  'telemetry',
   'threads',
   'validation',
   'values',
@@ -32,3 +33,24 @@ foreach name : python_tests
     timeout: 300,
   )
 endforeach
+
+xvfb_run = find_program('xvfb-run', required: false)
+has_gtk = run_command(python, '-c', 'import gi; gi.require_version("Gtk", "4.0")', check: false).returncode() == 0
+
+if xvfb_run.found() and has_gtk
+  # GTK warns about much that a bare display lacks.
+  test(
+    'gtk.py',
+    xvfb_run,
+    args: [
+      ['--auto-servernum', 'env', 'G_DEBUG=fatal-criticals', 'GDK_BACKEND=x11', 'GSK_RENDERER=cairo', 'GTK_A11Y=none'],
+      ['DBUS_SESSION_BUS_ADDRESS=disabled:', 'GSETTINGS_BACKEND=memory'],
+      [python.full_path(), '-m', 'unittest', '--verbose', 'test_gtk'],
+    ],
+    workdir: meson.current_source_dir(),
+    env: python_test_env,
+    depends: python_test_depends,
+    suite: 'python',
+    timeout: 300,
+  )
+endif

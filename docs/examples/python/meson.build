@@ -2,7 +2,7 @@ if not is_variable('python_test_env')
   subdir_done()
 endif
 
-foreach example : ['quickstart']
+foreach example : ['quickstart', 'guide']
   test(
     example + '.py',
     python,

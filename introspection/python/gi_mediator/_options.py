@@ -2,11 +2,9 @@
 
 """What goes with a send besides its request."""
 
-import contextvars
 import datetime
 import math
 import sys
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,9 +15,8 @@ from ._typelib import Raw
 
 Duration = float | datetime.timedelta
 
-# The extension reads this one.
-_SENDER_ITEM = "python.sender"
 _SPAN_ITEM = "python.span"
+_TRACE_MODULE = "opentelemetry.trace"
 
 _steps_leave_thread = False
 
@@ -37,12 +34,13 @@ def to_milliseconds(duration: Duration) -> int:
     return int(math.ceil(min(duration, Raw.UNLIMITED)))
 
 
-def _nest_under_current_span(options: Any, parent: Any) -> None:
-    get_span = getattr(sys.modules.get("opentelemetry.trace"), "get_current_span", None)
+def _find_current_span() -> Any:
+    get_span = getattr(sys.modules.get(_TRACE_MODULE), "get_current_span", None)
     span = get_span().get_span_context() if get_span else None
-    if span is None or not span.is_valid:
-        return
+    return span if span is not None and span.is_valid else None
 
+
+def _nest_under(span: Any, options: Any, parent: Any) -> None:
     traceparent = f"00-{span.trace_id:032x}-{span.span_id:016x}-{span.trace_flags:02x}"
 
     # A parent call is nearer than the span that was current when its own send began.
@@ -64,10 +62,8 @@ def make_options(
     limit: int = 0,
 ) -> Any:
     """Give the Mediator.Options for a send's keyword arguments."""
-    options = Raw.Options.new()
-    sender = contextvars.copy_context(), threading.get_ident() if blocking else 0
+    options = native.new_options(blocking)
 
-    options.set_item(_SENDER_ITEM, native.pack(sender))
     if timeout_ms is not None and timeout_ms != math.inf:
         options.set_timeout_ms(max(to_milliseconds(timeout_ms), 0))
     if key is not None:
@@ -81,14 +77,15 @@ def make_options(
         options.set_parent(parent)
     if mode is not None:
         options.set_publish_mode(*publish_mode(mode, limit))
-    _nest_under_current_span(options, parent)
+    if (span := _find_current_span()) is not None:
+        _nest_under(span, options, parent)
 
     return options
 
 
 def blocking_options(keywords: dict[str, Any]) -> Any:
     """Give the options of a blocking send, which most often needs none."""
-    if keywords or _steps_leave_thread or "opentelemetry.trace" in sys.modules:
+    if keywords or _steps_leave_thread or (_TRACE_MODULE in sys.modules and _find_current_span()):
         return make_options(True, **keywords)
     return None
 

@@ -6,7 +6,7 @@
 
 #include "mediator-python-private.h"
 
-/* The item in which _options.py sends the sender's context variables and thread. */
+/* The item that has the sender's context variables, and its thread if that blocks. */
 #define SENDER_ITEM "python.sender"
 
 typedef struct
@@ -37,6 +37,25 @@ step_free (gpointer data)
   mediator_python_release (step->defer);
   mediator_python_release (step->fail);
   g_free (step);
+}
+
+/* Gives options that take the sender's context variables along. */
+static PyObject *
+new_options (PyObject *module, PyObject *blocking)
+{
+  g_autoptr (PyObject) sender = Py_BuildValue (
+      "Nk", PyContext_CopyCurrent (), blocking == Py_True ? PyThread_get_thread_ident () : 0);
+  g_auto (GValue) item = G_VALUE_INIT;
+  MediatorOptions *options;
+
+  if (sender == NULL)
+    return NULL;
+
+  mediator_python_pack (sender, G_TYPE_NONE, &item);
+  options = mediator_options_new ();
+  mediator_options_set_item (options, SENDER_ITEM, &item);
+
+  return pyg_boxed_new (MEDIATOR_TYPE_OPTIONS, options, FALSE, TRUE);
 }
 
 /* The context to run in, or %NULL if the thread's own is the sender's. */
@@ -243,6 +262,7 @@ replace_request (PyObject *module, PyObject *args)
 }
 
 PyMethodDef mediator_python_step_functions[] = {
+  { "new_options", new_options, METH_O },
   { "callback", callback, METH_VARARGS },
   { "answer", answer, METH_VARARGS },
   { "replace_request", replace_request, METH_VARARGS },
