@@ -50,23 +50,28 @@ library_link_args = cc.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,-Bsy
 
 plugin_dir = get_option('libdir') / 'mediator-' + api_version / 'plugins'
 
-foreach folder : ['libmediator', 'behaviors', 'behaviors/soup', 'plugins/host', 'plugins/resilient', 'plugins/logging', 'plugins/redis', 'plugins/otlp', 'introspection', 'introspection/peas', 'introspection/soup', 'introspection/python', 'introspection/js', 'introspection/vala']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('libmediator')
+subdir('behaviors')
+subdir('behaviors/soup')
+subdir('plugins')
+subdir('introspection')
 
 if get_option('tests')
   subdir('tests')
-  foreach folder : ['docs/examples/c', 'docs/examples/python', 'docs/examples/js', 'docs/examples/vala', 'docs/examples/http', 'docs/examples/plugins', 'docs/examples/policies']
-    if fs.exists(folder / 'meson.build')
-      subdir(folder)
-    endif
-  endforeach
 endif
 
-subdir('docs/examples/demo')
+subdir('docs/examples')
+subdir('docs')
 
-if get_option('docs').enabled()
-  subdir('docs')
-endif
+summary(
+  {
+    'Plugin host': mediator_peas_dep.found(),
+    'mediator-policy': is_variable('policy_tool'),
+    'HTTP': mediator_soup_dep.found(),
+    'Redis': is_variable('redis_plugin'),
+    'OTLP': is_variable('otlp_plugin'),
+    'Typelibs': is_variable('mediator_gir'),
+    'Python': is_variable('python_extension'),
+  },
+  bool_yn: true,
+)

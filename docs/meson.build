@@ -4,8 +4,46 @@ if not gi_docgen.found() or not get_option('docs').require(gir_dep.found()).allo
 endif
 
 # In the order of the manual's contents.
-pages = run_command('sh', '-c', 'ls *.md', check: true).stdout().split()
-images = run_command('sh', '-c', 'ls images/* || true', check: true).stdout().split()
+pages = [
+  'concepts.md',
+  'installing.md',
+  'requests.md',
+  'notifications.md',
+  'streams.md',
+  'hooks.md',
+  'validation.md',
+  'logging.md',
+  'threads.md',
+  'testing.md',
+  'retry.md',
+  'timeout.md',
+  'breaker.md',
+  'hedge.md',
+  'bulkhead.md',
+  'rate-limit.md',
+  'fallback.md',
+  'chaos.md',
+  'order.md',
+  'predicates.md',
+  'partitions.md',
+  'own-strategies.md',
+  'policy-files.md',
+  'mediator-policy.md',
+  'plugins.md',
+  'http.md',
+  'redis.md',
+  'telemetry.md',
+  'python.md',
+  'javascript.md',
+  'vala.md',
+  'mediatr-and-polly.md',
+  'performance.md',
+  'architecture.md',
+]
+images = [
+  'images/gtk-breaker.png',
+  'images/outage.svg',
+]
 
 prepared_pages = []
 foreach page : pages
@@ -33,7 +71,7 @@ foreach namespace, reference : references
       'VERSION': meson.project_version(),
       'DESCRIPTION': reference[1],
       'PAGES': has_guides ? '"@0@"'.format('", "'.join(pages)) : '',
-      'IMAGES': has_guides and images.length() > 0 ? '"@0@"'.format('", "'.join(images)) : '',
+      'IMAGES': has_guides ? '"@0@"'.format('", "'.join(images)) : '',
     },
   )
   gi_docgen_args = ['--config', config, '--add-include-path', meson.project_build_root() / 'introspection']

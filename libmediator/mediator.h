@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "mediator-behavior-type.h"
 #include "mediator-behavior.h"
 #include "mediator-call.h"
 #include "mediator-callback.h"
@@ -14,29 +15,21 @@
 #include "mediator-frame.h"
 #include "mediator-group.h"
 #include "mediator-handler.h"
+#include "mediator-hooks.h"
 #include "mediator-interrupt.h"
 #include "mediator-kind.h"
 #include "mediator-manual-clock.h"
 #include "mediator-nested.h"
+#include "mediator-observer.h"
 #include "mediator-options.h"
 #include "mediator-outcome.h"
+#include "mediator-plugin.h"
+#include "mediator-publish.h"
 #include "mediator-route.h"
+#include "mediator-span.h"
 #include "mediator-step.h"
+#include "mediator-stream.h"
 #include "mediator-thread-pool.h"
+#include "mediator-trace.h"
 #include "mediator-types.h"
 #include "mediator-version.h"
-#if __has_include("mediator-plugin.h")
-#include "mediator-plugin.h"
-#endif
-#if __has_include("mediator-observer.h")
-#include "mediator-observer.h"
-#endif
-#if __has_include("mediator-stream.h")
-#include "mediator-stream.h"
-#endif
-#if __has_include("mediator-hooks.h")
-#include "mediator-hooks.h"
-#endif
-#if __has_include("mediator-publish.h")
-#include "mediator-publish.h"
-#endif

@@ -27,8 +27,21 @@ foreach source : run_command('sh', '-c', 'ls core/test-*.c behaviors/test-*.c ||
   )
 endforeach
 
-foreach folder : ['plugins', 'policy', 'logging', 'soup', 'redis', 'otlp', 'simulation', 'stress', 'fuzz', 'soak', 'limits', 'conformance', 'python', 'js', 'vala', 'install', 'benchmarks']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('plugins')
+subdir('policy')
+subdir('logging')
+subdir('soup')
+subdir('redis')
+subdir('otlp')
+subdir('simulation')
+subdir('stress')
+subdir('fuzz')
+subdir('soak')
+subdir('limits')
+subdir('conformance')
+subdir('python')
+subdir('js')
+subdir('vala')
+subdir('install')
+subdir('manual')
+subdir('benchmarks')

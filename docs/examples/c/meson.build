@@ -1,4 +1,20 @@
-foreach source : run_command('sh', '-c', 'ls *.c || true', check: true).stdout().split()
+examples = [
+  'async.c',
+  'attempts.c',
+  'breaker.c',
+  'hooks.c',
+  'limits.c',
+  'notifications.c',
+  'partitions.c',
+  'quickstart.c',
+  'requests.c',
+  'strategy.c',
+  'streams.c',
+  'telemetry.c',
+  'testing.c',
+]
+
+foreach source : examples
   test(
     fs.stem(source),
     executable(fs.stem(source), source, dependencies: behaviors_dep),

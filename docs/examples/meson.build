@@ -1,0 +1,12 @@
+subdir('demo')
+
+# The others are run as tests.
+if get_option('tests')
+  subdir('c')
+  subdir('python')
+  subdir('js')
+  subdir('vala')
+  subdir('http')
+  subdir('plugins')
+  subdir('policies')
+endif

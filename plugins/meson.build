@@ -1,0 +1,5 @@
+subdir('host')
+subdir('resilient')
+subdir('logging')
+subdir('redis')
+subdir('otlp')
