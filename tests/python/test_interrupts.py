@@ -68,8 +68,8 @@ class Interrupts(TestCase):
                     self.assertEqual(child.stdout.readline(), "ready\n")
                     wait_until_asleep(child.pid)
                     child.send_signal(number)
-                child.wait(PATIENCE)
-                return child.returncode, child.stdout.read(), child.stderr.read()
+                output, errors = child.communicate(timeout=PATIENCE)
+                return child.returncode, output, errors
             finally:
                 child.kill()
 
@@ -126,6 +126,39 @@ class Interrupts(TestCase):
             dispatcher.wait_closed()
             """
         )
+
+    def test_ctrl_c_at_any_moment_neither_hangs_nor_turns_into_another_failure(self):
+        script = """
+            import random
+
+            def flaky(request, call):
+                if call.get_attempt() == 1:
+                    raise OSError
+
+            async def later(request, call):
+                await asyncio.sleep(0)
+                flaky(request, call)
+
+            busy = Mediator.Dispatcher()
+            busy.add_handler("plain", flaky)
+            busy.add_handler("later", later)
+            retry = Mediator.Retry(backoff="none", when=lambda attempt: attempt.error)
+            busy.add_behavior("*", Mediator.Resilient(retry))
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            random.seed(1)
+
+            for kind in ["plain", "later"] * 200:
+                busy.send(kind)
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, random.uniform(0.0001, 0.0005))
+                    while signal.getitimer(signal.ITIMER_REAL)[0] > 0:
+                        busy.send(kind)
+                    time.sleep(0.001)
+                except KeyboardInterrupt:
+                    pass
+            """
+        status, _, errors = self.run_child(script, None)
+        self.assertEqual(status, 0, errors)
 
     def test_a_signal_handler_runs_during_a_wait_and_may_exit(self):
         script = """

@@ -9,7 +9,7 @@ import selectors
 import sys
 import threading
 import weakref
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from gi.repository import GLib
@@ -17,6 +17,9 @@ from gi.repository import GLib
 import _gi_mediator as native
 
 Value = TypeVar("Value")
+
+# Answers the call of a step whose task will never end.
+Abandon = Callable[[], None]
 
 # How often a guest goes round before GLib's other sources get their turn.
 _MAX_ROUNDS = 8
@@ -44,6 +47,7 @@ class _Guest(asyncio.SelectorEventLoop):
         selector = _GuestSelector()
         selector.guest = self
         super().__init__(selector)
+        self.steps: set[Abandon] = set()
         self._address = address
         self._rounds_left = 0
         self._turn_thread: int | None = None
@@ -72,7 +76,20 @@ class _Guest(asyncio.SelectorEventLoop):
 
     def evict(self) -> None:
         del _guests[self._address]
-        self.close()
+        if asyncio._get_running_loop() is self:
+            asyncio._set_running_loop(None)
+
+        # An interrupt may have left the loop unable to run, or to close.
+        with contextlib.suppress(RuntimeError):
+            try:
+                if self.steps:
+                    for task in asyncio.all_tasks(self):
+                        task.cancel()
+                    self.take_turn()
+            finally:
+                while self.steps:
+                    self.steps.pop()()
+            self.close()
 
     def _wake(self) -> None:
         if self._turn_thread != threading.get_ident():
@@ -219,6 +236,16 @@ def pump(loop: asyncio.AbstractEventLoop, n_steps: int = 0) -> None:
         found = _pumps[loop] = _Pump(loop)
     found.n_steps += n_steps
     found.poke()
+
+
+def note_step(loop: asyncio.AbstractEventLoop, abandon: Abandon, is_running: bool) -> None:
+    """Say that the task of a step has started or ended."""
+    if not isinstance(loop, _Guest):
+        pump(loop, 1 if is_running else -1)
+    elif is_running:
+        loop.steps.add(abandon)
+    else:
+        loop.steps.discard(abandon)
 
 
 def spawn(

@@ -36,14 +36,11 @@ def make_decider(func: Callable[[Attempt], Any], convert: Callable[[Any], object
         raise TypeError("must decide at once, so it cannot be an async function")
 
     def decide(outcome: Any, number: int) -> Any:
-        try:
-            attempt = Attempt(*split(outcome), number)
-            del outcome
-            return Raw.Outcome.new_for_value(native.pack(convert(func(attempt))))
-        except BaseException as error:
-            return to_outcome(error)
+        attempt = Attempt(*split(outcome), number)
+        del outcome  # A traceback may keep this frame.
+        return convert(func(attempt))
 
-    return Raw.Decider.new(Raw.RunFlags.INLINE, decide)
+    return native.decider(decide, to_outcome)
 
 
 def _for_class(cls: type[BaseException]) -> Any:

@@ -14,7 +14,7 @@ from gi.repository import Gio, GLib
 
 from ._awaiting import follow
 from ._errors import IO_DOMAIN
-from ._loops import get_loop, pump
+from ._loops import get_loop, note_step
 from ._outcomes import cancellation
 
 Answer = Callable[[Any, Any], object]
@@ -46,11 +46,14 @@ class _StepTask:
     def start(self, context: contextvars.Context | None) -> None:
         self._loop = get_loop()
         self._task: asyncio.Task[Any] | None = self._loop.create_task(self._run(), context=context)
-        self._task.add_done_callback(self._finish)
 
         # This is also what keeps the task alive.
         self._unfollow = follow(self._call.get_cancellable(), self._on_cancelled)
-        pump(self._loop, 1)
+        self._task.add_done_callback(self._finish)
+        note_step(self._loop, self._abandon, True)
+
+    def _abandon(self) -> None:
+        self._call.return_outcome(cancellation())
 
     def _on_cancelled(self) -> None:
         with contextlib.suppress(RuntimeError):  # The loop has been closed.
@@ -79,18 +82,23 @@ class _StepTask:
         self._task = None
         self._unfollow()
         _discard(self._awaitable)
-        pump(self._loop, -1)
+        self._conclude(task)
+        note_step(self._loop, self._abandon, False)
 
+    def _conclude(self, task: asyncio.Task[tuple[Any, BaseException | None]]) -> None:
+        # Ctrl-C is not caught here: once the call is answered, it would be lost.
         try:
-            value, error = task.result()
+            error = task.exception()
+            if error is None:
+                value, error = task.result()
             if error is None:
                 self._answer(self._call, value)
                 return
-        except BaseException as raised:
+        except (Exception, asyncio.CancelledError) as raised:
             error = raised
 
         if self._was_told and isinstance(error, asyncio.CancelledError):
-            self._call.return_outcome(cancellation())
+            self._abandon()
         else:
             self._call.return_outcome(self._fail(error, self._call))
 

@@ -12,6 +12,7 @@ dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
 {
   GMainContext *context = g_source_get_context (source);
   MediatorPythonEntry entry;
+  gboolean stays = TRUE;
   PyObject *result;
 
   if (!mediator_python_enter (&entry))
@@ -21,18 +22,22 @@ dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
 
   g_source_set_ready_time (source, -1);
   result = PyObject_CallMethod (guest, "take_turn", NULL);
-  if (result == NULL)
+
+  /* Ctrl-C may have struck anywhere in the loop, which can then have lost a
+   * task. A blocking send does without it; the program's own loop must go on. */
+  if (result == NULL && context != g_main_context_default () && mediator_python_interrupt_send ())
+    stays = FALSE;
+  else if (result == NULL)
     {
       g_source_set_ready_time (source, 0);
-      if (!mediator_python_interrupt_send ())
-        PyErr_Print ();
+      PyErr_Print ();
     }
   Py_XDECREF (result);
 
   mediator_python_leave (&entry);
   g_main_context_pop_thread_default (context);
 
-  return G_SOURCE_CONTINUE;
+  return stays;
 }
 
 static void

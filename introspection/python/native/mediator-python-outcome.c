@@ -32,6 +32,28 @@ mediator_python_get_result (const MediatorOutcome *outcome)
   return exception != NULL ? mediator_python_raise (exception) : NULL;
 }
 
+/* Has @fail make an outcome of the exception that is set and of @call, which
+ * may be %NULL. Returns %NULL if it cannot. */
+MediatorOutcome *
+mediator_python_take_failure (PyObject *fail, PyObject *call)
+{
+  /* Ctrl-C can strike the translation too, and is then the failure. */
+  for (int tries = 0; tries < 2; tries++)
+    {
+      g_autoptr (PyObject) exception = mediator_python_take_exception ();
+      g_autoptr (PyObject) boxed =
+          PyObject_CallFunctionObjArgs (fail, exception, call != NULL ? call : Py_None, NULL);
+      MediatorOutcome *outcome;
+
+      if (boxed != NULL && mediator_python_to_outcome (boxed, &outcome))
+        return mediator_outcome_copy (outcome);
+    }
+
+  PyErr_WriteUnraisable (fail);
+
+  return NULL;
+}
+
 static PyObject *
 result (PyObject *module, PyObject *boxed)
 {

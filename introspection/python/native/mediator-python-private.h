@@ -50,6 +50,7 @@ gboolean mediator_python_is_number (PyObject *object);
 void mediator_python_pack (PyObject *object, GType expected, GValue *value);
 PyObject *mediator_python_unpack (const GValue *value);
 
+MediatorOutcome *mediator_python_take_failure (PyObject *fail, PyObject *call);
 PyObject *mediator_python_get_result (const MediatorOutcome *outcome);
 
 gboolean mediator_python_interrupt_send (void);

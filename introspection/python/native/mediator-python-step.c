@@ -123,27 +123,6 @@ call_func (Visit *visit, const GValue *value)
 }
 
 static void
-take_failure (Visit *visit)
-{
-  /* Ctrl-C can strike the translation too, and is then the failure. */
-  for (int tries = 0; tries < 2; tries++)
-    {
-      g_autoptr (PyObject) exception = mediator_python_take_exception ();
-      g_autoptr (PyObject) boxed = PyObject_CallFunctionObjArgs (
-          visit->step->fail, exception, visit->wrapper != NULL ? visit->wrapper : Py_None, NULL);
-      MediatorOutcome *outcome;
-
-      if (boxed != NULL && mediator_python_to_outcome (boxed, &outcome))
-        {
-          visit->failure = mediator_outcome_copy (outcome);
-          return;
-        }
-    }
-
-  PyErr_WriteUnraisable (visit->step->func);
-}
-
-static void
 make_visit (Visit *visit, const GValue *request, const GValue *sender)
 {
   g_autoptr (PyObject) context = copy_sender_context (sender);
@@ -151,7 +130,7 @@ make_visit (Visit *visit, const GValue *request, const GValue *sender)
   if (context != NULL)
     PyContext_Enter (context);
   if (!call_func (visit, request))
-    take_failure (visit);
+    visit->failure = mediator_python_take_failure (visit->step->fail, visit->wrapper);
   if (context != NULL)
     PyContext_Exit (context);
 
@@ -216,6 +195,50 @@ callback (PyObject *module, PyObject *args)
   return pygobject_new (G_OBJECT (self));
 }
 
+static MediatorOutcome *
+decide (const MediatorOutcome *outcome, guint attempt, gpointer data)
+{
+  const Step *step = data;
+  g_auto (GValue) value = G_VALUE_INIT;
+  PyObject *boxed, *decision;
+  MediatorPythonEntry entry;
+  MediatorOutcome *answer;
+
+  if (!mediator_python_enter (&entry))
+    return NULL;
+
+  boxed = pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE);
+  decision = PyObject_CallFunction (step->func, "NI", boxed, attempt);
+  if (decision != NULL)
+    mediator_python_pack (decision, G_TYPE_NONE, &value);
+  answer = decision != NULL
+               ? mediator_outcome_new_for_value (mediator_python_value_or_null (&value))
+               : mediator_python_take_failure (step->fail, NULL);
+
+  Py_XDECREF (decision);
+  mediator_python_leave (&entry);
+
+  return answer;
+}
+
+/* Through PyGObject, an exception that strikes outside the function's own `try` would be lost. */
+static PyObject *
+decider (PyObject *module, PyObject *args)
+{
+  g_autoptr (MediatorDecider) self = NULL;
+  Step step = { 0 };
+
+  if (!PyArg_ParseTuple (args, "OO", &step.func, &step.fail))
+    return NULL;
+
+  Py_INCREF (step.func);
+  Py_INCREF (step.fail);
+  self =
+      mediator_decider_new (MEDIATOR_RUN_INLINE, decide, g_memdup2 (&step, sizeof step), step_free);
+
+  return pygobject_new (G_OBJECT (self));
+}
+
 /* Gives a call a value, of the type that its kind declares for that side. */
 static PyObject *
 hand_over (PyObject *args, gboolean is_response)
@@ -264,6 +287,7 @@ replace_request (PyObject *module, PyObject *args)
 PyMethodDef mediator_python_step_functions[] = {
   { "new_options", new_options, METH_O },
   { "callback", callback, METH_VARARGS },
+  { "decider", decider, METH_VARARGS },
   { "answer", answer, METH_VARARGS },
   { "replace_request", replace_request, METH_VARARGS },
   { NULL },

@@ -54,16 +54,19 @@ foreign_new (PyObject *object, const char *const *class_names)
 MediatorForeign *
 mediator_python_foreign_new (PyObject *object, PyObject *class_names)
 {
-  g_autofree const char **names = g_new0 (const char *, PyTuple_GET_SIZE (class_names) + 1);
+  g_autoptr (GPtrArray) names =
+      g_ptr_array_new_null_terminated (PyTuple_GET_SIZE (class_names), NULL, TRUE);
 
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (class_names); i++)
     {
-      names[i] = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i));
-      if (names[i] == NULL)
+      const char *name = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i));
+
+      if (name == NULL)
         return NULL;
+      g_ptr_array_add (names, (char *) name);
     }
 
-  return foreign_new (object, names);
+  return foreign_new (object, (const char *const *) names->pdata);
 }
 
 /* Borrows the Python object in @foreign, which may be any object or %NULL. */
