@@ -29,5 +29,4 @@ gjs_native_gir = gnome.generate_gir(
   extra_args: gir_args,
   fatal_warnings: true,
   install: true,
-  install_gir: false,
 )
