@@ -293,6 +293,43 @@ test_threads_stay_within_the_limit (MediatorDispatcher *dispatcher, gboolean asy
   g_assert_cmpint (mediator_bulkhead_count_in_flight (bulkhead, NULL), ==, 0);
 }
 
+static gpointer
+lower_limit_when_awaited (gpointer bulkhead)
+{
+  MediatorBulkhead *lower = mediator_bulkhead_new (1, 1);
+
+  assert_eventually (mediator_bulkhead_count_waiting (bulkhead, NULL) == 1);
+  mediator_strategy_adopt (MEDIATOR_STRATEGY (lower), bulkhead);
+
+  return lower;
+}
+
+/* The one permit that is left is with an async send of the waiter's own thread. */
+static void
+test_lowered_limit_frees_a_blocked_waiter (MediatorDispatcher *dispatcher, gboolean async)
+{
+  MediatorBulkhead *bulkhead = use_bulkhead (dispatcher, 2, 1);
+  g_autoptr (MediatorCall) kept = NULL;
+  GThread *keeper, *reloader;
+  Held own;
+
+  add_handler (dispatcher, "hold", MEDIATOR_RUN_ASYNC, hold, NULL);
+  add_handler (dispatcher, "keep", MEDIATOR_RUN_ASYNC, keep_call, &kept);
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  held_start (&own, dispatcher, NULL);
+  keeper = g_thread_new ("keeper", send_to_keep, dispatcher);
+  assert_eventually (g_atomic_pointer_get (&kept) != NULL);
+
+  reloader = g_thread_new ("reloader", lower_limit_when_awaited, bulkhead);
+  assert_failure (send_int (dispatcher, FALSE, "add", 1), G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
+                  "*send it asynchronously");
+  g_object_unref (g_thread_join (reloader));
+
+  mediator_call_return_int (kept, 1);
+  assert_answer (g_thread_join (keeper), 1);
+  held_finish (&own);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -311,6 +348,8 @@ main (int argc, char **argv)
   add_send_case ("/bulkhead/does-not-block-behind-own-waiter",
                  test_does_not_block_behind_own_waiter, FALSE);
   add_send_test ("/bulkhead/threads-stay-within-the-limit", test_threads_stay_within_the_limit);
+  add_send_case ("/bulkhead/lowered-limit-frees-a-blocked-waiter",
+                 test_lowered_limit_frees_a_blocked_waiter, FALSE);
 
   return g_test_run ();
 }

@@ -204,6 +204,30 @@ test_not_retried (Scene *scene)
   assert_log (scene, "rule");
 }
 
+static void
+test_every_width (Scene *scene)
+{
+  static const char *const types[] = { "byte",   "int16", "uint16", "int32",
+                                       "uint32", "int64", "uint64", "double" };
+  MediatorValidation *validation = new_validation (scene);
+
+  mediator_validation_add_range (validation, "n", 1, 10);
+  use (scene, validation);
+
+  for (guint i = 0; i < G_N_ELEMENTS (types); i++)
+    {
+      g_autofree char *good = g_strdup_printf ("{'n': %s 10}", types[i]);
+      g_autofree char *bad = g_strdup_printf ("{'n': %s 11}", types[i]);
+
+      check (scene, good, "");
+      check (scene, bad, "n:range");
+    }
+
+  /* Neither may wrap into the range. */
+  check (scene, "{'n': int64 4294967297}", "n:range");
+  check (scene, "{'n': int64 -4294967295}", "n:range");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -216,6 +240,7 @@ main (int argc, char **argv)
   add_scene ("/validation/foreign-request-needs-a-reader", test_foreign);
   add_scene_once ("/validation/bad-rules-are-all-named", test_bad_rules);
   add_scene ("/validation/invalid-is-not-retried", test_not_retried);
+  add_scene ("/validation/a-range-holds-for-every-width", test_every_width);
 
   return g_test_run ();
 }

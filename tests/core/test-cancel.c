@@ -386,6 +386,57 @@ test_last_reference_mid_call (MediatorDispatcher *unused, gboolean async)
   g_assert_null (alive);
 }
 
+static void
+test_typed_value_outlasts_deadline (Rig *rig)
+{
+  g_autoptr (MediatorKind) kind = mediator_kind_new_typed (RIG_KIND, G_TYPE_INVALID, G_TYPE_INT);
+
+  g_assert_cmpuint (mediator_dispatcher_declare (rig->dispatcher, kind, NULL), !=, 0);
+  mediator_options_set_timeout_ms (rig->options, 40);
+
+  assert_sent (rig_send (rig, SCRIPT ({ 60, GIVES_OK, .ignores_cancel = TRUE })),
+               "ok 1 at 60 after 0");
+}
+
+/* Else the parent would pass on a timeout as its own error, and a retry would repeat it. */
+static void
+test_inherited_deadline_cancels (Rig *rig)
+{
+  g_autoptr (MediatorCall) parent = NULL;
+  MediatorOutcome *outcome = NULL;
+
+  add_handler (rig->dispatcher, "outer", MEDIATOR_RUN_ASYNC, keep_call, &parent);
+  mediator_options_set_timeout_ms (rig->options, 40);
+  mediator_dispatcher_send_full_async (rig->dispatcher, "outer", NULL, rig->options, NULL,
+                                       keep_outcome, &outcome);
+
+  /* A blocking send keeps the parent from noticing the deadline first. */
+  mediator_options_set_timeout_ms (rig->options, 50);
+  mediator_options_set_parent (rig->options, parent);
+  assert_sent (rig_send (rig, SCRIPT ({ 80, GIVES_OK })), "cancelled at 40 after 0");
+
+  mediator_options_set_parent (rig->options, NULL);
+  mediator_call_return_int (parent, 1);
+  iterate_until_set (&outcome);
+  assert_answer (outcome, 1);
+}
+
+static gboolean
+interrupt (void)
+{
+  return TRUE;
+}
+
+static void
+test_interrupt (Rig *rig)
+{
+  mediator_set_interrupt_func (interrupt);
+  assert_sent (rig_send (rig, SCRIPT ({ 80, GIVES_OK })), "cancelled at 0 after 0");
+
+  mediator_set_interrupt_func (NULL);
+  assert_sent (rig_send (rig, SCRIPT ({ 80, GIVES_OK })), "ok 1 at 80 after 0");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -411,6 +462,10 @@ main (int argc, char **argv)
   add_send_case ("/close/cancelling-reaches-a-send-that-winds-up", test_close_while_winding_up,
                  FALSE);
   add_send_test ("/close/last-reference-dropped-mid-call", test_last_reference_mid_call);
+  rig_add_all ("/cancel/a-typed-value-outlasts-the-deadline", test_typed_value_outlasts_deadline);
+  rig_add_mode ("/cancel/an-inherited-deadline-only-cancels", RIG_BLOCKING,
+                test_inherited_deadline_cancels);
+  rig_add_mode ("/cancel/an-interrupt-ends-a-blocking-wait", RIG_BLOCKING, test_interrupt);
 
   return g_test_run ();
 }

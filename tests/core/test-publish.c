@@ -323,6 +323,80 @@ test_closed (Scene *scene)
   assert_log (scene, "a");
 }
 
+static void
+assert_published (Scene *scene,
+                  GAsyncResult **result,
+                  gboolean (*finish) (MediatorDispatcher *, GAsyncResult *, GError **),
+                  const char *log)
+{
+  g_autoptr (GError) error = NULL;
+
+  scene_wait (scene, result);
+  g_assert_false (finish (scene->dispatcher, *result, &error));
+  g_assert_error (error, ACTOR_ERROR, 1);
+  assert_log (scene, log);
+  g_clear_object (result);
+}
+
+static void
+test_short_forms (Scene *scene)
+{
+  g_autoptr (GCancellable) event = g_cancellable_new ();
+  GAsyncResult *result = NULL;
+
+  REGISTER (scene, subscribe, "GCancellable", ACTOR (scene, "object", .fails = 1));
+  REGISTER (scene, subscribe, "e", ACTOR (scene, "named", .fails = 2));
+
+  mediator_dispatcher_publish_async (scene->dispatcher, "e", NULL, NULL, keep_result, &result);
+  assert_published (scene, &result, mediator_dispatcher_publish_finish, "named");
+  mediator_dispatcher_publish_variant_async (scene->dispatcher, "e", g_variant_new_int32 (1), NULL,
+                                             keep_result, &result);
+  assert_published (scene, &result, mediator_dispatcher_publish_variant_finish, "named");
+  mediator_dispatcher_publish_object_async (scene->dispatcher, event, NULL, keep_result, &result);
+  assert_published (scene, &result, mediator_dispatcher_publish_object_finish, "object");
+
+  g_assert_true (mediator_dispatcher_publish_object (scene->dispatcher, event, NULL, NULL));
+  assert_log (scene, "object");
+}
+
+static gboolean
+select_fourth (MediatorCall *call, gpointer data, GError **error)
+{
+  mediator_call_select_subscriber (call, 3);
+
+  return mediator_call_proceed (call);
+}
+
+static void
+test_bad_choices (Scene *scene)
+{
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+
+  subscribe_three (scene, 0);
+  mediator_options_set_publish_mode (options, MEDIATOR_PUBLISH_PARALLEL, 2);
+  assert_failure (scene_publish_full (scene, "e", NULL, options, NULL), MEDIATOR_ERROR,
+                  MEDIATOR_ERROR_BAD_SETTING, "*only the bounded mode takes a limit");
+
+  REGISTER (scene, set_publisher, "e", scene_func (scene, select_fourth, NULL));
+  assert_failure (scene_publish (scene, "e"), G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                  "*subscriber 3, but there are only 3");
+  assert_log (scene, "");
+}
+
+static void
+test_combined (void)
+{
+  g_autoptr (GError) error = g_error_new_literal (ACTOR_ERROR, 1, "x");
+  g_autoptr (MediatorOutcome) bad = mediator_outcome_new_for_error (error, NULL, 0);
+  g_autoptr (MediatorOutcome) good = mediator_outcome_new_for_value (NULL);
+  MediatorOutcome *outcomes[] = { good, bad, bad, bad, bad, bad, bad, bad };
+
+  assert_void (mediator_outcome_new_combined (outcomes, 1));
+  assert_failure (mediator_outcome_new_combined (outcomes, 2), ACTOR_ERROR, 1, "x");
+  assert_failure (mediator_outcome_new_combined (outcomes, 8), MEDIATOR_ERROR,
+                  MEDIATOR_ERROR_AGGREGATE, "7 subscribers failed: x; x; x; x; x; and 2 more");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -345,6 +419,9 @@ main (int argc, char **argv)
   add_scene_once ("/publish/unheard-names-are-heard-later", test_many_names);
   add_scene_once ("/publish/objects-and-variants-need-no-gvalue", test_typed_forms);
   add_scene ("/publish/closed-dispatcher-refuses", test_closed);
+  add_scene_once ("/publish/short-forms-carry-the-failure", test_short_forms);
+  add_scene ("/publish/a-bad-choice-runs-no-subscriber", test_bad_choices);
+  g_test_add_func ("/publish/outcomes-combine-as-the-publishers-do", test_combined);
 
   return g_test_run ();
 }

@@ -507,6 +507,58 @@ test_constant_memory (Scene *scene)
   wait_until_closed (scene, &numbers, 1);
 }
 
+static void
+test_short_async_forms (Scene *scene)
+{
+  Numbers numbers = { .length = 1 };
+  g_autoptr (MediatorStream) stream = NULL;
+  GAsyncResult *result = NULL;
+
+  add_handler (scene->dispatcher, "numbers", MEDIATOR_RUN_INLINE, open_numbers, &numbers);
+  mediator_dispatcher_send_async (scene->dispatcher, "numbers", NULL, NULL, keep_result, &result);
+  scene_wait (scene, &result);
+  stream = mediator_dispatcher_send_stream_finish (scene->dispatcher, result, NULL);
+  g_clear_object (&result);
+
+  for (int i = 1; i <= 2; i++)
+    {
+      g_autoptr (GError) error = NULL;
+      GValue item = G_VALUE_INIT;
+
+      mediator_stream_next_async (stream, NULL, keep_result, &result);
+      scene_wait (scene, &result);
+      g_assert_cmpint (mediator_stream_next_finish (stream, result, &item, &error), ==, i == 1);
+      g_assert_no_error (error);
+      g_assert_true (i == 1 ? g_value_get_int (&item) == 1 : !G_IS_VALUE (&item));
+      g_clear_object (&result);
+    }
+
+  g_assert_cmpint (numbers.n_closed, ==, 1);
+}
+
+static gpointer
+drop_object (gpointer object)
+{
+  g_object_unref (object);
+
+  return NULL;
+}
+
+static void
+test_bound_closer (Scene *scene)
+{
+  Numbers numbers = { .length = 5, .flags = MEDIATOR_RUN_THIS_THREAD };
+  MediatorStream *stream;
+
+  add_handler (scene->dispatcher, "numbers", MEDIATOR_RUN_INLINE, open_numbers, &numbers);
+  stream = mediator_dispatcher_send_stream (scene->dispatcher, "numbers", NULL, NULL, NULL);
+
+  g_thread_join (g_thread_new ("dropper", drop_object, stream));
+  g_assert_cmpint (numbers.n_closed, ==, 0);
+  scene_settle (scene);
+  g_assert_cmpint (numbers.n_closed, ==, 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -532,6 +584,8 @@ main (int argc, char **argv)
   add_scene ("/stream/only-a-cancelling-close-stops-it", test_dispatcher_closes);
   add_scene_once ("/stream/other-response-is-mismatched", test_not_a_stream);
   add_scene ("/stream/memory-is-constant", test_constant_memory);
+  add_scene_once ("/stream/short-async-forms-read-to-the-end", test_short_async_forms);
+  add_scene_once ("/stream/a-bound-closer-runs-on-its-own-thread", test_bound_closer);
 
   return g_test_run ();
 }
