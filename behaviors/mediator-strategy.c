@@ -43,7 +43,8 @@ G_DEFINE_ABSTRACT_TYPE_WITH_CODE (MediatorStrategy,
                                   G_ADD_PRIVATE (MediatorStrategy)
                                       G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
 
-#define FOR_EACH_SETTING(setting, self)                                                            \
+/* Declares "setting". */
+#define FOR_EACH_SETTING(self)                                                                     \
   for (const MediatorSetting *setting = MEDIATOR_STRATEGY_GET_CLASS (self)->settings,              \
                              *end = setting != NULL                                                \
                                         ? setting + MEDIATOR_STRATEGY_GET_CLASS (self)->n_settings \
@@ -78,7 +79,7 @@ strategy_describe (MediatorBehavior *behavior)
   GVariantBuilder settings = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   g_autoptr (GVariantDict) state = g_variant_dict_new (NULL);
 
-  FOR_EACH_SETTING (setting, self)
+  FOR_EACH_SETTING (self)
     {
       GVariant *value = _mediator_setting_describe (setting, self);
 
@@ -121,7 +122,7 @@ mediator_strategy_finalize (GObject *object)
   MediatorStrategy *self = MEDIATOR_STRATEGY (object);
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
 
-  FOR_EACH_SETTING (setting, self)
+  FOR_EACH_SETTING (self)
     _mediator_setting_clear (setting, self);
 
   g_free (priv->name);
@@ -323,7 +324,7 @@ mediator_strategy_find_problems (MediatorStrategy *self)
 
   g_return_val_if_fail (MEDIATOR_IS_STRATEGY (self), NULL);
 
-  FOR_EACH_SETTING (setting, self)
+  FOR_EACH_SETTING (self)
     {
       g_autofree char *complaint = _mediator_setting_find_problem (setting, self);
 

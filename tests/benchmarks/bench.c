@@ -39,8 +39,13 @@ bench_time (Bench *bench, void (*loop) (Bench *bench, guint n))
   double best = G_MAXDOUBLE;
   guint n = 2;
 
-  while (MIN (time_batch (bench, loop, n), time_batch (bench, loop, n)) < BATCH_NS)
-    n *= 2;
+  /* Two long batches in a row, since one may only have been interrupted. */
+  for (int n_long = 0; n_long < 2;)
+    {
+      n_long = time_batch (bench, loop, n) < BATCH_NS ? 0 : n_long + 1;
+      if (n_long == 0)
+        n *= 2;
+    }
 
   for (int i = 0; i < N_BATCHES; i++)
     {

@@ -24,7 +24,7 @@ check_round_trip (gint64 now, guint16 seconds)
   g_autofree char *written = soup_date_time_to_string (then, SOUP_DATE_HTTP);
 
   g_assert_cmpint (mediator_soup_parse_retry_after (written, NULL, start * G_TIME_SPAN_SECOND), ==,
-                   seconds * 1000);
+                   (gint64) seconds * 1000);
 }
 
 int

@@ -309,7 +309,7 @@ storm_start (Storm *self)
 
   for (guint i = 0; i < N_SENDERS; i++)
     {
-      SenderArgs args = { { self, g_rand_new_with_seed (self->seed + i), i % 2 },
+      SenderArgs args = { { self, g_rand_new_with_seed (self->seed + i), i % 2 == 1 },
                           g_object_ref (self->dispatcher) };
 
       g_ptr_array_add (self->senders,

@@ -56,7 +56,8 @@ answer (Rig *rig, MediatorCall *call, const Attempt *attempt, Gives gives, int n
 static void
 pending_end (Pending *pending, Gives gives)
 {
-  g_clear_signal_handler (&pending->cancel_id, mediator_call_get_cancellable (pending->call));
+  if (pending->cancel_id != 0)
+    g_signal_handler_disconnect (mediator_call_get_cancellable (pending->call), pending->cancel_id);
   answer (pending->rig, pending->call, &pending->attempt, gives, pending->number);
   mediator_timer_unref (pending->timer);
   g_object_unref (pending->call);

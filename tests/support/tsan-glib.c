@@ -15,7 +15,7 @@
     static gpointer real;                                                                          \
     if (__atomic_load_n (&real, __ATOMIC_RELAXED) == NULL)                                         \
       __atomic_store_n (&real, dlsym (RTLD_NEXT, #name), __ATOMIC_RELAXED);                        \
-    (__typeof__ (&name)) __atomic_load_n (&real, __ATOMIC_RELAXED);                                \
+    (__typeof__ (&(name))) __atomic_load_n (&real, __ATOMIC_RELAXED);                              \
   }))
 
 static gpointer
