@@ -5,15 +5,6 @@
 
 namespace Mediator {
     public class Dispatcher : GLib.Object {
-        [CCode (finish_name = "mediator_dispatcher_publish_finish")]
-        public async bool publish_async (string? kind, GLib.Value? event, GLib.Cancellable? cancellable = null) throws GLib.Error;
-
-        [CCode (finish_name = "mediator_dispatcher_publish_finish")]
-        public async bool publish_object_async (GLib.Object event, GLib.Cancellable? cancellable = null) throws GLib.Error;
-
-        [CCode (finish_name = "mediator_dispatcher_publish_finish")]
-        public async bool publish_variant_async (string kind, GLib.Variant? event, GLib.Cancellable? cancellable = null) throws GLib.Error;
-
         [CCode (cname = "mediator_dispatcher_send_async", finish_name = "mediator_dispatcher_send_stream_finish")]
         public async Mediator.Stream send_stream_async (string? kind, GLib.Value? request, GLib.Cancellable? cancellable = null) throws GLib.Error;
     }
