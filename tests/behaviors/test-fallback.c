@@ -145,6 +145,19 @@ test_inside_a_retry_warns_once (Rig *rig)
   assert_sent (rig_send (rig, FAILS), "ok 42 at 10 after 5");
 }
 
+static void
+test_replaces_a_mismatch (Rig *rig)
+{
+  Sent *sent;
+
+  rig_declare (rig, mediator_kind_new_typed (RIG_KIND, G_TYPE_INVALID, G_TYPE_STRING));
+  rig_use (rig, NEW (FALLBACK, "variant", "'spare'"), NULL);
+
+  sent = rig_send (rig, SCRIPT ({ 5, GIVES_OK }));
+  g_assert_no_error (sent->outcome->error);
+  g_assert_cmpstr (g_value_get_string (&sent->outcome->value), ==, "spare");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -159,6 +172,7 @@ main (int argc, char **argv)
   rig_add ("/fallback/text-is-never-rounded", test_text_is_never_rounded);
   g_test_add_func ("/fallback/bad-settings-are-errors", test_bad_settings);
   rig_add ("/fallback/inside-a-retry-warns-once", test_inside_a_retry_warns_once);
+  rig_add_all ("/fallback/replaces-a-response-of-the-wrong-type", test_replaces_a_mismatch);
 
   return g_test_run ();
 }

@@ -327,6 +327,15 @@ add (const char *path, void (*test) (World *world, gconstpointer data))
   g_test_add (path, World, NULL, world_set_up, test, world_tear_down);
 }
 
+static void
+test_adaptive_ignores_its_own_queue (World *world, gconstpointer data)
+{
+  MediatorBulkhead *bulkhead = mediator_bulkhead_new_adaptive (4, 1000, 200);
+
+  take_behavior (world->dispatcher, "*", bulkhead);
+  expect_to_follow (world, bulkhead, 20);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -343,6 +352,7 @@ main (int argc, char **argv)
   add ("/load/adaptive/ignores-quick-failures", test_adaptive_ignores_quick_failures);
   add ("/load/adaptive/does-not-grow-unused", test_adaptive_does_not_grow_unused);
   add ("/load/adaptive/keeps-its-bounds", test_adaptive_keeps_its_bounds);
+  add ("/load/adaptive/ignores-its-own-queue", test_adaptive_ignores_its_own_queue);
 
   return g_test_run ();
 }

@@ -277,6 +277,28 @@ test_lets_the_main_loop_run (void)
   g_assert_cmpint (attempts, <, 10);
 }
 
+static void
+test_cancellation_is_no_giving_up (Rig *rig)
+{
+  rig_use (rig, rig_listen (rig, STEADY_RETRY (5)), NULL);
+
+  assert_sent (rig_send (rig, SCRIPT ({ 5, GIVES_ERROR }, { 5, GIVES_CANCELLED })),
+               "cancelled at 20 after 0 15");
+  assert_events (rig, "retry #1 10ms (error 1)");
+}
+
+static void
+test_isolation_overrules_the_predicate (Rig *rig)
+{
+  MediatorBreaker *breaker = mediator_breaker_new (5, 1000);
+
+  rig_use (rig, STEADY_RETRY (5, "when", rig_predicate (rig, matches_everything, NULL)), breaker,
+           NULL);
+  mediator_breaker_isolate (breaker);
+
+  assert_sent (rig_send (rig, FAILS), "circuit-isolated at 0");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -300,6 +322,8 @@ main (int argc, char **argv)
   rig_add_all ("/retry/an-open-circuit-can-be-waited-out", test_open_circuit_can_be_waited_out);
   rig_add ("/retry/a-million-use-constant-stack", test_constant_stack);
   g_test_add_func ("/retry/lets-the-main-loop-run", test_lets_the_main_loop_run);
+  rig_add_all ("/retry/a-cancellation-is-no-giving-up", test_cancellation_is_no_giving_up);
+  rig_add_all ("/retry/isolation-overrules-the-predicate", test_isolation_overrules_the_predicate);
 
   return g_test_run ();
 }

@@ -129,6 +129,36 @@ test_reports_expiry (Rig *rig)
   g_assert_cmpstr (log->str, ==, "timeout policy test.kind after 50;");
 }
 
+static void
+test_late_expiry_is_not_reported (Rig *rig)
+{
+  g_autoptr (GString) log = g_string_new (NULL);
+  MediatorTimeout *timeout = mediator_timeout_new (50);
+
+  g_signal_connect (timeout, "event::timeout", G_CALLBACK (note_event), log);
+  rig_use (rig, timeout, NULL);
+
+  assert_sent (rig_send_and_cancel (rig, SCRIPT ({ 400, GIVES_OK, .ignores_cancel = TRUE }), 30),
+               "cancelled at 50 after 0");
+  g_assert_cmpstr (log->str, ==, "");
+}
+
+static void
+stall_and_report_progress (MediatorCall *call)
+{
+  mediator_manual_clock_advance (MEDIATOR_MANUAL_CLOCK (mediator_call_get_clock (call)), 50);
+  mediator_call_report_progress (call);
+}
+
+static void
+test_progress_does_not_revive (Rig *rig)
+{
+  rig_use (rig, g_object_new (MEDIATOR_TYPE_TIMEOUT, "idle-ms", 40, NULL), NULL);
+
+  assert_sent (rig_send (rig, SCRIPT ({ 10, GIVES_OK, .on_start = stall_and_report_progress })),
+               "timeout at 50 after 0");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -144,6 +174,8 @@ main (int argc, char **argv)
   rig_add_all ("/timeout/progress-defers-idle", test_progress_defers_idle);
   rig_add_all ("/timeout/progress-does-not-defer-after", test_progress_does_not_defer_after);
   rig_add_all ("/timeout/reports-expiry", test_reports_expiry);
+  rig_add ("/timeout/expiry-after-cancelling-is-not-reported", test_late_expiry_is_not_reported);
+  rig_add ("/timeout/late-progress-does-not-revive", test_progress_does_not_revive);
 
   return g_test_run ();
 }

@@ -397,6 +397,19 @@ test_combined (void)
                   MEDIATOR_ERROR_AGGREGATE, "7 subscribers failed: x; x; x; x; x; and 2 more");
 }
 
+static void
+test_chosen_sequence_stops (Scene *scene)
+{
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+
+  REGISTER (scene, set_publish_mode, "e", MEDIATOR_PUBLISH_PARALLEL, 0);
+  subscribe_three (scene, 1);
+  mediator_options_set_publish_mode (options, MEDIATOR_PUBLISH_SEQUENTIAL, 0);
+
+  assert_failure (scene_publish_full (scene, "e", NULL, options, NULL), ACTOR_ERROR, 1, "a");
+  assert_log (scene, "a a.");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -422,6 +435,7 @@ main (int argc, char **argv)
   add_scene_once ("/publish/short-forms-carry-the-failure", test_short_forms);
   add_scene ("/publish/a-bad-choice-runs-no-subscriber", test_bad_choices);
   g_test_add_func ("/publish/outcomes-combine-as-the-publishers-do", test_combined);
+  add_scene ("/publish/sequential-by-option-stops-at-a-failure", test_chosen_sequence_stops);
 
   return g_test_run ();
 }
