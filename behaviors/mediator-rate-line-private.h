@@ -44,7 +44,6 @@ typedef enum
   RATE_GO,
   RATE_WAIT,
   RATE_DENIED,
-  RATE_DISMISSED,
 } RateVerdict;
 
 extern const LimitClass _mediator_rate_line_class;

@@ -15,7 +15,6 @@ struct _RateWaiter
   gconstpointer owner;
   gint64 wake_at;
   gboolean served;
-  gboolean dismissed;
 };
 
 typedef struct
@@ -206,7 +205,7 @@ _mediator_rate_line_check (RateLine *self, RateWaiter *waiter)
 
   g_mutex_lock (&self->lock);
   spent = serve (self, mediator_frame_get_time (waiter->frame), waiter);
-  verdict = waiter->dismissed ? RATE_DISMISSED : waiter->served ? RATE_GO : RATE_WAIT;
+  verdict = waiter->served ? RATE_GO : RATE_WAIT;
   mediator_frame_wake_at (waiter->frame, waiter->wake_at);
   unlock (self, spent);
 
@@ -245,11 +244,8 @@ _mediator_rate_line_dismiss (gpointer data, gpointer owner)
     {
       RateWaiter *waiter = link->data;
 
-      if (waiter->owner != owner)
-        continue;
-
-      waiter->dismissed = TRUE;
-      mediator_frame_wake (waiter->frame);
+      if (waiter->owner == owner)
+        mediator_frame_wake (waiter->frame);
     }
 }
 

@@ -158,6 +158,39 @@ test_replaces_a_mismatch (Rig *rig)
   g_assert_cmpstr (g_value_get_string (&sent->outcome->value), ==, "spare");
 }
 
+static void
+test_its_failure_is_not_retried (Rig *rig)
+{
+  int count = 0;
+
+  take_behavior (rig->dispatcher, "*", STEADY_RETRY (3));
+  g_test_expect_message ("Mediator", G_LOG_LEVEL_WARNING, "*hides failures*");
+  rig_use (rig,
+           mediator_fallback_new_for_handler (
+               rig_callback (rig, MEDIATOR_RUN_INLINE, count_and_fail, &count)),
+           NULL);
+
+  assert_sent (rig_send (rig, FAILS), "error 99 at 5 after 0");
+  g_assert_cmpint (count, ==, 1);
+  g_test_assert_expected_messages ();
+}
+
+static void
+test_listener_cancels (Rig *rig)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  MediatorFallback *fallback = mediator_fallback_new_for_value (&forty_two);
+  int count = 0;
+
+  g_signal_connect_swapped (fallback, "event", G_CALLBACK (g_cancellable_cancel), cancellable);
+  rig_use (rig, fallback, NULL);
+  add_handler (rig->dispatcher, "failing", MEDIATOR_RUN_INLINE, count_and_fail, &count);
+
+  assert_failure (
+      send_value (rig->dispatcher, rig->mode == RIG_ASYNC, "failing", NULL, NULL, cancellable),
+      G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -173,6 +206,8 @@ main (int argc, char **argv)
   g_test_add_func ("/fallback/bad-settings-are-errors", test_bad_settings);
   rig_add ("/fallback/inside-a-retry-warns-once", test_inside_a_retry_warns_once);
   rig_add_all ("/fallback/replaces-a-response-of-the-wrong-type", test_replaces_a_mismatch);
+  rig_add_all ("/fallback/its-own-failure-is-not-retried", test_its_failure_is_not_retried);
+  rig_add ("/fallback/gives-way-to-a-listener-that-cancels", test_listener_cancels);
 
   return g_test_run ();
 }
