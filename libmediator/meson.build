@@ -34,6 +34,8 @@ core_sources = files(
   'mediator-behavior-type.c',
   'mediator-behavior.c',
   'mediator-call-answer.c',
+  'mediator-call-collect.c',
+  'mediator-call-next-sync.c',
   'mediator-call-pool.c',
   'mediator-call-step.c',
   'mediator-call.c',
