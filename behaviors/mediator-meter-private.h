@@ -29,6 +29,7 @@ Series *_mediator_meter_ensure_series (Meter *self, const char *kind, guint max_
 void _mediator_meter_watch_breaker (Meter *self, const char *policy, MediatorBreaker *breaker);
 GVariant *_mediator_meter_collect (Meter *self);
 
+const char *_mediator_series_get_kind (const Series *self);
 void _mediator_series_add_send (Series *self, Ending ending, GTimeSpan duration);
 void _mediator_series_add_event (Series *self, const MediatorEvent *event);
 

@@ -129,6 +129,12 @@ _mediator_meter_ensure_series (Meter *self, const char *kind, guint max_kinds)
   return series;
 }
 
+const char *
+_mediator_series_get_kind (const Series *self)
+{
+  return self->kind;
+}
+
 /* It takes the place of an earlier breaker of the same policy and name, as after a reload. */
 void
 _mediator_meter_watch_breaker (Meter *self, const char *policy, MediatorBreaker *breaker)

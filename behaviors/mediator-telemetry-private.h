@@ -22,4 +22,9 @@ struct _MediatorTelemetry
 extern const MediatorStepClass _mediator_telemetry_send_step;
 extern const MediatorStepClass _mediator_telemetry_attempt_step;
 
+void _mediator_telemetry_note_missed (MediatorBehavior *behavior,
+                                      const char *kind,
+                                      const GError *error,
+                                      const MediatorTrace *parent);
+
 G_END_DECLS

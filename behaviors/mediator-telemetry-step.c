@@ -11,10 +11,14 @@
 /* How much of the end of a trace id is random, by W3C Trace Context. */
 #define RANDOM_DIGITS 14
 
+/* Stands for every kind that nothing serves, since a sender can make up any number. */
+#define UNKNOWN_KIND "(unknown)"
+
 typedef struct
 {
   MediatorTelemetry *telemetry;
-  Series *series; /* %NULL if the behavior is also further out, and counts the send there */
+  Series *series;         /* %NULL if the behavior is also further out, and counts the send there */
+  gboolean has_last_word; /* nothing further out can change the outcome */
 } SendStep;
 
 typedef struct
@@ -50,30 +54,41 @@ should_sample (const MediatorTelemetry *self, const MediatorTrace *parent, const
   return draw < (guint64) ldexp (self->sample_ratio, 4 * RANDOM_DIGITS);
 }
 
+/* Fills in @trace, which borrows from @parent. Returns %NULL if it is not sampled. */
+static MediatorSpan *
+new_span (const MediatorTelemetry *self,
+          const char *kind,
+          const MediatorTrace *parent,
+          gboolean is_attempt,
+          MediatorTrace *trace)
+{
+  MediatorSpan *span;
+
+  *trace = parent != NULL ? *parent : (MediatorTrace){ 0 };
+  if (parent == NULL)
+    fill_id (trace->trace_id, MEDIATOR_TRACE_ID_DIGITS);
+  fill_id (trace->span_id, MEDIATOR_SPAN_ID_DIGITS);
+  trace->sampled = is_attempt || should_sample (self, parent, trace->trace_id);
+  if (!trace->sampled)
+    return NULL;
+
+  span = mediator_span_new ();
+  span->trace = *trace;
+  span->trace.state = g_strdup (trace->state);
+  span->kind = g_strdup (kind);
+  if (parent != NULL)
+    g_strlcpy (span->parent_id, parent->span_id, sizeof span->parent_id);
+
+  return span;
+}
+
 /* Starts a child of the frame's span, and makes it the span of all beneath. */
 static MediatorSpan *
 begin_span (const MediatorTelemetry *self, MediatorFrame *frame, gboolean is_attempt)
 {
-  const MediatorTrace *parent = mediator_frame_get_trace (frame);
-  MediatorTrace trace = { 0 };
-  MediatorSpan *span = NULL;
-
-  if (parent != NULL)
-    trace = *parent;
-  else
-    fill_id (trace.trace_id, MEDIATOR_TRACE_ID_DIGITS);
-  fill_id (trace.span_id, MEDIATOR_SPAN_ID_DIGITS);
-  trace.sampled = is_attempt || should_sample (self, parent, trace.trace_id);
-
-  if (trace.sampled)
-    {
-      span = mediator_span_new ();
-      span->trace = trace;
-      span->trace.state = g_strdup (trace.state);
-      span->kind = g_strdup (mediator_kind_get_name (mediator_frame_get_kind (frame)));
-      if (parent != NULL)
-        g_strlcpy (span->parent_id, parent->span_id, sizeof span->parent_id);
-    }
+  MediatorTrace trace;
+  MediatorSpan *span = new_span (self, mediator_kind_get_name (mediator_frame_get_kind (frame)),
+                                 mediator_frame_get_trace (frame), is_attempt, &trace);
 
   mediator_frame_set_trace (frame, &trace);
 
@@ -88,16 +103,26 @@ get_wall_time (const Timing *timing, MediatorFrame *frame)
 }
 
 static Ending
-find_ending (const Timing *timing, MediatorFrame *frame, const MediatorOutcome *outcome)
+classify (const MediatorOutcome *outcome)
 {
   if (G_LIKELY (outcome->error == NULL))
     return ENDING_OK;
-  if (!mediator_outcome_is_cancelled (outcome))
-    return mediator_outcome_get_reason (outcome) != NULL ? ENDING_REFUSED : ENDING_ERROR;
+  if (mediator_outcome_is_cancelled (outcome))
+    return ENDING_CANCELLED;
 
-  return timing->expired || mediator_frame_get_deadline (frame) <= mediator_frame_get_time (frame)
+  return mediator_outcome_get_reason (outcome) != NULL ? ENDING_REFUSED : ENDING_ERROR;
+}
+
+static Ending
+find_ending (const Timing *timing, MediatorFrame *frame, const MediatorOutcome *outcome)
+{
+  Ending ending = classify (outcome);
+
+  return ending == ENDING_CANCELLED
+                 && (timing->expired
+                     || mediator_frame_get_deadline (frame) <= mediator_frame_get_time (frame))
              ? ENDING_TIMED_OUT
-             : ENDING_CANCELLED;
+             : ending;
 }
 
 static char *
@@ -119,22 +144,53 @@ dup_error_type (Ending ending, const MediatorOutcome *outcome)
                           outcome->error->code);
 }
 
+/* Takes over @span. */
+static void
+submit_span (const MediatorTelemetry *self,
+             MediatorSpan *span,
+             Ending ending,
+             const MediatorOutcome *outcome)
+{
+  span->outcome = _mediator_ending_names[ending];
+  span->error_type = dup_error_type (ending, outcome);
+
+  mediator_observer_span_ended (self->observer, span);
+  mediator_span_unref (span);
+}
+
 G_NO_INLINE static void
 end_span (const MediatorTelemetry *self,
           Timing *timing,
           MediatorFrame *frame,
           const MediatorOutcome *outcome)
 {
-  Ending ending = find_ending (timing, frame, outcome);
-  MediatorSpan *span = timing->span;
-
-  span->end_time = get_wall_time (timing, frame);
-  span->outcome = _mediator_ending_names[ending];
-  span->error_type = dup_error_type (ending, outcome);
-
-  mediator_observer_span_ended (self->observer, span);
+  timing->span->end_time = get_wall_time (timing, frame);
+  submit_span (self, g_steal_pointer (&timing->span), find_ending (timing, frame, outcome),
+               outcome);
   mediator_frame_note_user_code (frame);
-  g_clear_pointer (&timing->span, mediator_span_unref);
+}
+
+void
+_mediator_telemetry_note_missed (MediatorBehavior *behavior,
+                                 const char *kind,
+                                 const GError *error,
+                                 const MediatorTrace *parent)
+{
+  const MediatorTelemetry *self = MEDIATOR_TELEMETRY (behavior);
+  const MediatorOutcome outcome = { .error = (GError *) error };
+  const char *name = kind != NULL ? kind : UNKNOWN_KIND;
+  Ending ending = g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT) ? ENDING_TIMED_OUT
+                                                                            : classify (&outcome);
+  MediatorTrace trace;
+  MediatorSpan *span = self->observer != NULL ? new_span (self, name, parent, FALSE, &trace) : NULL;
+
+  _mediator_series_add_send (_mediator_meter_ensure_series (self->meter, name, self->max_kinds),
+                             ending, 0);
+  if (span == NULL)
+    return;
+
+  span->start_time = span->end_time = g_get_real_time ();
+  submit_span (self, span, ending, &outcome);
 }
 
 static void
@@ -155,6 +211,15 @@ comes_again (const MediatorStep *step, const MediatorStep *(*next) (const Mediat
   return step != NULL;
 }
 
+static gboolean
+has_only_telemetry_outside (const MediatorStep *step)
+{
+  while (step != NULL && MEDIATOR_IS_TELEMETRY (mediator_step_get_behavior (step)))
+    step = mediator_step_get_outer (step);
+
+  return step == NULL;
+}
+
 static gpointer
 send_prepare (gpointer behavior, const MediatorStep *step)
 {
@@ -164,6 +229,7 @@ send_prepare (gpointer behavior, const MediatorStep *step)
   SendStep *self = g_new0 (SendStep, 1);
 
   self->telemetry = telemetry;
+  self->has_last_word = has_only_telemetry_outside (step);
   if (!comes_again (step, mediator_step_get_outer))
     self->series = _mediator_meter_ensure_series (telemetry->meter, kind, telemetry->max_kinds);
 
@@ -172,8 +238,9 @@ send_prepare (gpointer behavior, const MediatorStep *step)
       const char *policy = mediator_step_get_policy_name (step);
 
       if (MEDIATOR_IS_BREAKER (mediator_step_get_behavior (step)))
-        _mediator_meter_watch_breaker (telemetry->meter, policy != NULL ? policy : kind,
-                                       mediator_step_get_behavior (step));
+        _mediator_meter_watch_breaker (
+            telemetry->meter, policy != NULL ? policy : _mediator_series_get_kind (self->series),
+            mediator_step_get_behavior (step));
     }
 
   return self;
@@ -208,11 +275,16 @@ send_resume (
 {
   const SendStep *self = data;
   Timing *timing = scratch;
+  g_autoptr (GError) instead = self->has_last_word && outcome->error == NULL
+                                   ? mediator_frame_foresee_error (frame, &outcome->value)
+                                   : NULL;
+  const MediatorOutcome *seen =
+      G_LIKELY (instead == NULL) ? outcome : &(MediatorOutcome){ .error = instead };
 
-  _mediator_series_add_send (self->series, find_ending (timing, frame, outcome),
+  _mediator_series_add_send (self->series, find_ending (timing, frame, seen),
                              mediator_frame_get_time (frame) - timing->start);
   if (G_UNLIKELY (timing->span != NULL))
-    end_span (self->telemetry, timing, frame, outcome);
+    end_span (self->telemetry, timing, frame, seen);
 
   return MEDIATOR_ACTION_ANSWER;
 }

@@ -68,6 +68,7 @@ static void
 behavior_init (MediatorBehaviorInterface *iface)
 {
   iface->compose = telemetry_compose;
+  iface->missed = _mediator_telemetry_note_missed;
 }
 
 static void

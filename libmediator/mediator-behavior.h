@@ -17,6 +17,8 @@ G_DECLARE_INTERFACE (MediatorBehavior, mediator_behavior, MEDIATOR, BEHAVIOR, GO
  * @validate: checks the behavior's settings when it is registered
  * @describe: gives its settings and live state, as an `a{sv}`
  * @compose: for C only: adds any number of steps to a `MediatorRoute`, in place of @intercept
+ * @missed: for C only, and optional: a send that the behavior would have wrapped has ended before
+ *   its first step. The kind is %NULL unless something serves it, and the trace is the sender's.
  *
  * The functions of a [iface@Mediator.Behavior].
  */
@@ -30,12 +32,17 @@ struct _MediatorBehaviorInterface
 
 #ifndef __GI_SCANNER__
   void (*compose) (MediatorBehavior *self, MediatorRoute *route);
+  void (*missed) (MediatorBehavior *self,
+                  const char *kind,
+                  const GError *error,
+                  const MediatorTrace *trace);
 #else
   gpointer compose;
+  gpointer missed;
 #endif
 
   /*< private >*/
-  gpointer padding[4];
+  gpointer padding[3];
 };
 
 MEDIATOR_API

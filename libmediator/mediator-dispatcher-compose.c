@@ -7,8 +7,8 @@
 #include "mediator-call-private.h"
 #include "mediator-error-private.h"
 #include "mediator-kind-private.h"
+#include "mediator-missed-private.h"
 #include "mediator-options-private.h"
-#include "mediator-plan-private.h"
 
 /* Slots are never freed, and a program can make up any number of names and of
  * classes in another language. Of each, this many get a slot just by being used;
@@ -250,7 +250,25 @@ lease_foreign_route (MediatorDispatcher *self, const Composition *composition, S
                                               &slot->routes[composition->sort], args);
 }
 
-/* Sets the route of @args. A %NULL @kind stands for the class of the request. */
+static void
+tell_missed (MediatorDispatcher *self,
+             const Composition *composition,
+             const SendArgs *args,
+             const GError *error)
+{
+  g_auto (Lineage) lineage =
+      _mediator_lineage_new (composition->name, composition->type, composition->class_names);
+  g_auto (Plan) plan = { 0 };
+
+  g_mutex_lock (&self->lock);
+  _mediator_plan_init (&plan, self, composition->sort, &lineage);
+  g_mutex_unlock (&self->lock);
+
+  _mediator_missed_in_plan (&plan, error, _mediator_options_find_trace (args->options));
+}
+
+/* Sets the route of @args. A %NULL @kind stands for the class of the request.
+ * @error is required. */
 gboolean
 _mediator_dispatcher_compose (
     MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error)
@@ -260,9 +278,14 @@ _mediator_dispatcher_compose (
   args->route = NULL;
   args->lease = NULL;
 
-  if (name_kind (&composition, kind, args->request, error)
-      && !lease_foreign_route (self, &composition, args))
+  /* What has no valid name concerns only the behaviors of every kind. */
+  if (!name_kind (&composition, kind, args->request, error))
+    composition.name = "";
+  else if (!lease_foreign_route (self, &composition, args))
     compose (self, &composition, args, error);
+
+  if (args->route == NULL)
+    tell_missed (self, &composition, args, *error);
   g_free (composition.foreign_key);
 
   return args->route != NULL;

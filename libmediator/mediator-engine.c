@@ -8,6 +8,7 @@
 
 #include "mediator-error-private.h"
 #include "mediator-kind-private.h"
+#include "mediator-missed-private.h"
 #include "mediator-result-private.h"
 
 /* A frame with none of these takes the short way through the loop. */
@@ -244,6 +245,10 @@ finish_outcome (Send *send, MediatorOutcome *outcome)
     _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
                             "“%s” was not answered before its deadline",
                             mediator_kind_get_name (route->kind));
+
+  if (_mediator_send_root (send)->n_runs == 0)
+    _mediator_missed_on_route (route, outcome->error,
+                               mediator_frame_get_trace (_mediator_send_root (send)));
 }
 
 static inline void
@@ -312,7 +317,8 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
           else
             {
               _mediator_outcome_set_cancelled (outcome);
-              action = resume (frame, outcome, frame->n_runs++);
+              action = frame->parent != NULL ? resume (frame, outcome, frame->n_runs++)
+                                             : MEDIATOR_ACTION_ANSWER;
             }
         }
 

@@ -8,6 +8,7 @@
 
 #include "mediator-call-private.h"
 #include "mediator-engine-private.h"
+#include "mediator-kind-private.h"
 
 /**
  * mediator_frame_get_step: (skip)
@@ -150,6 +151,30 @@ void
 mediator_frame_note_user_code (MediatorFrame *self)
 {
   _mediator_send_note_user_code (self->send);
+}
+
+/**
+ * mediator_frame_foresee_error: (skip)
+ * @self: a frame
+ * @value: the value of a success, which may be unset
+ *
+ * Finds what the sender would get in place of @value, if no step further out
+ * changed it: it may have the wrong type, or come after a cancelling close.
+ *
+ * Returns: (transfer full) (nullable): the error, or %NULL if @value would stand
+ */
+GError *
+mediator_frame_foresee_error (MediatorFrame *self, const GValue *value)
+{
+  const MediatorRoute *route = self->send->route;
+  MediatorOutcome instead = MEDIATOR_OUTCOME_INIT;
+
+  if (G_UNLIKELY (_mediator_route_is_aborted (route)))
+    _mediator_outcome_set_cancelled (&instead);
+  else if (route->typed)
+    _mediator_kind_check_value (route->kind, SIDE_RESPONSE, value, &instead.error);
+
+  return instead.error;
 }
 
 /**

@@ -39,6 +39,8 @@ MEDIATOR_API
 void mediator_frame_wake (MediatorFrame *self);
 
 MEDIATOR_API
+GError *mediator_frame_foresee_error (MediatorFrame *self, const GValue *value);
+MEDIATOR_API
 gboolean mediator_frame_is_cancelled (MediatorFrame *self);
 MEDIATOR_API
 gboolean mediator_frame_is_settled (MediatorFrame *self);

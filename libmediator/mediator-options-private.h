@@ -21,4 +21,6 @@ struct _MediatorOptions
     .deadline = MEDIATOR_NEVER, .timeout = MEDIATOR_NEVER                                          \
   }
 
+const MediatorTrace *_mediator_options_find_trace (const MediatorOptions *self);
+
 G_END_DECLS

@@ -25,6 +25,7 @@ void _mediator_plan_init (Plan *self,
                           const Lineage *lineage);
 GArray *_mediator_plans_new_for_all (MediatorDispatcher *dispatcher);
 void _mediator_plan_clear (Plan *self);
+const char *_mediator_plan_get_kind_name (const Plan *self);
 gboolean _mediator_plan_is_served (const Plan *self);
 gboolean _mediator_plan_is_empty (const Plan *self);
 MediatorRoute *_mediator_plan_build (Plan *self, MediatorClock *clock);

@@ -124,6 +124,16 @@ _mediator_plan_is_served (const Plan *self)
              && _mediator_kind_is_notification (MEDIATOR_KIND (self->declaration->object)));
 }
 
+/* For a request, only if it has a handler. */
+const char *
+_mediator_plan_get_kind_name (const Plan *self)
+{
+  if (self->declaration != NULL)
+    return mediator_kind_get_name (MEDIATOR_KIND (self->declaration->object));
+
+  return self->sort == ROUTE_REQUEST ? self->last->pattern : self->name;
+}
+
 static gboolean
 is_named_by_a_registration (const Slot *slot)
 {
@@ -231,10 +241,9 @@ build_publish (Plan *self, MediatorKind *kind, MediatorClock *clock)
 MediatorRoute *
 _mediator_plan_build (Plan *self, MediatorClock *clock)
 {
-  const char *name = self->sort == ROUTE_REQUEST ? self->last->pattern : self->name;
   g_autoptr (MediatorKind) kind = self->declaration != NULL
                                       ? MEDIATOR_KIND (g_object_ref (self->declaration->object))
-                                      : mediator_kind_new (name);
+                                      : mediator_kind_new (_mediator_plan_get_kind_name (self));
   MediatorRoute *route;
 
   g_ptr_array_sort (self->behaviors, _mediator_entry_compare);

@@ -8,6 +8,7 @@
 #include "mediator-engine-private.h"
 #include "mediator-error-private.h"
 #include "mediator-kind-private.h"
+#include "mediator-missed-private.h"
 #include "mediator-options-private.h"
 #include "mediator-watch-private.h"
 
@@ -97,8 +98,8 @@ apply_options (Send *send, const MediatorOptions *options)
                                        : _mediator_items_ref (options->items));
 }
 
-gboolean
-_mediator_send_check_args (ThreadState *thread, const SendArgs *args, GError **error)
+static gboolean
+check_args (ThreadState *thread, const SendArgs *args, GError **error)
 {
   const GValue nothing = G_VALUE_INIT;
   const MediatorCall *parent = args->options != NULL ? args->options->parent : NULL;
@@ -120,6 +121,18 @@ _mediator_send_check_args (ThreadState *thread, const SendArgs *args, GError **e
              || _mediator_kind_check_value (args->route->kind, SIDE_REQUEST,
                                             args->request != NULL ? args->request : &nothing,
                                             error));
+}
+
+/* @error is required. */
+gboolean
+_mediator_send_check_args (ThreadState *thread, const SendArgs *args, GError **error)
+{
+  if (check_args (thread, args, error))
+    return TRUE;
+
+  _mediator_missed_on_route (args->route, *error, _mediator_options_find_trace (args->options));
+
+  return FALSE;
 }
 
 void

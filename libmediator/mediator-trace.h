@@ -8,8 +8,6 @@
 
 G_BEGIN_DECLS
 
-typedef struct _MediatorTrace MediatorTrace;
-
 #ifndef __GI_SCANNER__
 #define MEDIATOR_TRACE_ID_DIGITS 32
 #define MEDIATOR_SPAN_ID_DIGITS 16

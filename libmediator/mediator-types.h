@@ -30,6 +30,7 @@ G_BEGIN_DECLS
 typedef struct _MediatorCall MediatorCall;
 typedef struct _MediatorDispatcher MediatorDispatcher;
 typedef struct _MediatorOutcome MediatorOutcome;
+typedef struct _MediatorTrace MediatorTrace;
 
 #ifndef __GI_SCANNER__
 typedef struct _MediatorFrame MediatorFrame;

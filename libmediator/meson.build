@@ -70,6 +70,7 @@ core_sources = files(
   'mediator-lease.c',
   'mediator-lineage.c',
   'mediator-manual-clock.c',
+  'mediator-missed.c',
   'mediator-nested.c',
   'mediator-observer.c',
   'mediator-options.c',

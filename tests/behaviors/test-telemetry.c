@@ -410,19 +410,133 @@ test_kind_limit (MediatorDispatcher *dispatcher, gboolean async)
 }
 
 static void
+test_breaker_limit (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_autoptr (MediatorTelemetry) telemetry =
+      g_object_new (MEDIATOR_TYPE_TELEMETRY, "max-kinds", 1, NULL);
+  g_autoptr (GVariant) metrics = NULL;
+  g_autofree char *text = NULL;
+
+  mediator_telemetry_attach (telemetry, dispatcher, NULL);
+  take_behavior (dispatcher, "*", mediator_breaker_new (1, 1000));
+  add_handler (dispatcher, "first", MEDIATOR_RUN_INLINE, add_one, NULL);
+  add_handler (dispatcher, "second", MEDIATOR_RUN_INLINE, add_one, NULL);
+  assert_answer (send_int (dispatcher, async, "first", 1), 2);
+  assert_answer (send_int (dispatcher, async, "second", 1), 2);
+
+  metrics = mediator_telemetry_collect (telemetry);
+  text = g_variant_print (metrics, FALSE);
+  g_assert_nonnull (strstr (text, "'mediator.policy': 'first'"));
+  g_assert_null (strstr (text, "'second'"));
+}
+
+static void
+assert_counted (
+    Watch *watch, MediatorOutcome *outcome, const char *kind, const char *ending, const char *span)
+{
+  mediator_outcome_free (outcome);
+
+  g_assert_cmpuint (count_spans (watch), ==, 1);
+  g_assert_cmpstr (mediator_span_get_kind (get_last_span (watch)), ==, kind);
+  g_assert_cmpstr (mediator_span_get_outcome (get_last_span (watch)), ==, ending);
+  g_assert_cmpuint (mediator_telemetry_count_invocations (watch->telemetry, kind, ending), >, 0);
+  assert_last_span (watch, span);
+  mediator_recorder_clear (watch->recorder);
+}
+
+static void
+declare_numbers (MediatorDispatcher *dispatcher,
+                 const char *name,
+                 MediatorCallFunc func,
+                 gpointer data)
+{
+  g_autoptr (MediatorKind) kind = mediator_kind_new_typed (name, G_TYPE_INT, G_TYPE_INT);
+
+  g_assert_true (mediator_dispatcher_declare (dispatcher, kind, NULL));
+  add_handler (dispatcher, name, MEDIATOR_RUN_INLINE, func, data);
+}
+
+static void
 test_never_entered (MediatorDispatcher *dispatcher, gboolean async)
 {
   g_auto (Watch) watch = watch_new (dispatcher, 1, TRUE);
-  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  g_autoptr (GCancellable) cancelled = g_cancellable_new ();
+  g_autoptr (MediatorOptions) overdue = mediator_options_new ();
 
+  mediator_telemetry_attach (watch.telemetry, dispatcher, NULL);
   add_handler (dispatcher, "kind", MEDIATOR_RUN_INLINE, do_nothing, NULL);
-  g_cancellable_cancel (cancellable);
-  assert_failure (send_value (dispatcher, async, "kind", NULL, NULL, cancellable), G_IO_ERROR,
-                  G_IO_ERROR_CANCELLED, "*");
-  assert_failure (send_int (dispatcher, async, "other", 1), MEDIATOR_ERROR,
-                  MEDIATOR_ERROR_UNHANDLED, "*");
+  declare_numbers (dispatcher, "add", add_one, NULL);
+  g_cancellable_cancel (cancelled);
+  mediator_options_set_deadline (overdue, 1);
 
-  g_assert_cmpuint (mediator_telemetry_count_invocations (watch.telemetry, NULL, NULL), ==, 0);
+  assert_counted (&watch, send_value (dispatcher, async, "kind", NULL, NULL, cancelled), "kind",
+                  "cancelled", "cancelled 0-0");
+  assert_counted (&watch, send_value (dispatcher, async, "kind", NULL, overdue, NULL), "kind",
+                  "timed-out", "timed-out 0-0");
+  assert_counted (&watch, send_value (dispatcher, async, "add", NULL, NULL, NULL), "add", "error",
+                  "mediator-error-quark:* 0-0");
+  assert_counted (&watch, send_int (dispatcher, async, "other", 1), "(unknown)", "error", "* 0-0");
+  assert_counted (&watch, send_int (dispatcher, async, "no\nname", 1), "(unknown)", "error",
+                  "* 0-0");
+  assert_counted (&watch, send_int (dispatcher, async, NULL, 1), "(unknown)", "error", "* 0-0");
+
+  mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_DRAIN);
+  assert_counted (&watch, send_int (dispatcher, async, "kind", 1), "kind", "refused", "closed 0-0");
+  assert_counted (&watch, send_int (dispatcher, async, "other", 1), "(unknown)", "refused",
+                  "closed 0-0");
+
+  g_assert_cmpuint (mediator_telemetry_count_invocations (watch.telemetry, NULL, NULL), ==, 8);
+}
+
+static void
+test_missed_send_nests (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_auto (Watch) watch = watch_new (dispatcher, 1, TRUE);
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+  g_autoptr (GCancellable) cancelled = g_cancellable_new ();
+  MediatorSpan *inner;
+
+  add_handler (dispatcher, "outer", MEDIATOR_RUN_INLINE, send_inner, dispatcher);
+  mediator_options_set_traceparent (options, PARENT "-01", NULL);
+  mediator_outcome_free (send_value (dispatcher, async, "outer", NULL, options, NULL));
+  inner = get_only_child (&watch, get_only_child (&watch, get_last_span (&watch)));
+  g_assert_cmpstr (mediator_span_get_kind (inner), ==, "(unknown)");
+
+  mediator_outcome_free (send_value (dispatcher, async, "other", NULL, options, NULL));
+  g_assert_cmpstr (mediator_span_get_parent_id (get_last_span (&watch)), ==, PARENT_ID);
+
+  g_cancellable_cancel (cancelled);
+  mediator_outcome_free (send_value (dispatcher, async, "outer", NULL, options, cancelled));
+  g_assert_cmpstr (mediator_span_get_parent_id (get_last_span (&watch)), ==, PARENT_ID);
+  g_assert_cmpuint (count_spans (&watch), ==, 4);
+}
+
+static gboolean
+close_and_answer (MediatorCall *call, gpointer dispatcher, GError **error)
+{
+  mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_CANCEL);
+
+  return mediator_call_return_int (call, 1);
+}
+
+static void
+test_value_that_does_not_stand (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_auto (Watch) watch = watch_new (dispatcher, 1, TRUE);
+
+  declare_numbers (dispatcher, "right", add_one, NULL);
+  declare_numbers (dispatcher, "wrong", do_nothing, NULL);
+  declare_numbers (dispatcher, "replaced", add_one, NULL);
+  add_behavior (dispatcher, "replaced", MEDIATOR_RUN_INLINE, do_nothing, NULL);
+  declare_numbers (dispatcher, "late", close_and_answer, dispatcher);
+
+  assert_counted (&watch, send_int (dispatcher, async, "right", 1), "right", "ok", "ok *");
+  assert_counted (&watch, send_int (dispatcher, async, "wrong", 1), "wrong", "error",
+                  "mediator-error-quark:* (#1 *)");
+  assert_counted (&watch, send_int (dispatcher, async, "replaced", 1), "replaced", "error",
+                  "mediator-error-quark:*");
+  assert_counted (&watch, send_int (dispatcher, async, "late", 1), "late", "cancelled",
+                  "cancelled *");
 }
 
 #define N_THREADS 20
@@ -476,8 +590,12 @@ main (int argc, char **argv)
   rig_add ("/telemetry/events-of-a-span-are-bounded", test_event_limit);
   add_send_test ("/telemetry/sends-nest-under-their-caller", test_nesting);
   g_test_add_func ("/telemetry/sampling-follows-parent-or-trace-id", test_sampling);
-  add_send_test ("/telemetry/send-that-enters-no-behavior-is-not-counted", test_never_entered);
+  add_send_test ("/telemetry/send-that-enters-no-behavior-counts-once", test_never_entered);
+  add_send_test ("/telemetry/send-that-enters-no-behavior-nests", test_missed_send_nests);
+  add_send_test ("/telemetry/value-that-the-sender-never-gets-is-not-ok",
+                 test_value_that_does_not_stand);
   add_send_test ("/telemetry/kinds-are-bounded", test_kind_limit);
+  add_send_test ("/telemetry/kinds-of-breakers-are-bounded", test_breaker_limit);
   g_test_add_func ("/telemetry/threads-lose-no-count", test_threads);
 
   return g_test_run ();
