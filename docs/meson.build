@@ -38,6 +38,7 @@ pages = [
   'vala.md',
   'mediatr-and-polly.md',
   'performance.md',
+  'simulation.md',
   'architecture.md',
 ]
 images = [
