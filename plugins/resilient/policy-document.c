@@ -46,7 +46,7 @@ policy_group_lookup (const PolicyGroup *self, const char *key)
   return g_hash_table_lookup (self->by_key, key);
 }
 
-/* A # is not a comment inside a quoted value, or inside an address. */
+/* A # is not a comment inside quotes, also those within a container, or inside an address. */
 static void
 cut_comment (char *line)
 {
@@ -64,7 +64,7 @@ cut_comment (char *line)
         p = strchr (p + 1, *p);
 
       in_address = !g_ascii_isspace (*p) && (in_address || strncmp (p, "://", 3) == 0);
-      at_value = *p == '=' || (at_value && g_ascii_isspace (*p));
+      at_value = strchr ("={[(<,:", *p) != NULL || (at_value && g_ascii_isspace (*p));
     }
 }
 
@@ -260,7 +260,7 @@ policy_document_parse (const char *text, gsize length, PolicyReport *report)
       parser.place.line = lines.number;
       parse_line (&parser, lines.start, lines.length);
     }
-  self->ends_with_newline = lines.is_ended;
+  self->unended_line = lines.is_ended ? 0 : lines.number;
 
   return parser.unreadable ? NULL : g_steal_pointer (&self);
 }
@@ -279,12 +279,13 @@ find_group (const PolicyDocument *self, const PolicyEntry *entry)
   return NULL;
 }
 
-static gboolean
-has_key (const PolicyDocument *self, const PolicyEntry *entry)
+/* The entry of @self with the group and key of another document's @entry. */
+static const PolicyEntry *
+find_entry (const PolicyDocument *self, const PolicyEntry *entry)
 {
   const PolicyGroup *group = find_group (self, entry);
 
-  return group != NULL && policy_group_lookup (group, entry->key) != NULL;
+  return group != NULL ? policy_group_lookup (group, entry->key) : NULL;
 }
 
 static const PolicyEntry *
@@ -295,45 +296,44 @@ get_last_entry (const PolicyDocument *self)
   return group->entries->pdata[group->entries->len - 1];
 }
 
-/* Whether @self stops at a key, or in a group, that @previous went on from. */
+/* Deleting the last line in an editor can take the line end before it too, but
+ * leaves that line as it was. */
 static gboolean
-stops_early (const PolicyDocument *self, const PolicyDocument *previous)
+stops_within_line (const PolicyDocument *self, const PolicyDocument *previous)
 {
   const PolicyEntry *stop = get_last_entry (self);
-  const PolicyEntry *end = get_last_entry (previous);
+  const PolicyEntry *before = find_entry (previous, stop);
 
-  return !has_key (self, end)
-         && (g_str_equal (stop->place.group, end->place.group)
-                 ? has_key (previous, stop)
-                 : find_group (previous, stop) != NULL && find_group (self, end) == NULL);
+  return self->unended_line != 0 && previous->unended_line == 0
+         && (stop->place.line != self->unended_line || before == NULL
+             || !g_str_equal (before->text, stop->text));
 }
 
 /* The first part of a policy file is often a valid file too. This tells whether
  * @self can be taken for all that its writer meant to put in place of
- * @previous; both are valid. A file that was renamed into place is whole; one that is written
- * where it stands has to show it. */
+ * @previous; both are valid. */
 gboolean
 policy_document_check_whole (const PolicyDocument *self,
                              const PolicyDocument *previous,
-                             gboolean written_in_place,
+                             PolicyWrite how,
                              GError **error)
 {
   static const char advice[] = "if it is complete, add a last line “[end]”";
-  const PolicyEntry *lost = get_last_entry (previous);
+  const PolicyEntry *last = get_last_entry (previous);
 
   if (self->has_end_mark)
     return TRUE;
   if (previous->has_end_mark)
     return policy_fail (error, "the file looks cut short, since it no longer ends with “[end]”");
-  if (!written_in_place)
-    return TRUE;
 
-  if (previous->ends_with_newline && !self->ends_with_newline)
+  if (how != POLICY_WRITE_REPLACED && stops_within_line (self, previous))
     return policy_fail (error, "the file looks cut short, since it stops within a line; %s",
                         advice);
+  if (how == POLICY_WRITE_STALLED && find_entry (self, last) == NULL)
+    return policy_fail (error,
+                        "the file looks cut short, since its writer has stalled and [%s] %s is "
+                        "missing; %s",
+                        last->place.group, last->place.key, advice);
 
-  return !stops_early (self, previous)
-         || policy_fail (error,
-                         "the file looks cut short, since its last key, [%s] %s, is gone; %s",
-                         lost->place.group, lost->place.key, advice);
+  return TRUE;
 }

@@ -30,15 +30,23 @@ typedef struct
   GPtrArray *groups; /* PolicyGroup, in order; only those that are policies */
   GStringChunk *strings;
   gboolean has_end_mark;
-  gboolean ends_with_newline;
+  guint unended_line; /* the last, if it has no line end; or 0 */
 } PolicyDocument;
+
+/* How a file came to change. */
+typedef enum
+{
+  POLICY_WRITE_REPLACED, /* by a rename, or a link that was turned */
+  POLICY_WRITE_CLOSED,   /* written where it stands */
+  POLICY_WRITE_STALLED,  /* the same, but the writer fell silent with the file open */
+} PolicyWrite;
 
 PolicyDocument *policy_document_parse (const char *text, gsize length, PolicyReport *report);
 void policy_document_free (PolicyDocument *self);
 const PolicyEntry *policy_group_lookup (const PolicyGroup *self, const char *key);
 gboolean policy_document_check_whole (const PolicyDocument *self,
                                       const PolicyDocument *previous,
-                                      gboolean written_in_place,
+                                      PolicyWrite how,
                                       GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicyDocument, policy_document_free)

@@ -2,10 +2,15 @@
 
 #include "policy-watcher.h"
 
+#include <gio/gio.h>
 #include <stdlib.h>
 
 /* An editor saves in several steps, and the file may be absent between them. */
 #define SETTLE_MS 100
+
+/* GIO gives one hint for a file that was closed and for one that has been quiet
+ * for two seconds, so only the time tells them apart. */
+#define STALL_MS 1500
 
 struct _PolicyWatcher
 {
@@ -13,7 +18,8 @@ struct _PolicyWatcher
   PolicyWatcherFunc func;
   gpointer user_data;
   GSource *settled;
-  gboolean written_in_place;
+  PolicyWrite how;
+  gint64 written_at;
 
   char *target; /* @path without its links, or %NULL while it leads nowhere */
   GFileMonitor *of_target;
@@ -43,6 +49,7 @@ on_target_event (PolicyWatcher *self, GFile *file, GFile *other, GFileMonitorEve
 {
   gboolean is_writing =
       event == G_FILE_MONITOR_EVENT_CHANGED || event == G_FILE_MONITOR_EVENT_CREATED;
+  gint64 now = g_get_monotonic_time ();
 
   /* GIO follows these with a hint when the writer closes the file or falls silent. */
   if (is_writing)
@@ -50,8 +57,16 @@ on_target_event (PolicyWatcher *self, GFile *file, GFile *other, GFileMonitorEve
   else
     settle (self);
 
-  if (is_writing || event == G_FILE_MONITOR_EVENT_RENAMED || event == G_FILE_MONITOR_EVENT_MOVED_IN)
-    self->written_in_place = is_writing;
+  if (is_writing)
+    {
+      self->how = POLICY_WRITE_CLOSED;
+      self->written_at = now;
+    }
+  else if (event == G_FILE_MONITOR_EVENT_RENAMED || event == G_FILE_MONITOR_EVENT_MOVED_IN)
+    self->how = POLICY_WRITE_REPLACED;
+  else if (event == G_FILE_MONITOR_EVENT_CHANGES_DONE_HINT && self->how == POLICY_WRITE_CLOSED
+           && now - self->written_at >= STALL_MS * G_TIME_SPAN_MILLISECOND)
+    self->how = POLICY_WRITE_STALLED;
 }
 
 static gboolean
@@ -61,10 +76,14 @@ watch_target (PolicyWatcher *self, GError **error)
 
   drop_monitor (self, &self->of_target);
   self->of_target = g_file_monitor_file (file, G_FILE_MONITOR_WATCH_MOVES, NULL, error);
-  if (self->of_target != NULL)
-    g_signal_connect_swapped (self->of_target, "changed", G_CALLBACK (on_target_event), self);
+  if (self->of_target == NULL)
+    return FALSE;
 
-  return self->of_target != NULL;
+  /* A change that GIO held back would shorten the silence after it. */
+  g_file_monitor_set_rate_limit (self->of_target, 0);
+  g_signal_connect_swapped (self->of_target, "changed", G_CALLBACK (on_target_event), self);
+
+  return TRUE;
 }
 
 static void
@@ -81,7 +100,7 @@ on_folder_event (PolicyWatcher *self)
 
   free (self->target);
   self->target = target;
-  self->written_in_place = FALSE;
+  self->how = POLICY_WRITE_REPLACED;
   if (!watch_target (self, &error))
     g_warning ("%s is no longer watched: %s", self->path, error->message);
   settle (self);
@@ -93,7 +112,7 @@ dispatch_settled (GSource *source, GSourceFunc func, gpointer data)
   PolicyWatcher *self = data;
 
   g_source_set_ready_time (source, -1);
-  self->func (self->written_in_place, self->user_data);
+  self->func (self->how, self->user_data);
 
   return G_SOURCE_CONTINUE;
 }

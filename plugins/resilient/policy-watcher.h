@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <gio/gio.h>
+#include "policy-document.h"
 
 G_BEGIN_DECLS
 
@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 typedef struct _PolicyWatcher PolicyWatcher;
 
 /* It may free the watcher. */
-typedef void (*PolicyWatcherFunc) (gboolean written_in_place, gpointer user_data);
+typedef void (*PolicyWatcherFunc) (PolicyWrite how, gpointer user_data);
 
 PolicyWatcher *
 policy_watcher_new (const char *path, PolicyWatcherFunc func, gpointer user_data, GError **error);

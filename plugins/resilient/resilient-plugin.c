@@ -31,13 +31,6 @@ struct _MediatorResilientPlugin
   PolicySet *set;
 };
 
-typedef enum
-{
-  CHANGE_ASKED_FOR,
-  CHANGE_BY_RENAME,
-  CHANGE_IN_PLACE,
-} Change;
-
 enum
 {
   PROP_POLICIES = 1,
@@ -63,12 +56,15 @@ dup_set (MediatorResilientPlugin *self)
   return self->set != NULL ? policy_set_ref (self->set) : NULL;
 }
 
+/* Here and below, @change is %NULL if the application asked for the file to be read. */
 static gboolean
-check_whole (const PolicySet *set, const PolicySet *previous, Change change, GError **error)
+check_whole (const PolicySet *set,
+             const PolicySet *previous,
+             const PolicyWrite *change,
+             GError **error)
 {
-  if (change == CHANGE_ASKED_FOR
-      || policy_document_check_whole (set->document, previous->document, change == CHANGE_IN_PLACE,
-                                      error))
+  if (change == NULL
+      || policy_document_check_whole (set->document, previous->document, *change, error))
     return TRUE;
 
   g_prefix_error (error, "%s: ", set->label);
@@ -91,7 +87,7 @@ log_warnings (MediatorResilientPlugin *self, const PolicySet *set)
 }
 
 static gboolean
-load (MediatorResilientPlugin *self, Change change, GError **error)
+load (MediatorResilientPlugin *self, const PolicyWrite *change, GError **error)
 {
   g_autoptr (PolicySet) previous = dup_set (self);
   g_autoptr (PolicySet) set = policy_set_load (self->path, previous, POLICY_READ_DEFAULT, error);
@@ -115,7 +111,7 @@ load (MediatorResilientPlugin *self, Change change, GError **error)
 }
 
 static gboolean
-reload (MediatorResilientPlugin *plugin, Change change)
+reload (MediatorResilientPlugin *plugin, const PolicyWrite *change)
 {
   g_autoptr (MediatorResilientPlugin) self = g_object_ref (plugin);
   g_autoptr (GError) error = NULL;
@@ -132,22 +128,22 @@ reload (MediatorResilientPlugin *plugin, Change change)
     }
   else if (g_signal_has_handler_pending (self, reload_failed_signal, 0, FALSE))
     g_signal_emit (self, reload_failed_signal, 0, error->message);
-  else if (change != CHANGE_ASKED_FOR)
+  else if (change != NULL)
     g_warning ("The running policies stay in force:\n%s", error->message);
 
   return loaded;
 }
 
 static void
-on_file_changed (gboolean written_in_place, gpointer self)
+on_file_changed (PolicyWrite how, gpointer self)
 {
-  reload (self, written_in_place ? CHANGE_IN_PLACE : CHANGE_BY_RENAME);
+  reload (self, &how);
 }
 
 static gboolean
 reload_action (MediatorResilientPlugin *self)
 {
-  return self->dispatcher != NULL && reload (self, CHANGE_ASKED_FOR);
+  return self->dispatcher != NULL && reload (self, NULL);
 }
 
 static GObject *
@@ -217,7 +213,7 @@ plugin_activate (MediatorPlugin *plugin, MediatorPluginContext *context, GError 
   self->dispatcher = mediator_plugin_context_get_dispatcher (context);
   if (watch)
     self->watcher = policy_watcher_new (self->path, on_file_changed, self, error);
-  if ((watch && self->watcher == NULL) || !load (self, CHANGE_ASKED_FOR, error))
+  if ((watch && self->watcher == NULL) || !load (self, NULL, error))
     {
       plugin_deactivate (plugin);
       return FALSE;

@@ -225,7 +225,6 @@ test_half_written (Rig *rig)
   static const char *const cases[][2] = {
     { "", "has no policy" },
     { HEAD "strategies = ret", "unknown strategy" },
-    { HEAD "strategies = retry\nretry.backoff = none\n", "cut short" },
     { HEAD "strategies = retry\nretry.backoff = none\nretry.max-attempts = 1", "cut short" },
     { RETRY (2) "[q]\nstrategies = nothing\n", "[q] strategies" },
   };
@@ -239,9 +238,46 @@ test_half_written (Rig *rig)
       assert_attempts (site, 12);
     }
 
-  write_file (site->path, HEAD "strategies = retry\nretry.backoff = none\n[end]\n");
+  write_file (site->path, RETRY (2) "[end]");
+  wait_for (&site->n_reloaded);
+  write_file (site->path, RETRY (4));
+  wait_for (&site->n_failed);
+  assert_attempts (site, 2);
+}
+
+static void
+test_last_line_deleted (Rig *rig)
+{
+  g_autoptr (Site) site =
+      site_load (site_new (rig, RETRY (2) "[q]\nkinds = q\npreset = standard\n"), TRUE);
+
+  write_file (site->path, RETRY (2));
+  wait_for (&site->n_reloaded);
+  g_assert_null (look_up (site, "q", ""));
+
+  write_file (site->path, HEAD "strategies = retry\nretry.backoff = none");
   wait_for (&site->n_reloaded);
   assert_attempts (site, 3);
+}
+
+static void
+test_stalled_writer (Rig *rig)
+{
+  g_autoptr (Site) site = site_load (site_new (rig, RETRY (12)), TRUE);
+  FILE *file = fopen (site->path, "we");
+
+  g_assert_nonnull (file);
+  g_assert_cmpint (fputs (HEAD "strategies = retry\nretry.backoff = none\n", file), >=, 0);
+  g_assert_no_errno (fflush (file));
+  while (site->n_failed + site->n_reloaded == 0)
+    g_main_context_iteration (g_main_context_get_thread_default (), TRUE);
+  assert_problem (site, "its writer has stalled");
+  assert_attempts (site, 12);
+
+  g_assert_cmpint (fputs ("retry.max-attempts = 2\n", file), >=, 0);
+  g_assert_no_errno (fclose (file));
+  wait_for (&site->n_reloaded);
+  assert_attempts (site, 2);
 }
 
 static void
@@ -359,6 +395,9 @@ main (int argc, char **argv)
   rig_add_mode ("/plugin/reloads-in-place-by-rename-and-after-removal", RIG_ASYNC, test_watch);
   rig_add_mode ("/plugin/follows-a-link-that-is-turned", RIG_ASYNC, test_watch_link);
   rig_add_mode ("/plugin/half-written-file-leaves-the-policy", RIG_ASYNC, test_half_written);
+  rig_add_mode ("/plugin/deleting-the-last-lines-in-place-reloads", RIG_ASYNC,
+                test_last_line_deleted);
+  rig_add_mode ("/plugin/stalled-writer-leaves-the-policy", RIG_ASYNC, test_stalled_writer);
   rig_add_mode ("/plugin/reload-keeps-permits-and-wakes-waiters", RIG_ASYNC, test_permits_survive);
   rig_add ("/plugin/reload-keeps-a-circuit-open", test_circuit_survives);
   rig_add_mode ("/plugin/failed-reload-changes-no-limit", RIG_ASYNC,
