@@ -242,14 +242,14 @@ fallback_check (MediatorStrategy *strategy, GVariantBuilder *problems)
   g_autofree char *complaint = NULL;
 
   if ((self->value != NULL) + (self->variant != NULL) + (self->handler != NULL) != 1)
-    complaint = g_strdup ("or value or handler must be set, and only one of them");
+    complaint = g_strdup ("must be set, or else variant or handler, but only one of the three");
   else if (answer->error != NULL)
     complaint = g_strconcat ("cannot be used: ", answer->error->message, NULL);
   else
     return;
 
   g_variant_builder_add (problems, "{ss}",
-                         answer->error != NULL && self->variant == NULL ? "value" : "variant",
+                         answer->error != NULL && self->variant != NULL ? "variant" : "value",
                          complaint);
 }
 

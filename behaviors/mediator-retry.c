@@ -196,3 +196,25 @@ mediator_retry_new (int max_attempts, int delay_ms)
   return g_object_new (MEDIATOR_TYPE_RETRY, "max-attempts", max_attempts, "delay-ms", delay_ms,
                        NULL);
 }
+
+/**
+ * mediator_retry_compute_delay_ms:
+ * @self: a valid retry
+ * @attempts: how many attempts have ended, from 1
+ * @previous_ms: the delay before the last of them, or 0
+ * @random: where in the jitter's range to fall, from 0 for the least to 1 for the most
+ *
+ * Computes a delay as the backoff would, to see a schedule without running it.
+ * It leaves out retry-after hints and [property@Mediator.Retry:backoff-func].
+ *
+ * Returns: milliseconds
+ */
+int
+mediator_retry_compute_delay_ms (MediatorRetry *self, int attempts, int previous_ms, double random)
+{
+  g_return_val_if_fail (MEDIATOR_IS_RETRY (self), 0);
+  g_return_val_if_fail (attempts >= 1, 0);
+  g_return_val_if_fail (random >= 0 && random <= 1, 0);
+
+  return _mediator_backoff_get_delay (&self->backoff, attempts, previous_ms, random);
+}

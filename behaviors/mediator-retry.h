@@ -49,4 +49,8 @@ G_DECLARE_FINAL_TYPE (MediatorRetry, mediator_retry, MEDIATOR, RETRY, MediatorSt
 MEDIATOR_API
 MediatorRetry *mediator_retry_new (int max_attempts, int delay_ms);
 
+MEDIATOR_API
+int
+mediator_retry_compute_delay_ms (MediatorRetry *self, int attempts, int previous_ms, double random);
+
 G_END_DECLS

@@ -3,6 +3,7 @@ policy_lib = static_library(
   'policy-advice.c',
   'policy-document.c',
   'policy-draft.c',
+  'policy-effect.c',
   'policy-matcher.c',
   'policy-predicate.c',
   'policy-reader.c',

@@ -4,6 +4,8 @@
 
 #include "policy-advice.h"
 
+#include "policy-effect.h"
+
 typedef struct
 {
   const Policy *policy;
@@ -122,24 +124,11 @@ review_timeout (const Review *self)
                       find_tightest (self, 0, self->index + 1), "no attempt ever counts as idle");
 }
 
-static int
-get_least_delay (const PolicyLayer *retry)
-{
-  int backoff = get_int (retry, "backoff"), jitter = get_int (retry, "jitter");
-  int delay = MIN (get_int (retry, "delay-ms"), get_int (retry, "max-delay-ms"));
-
-  if (backoff == MEDIATOR_BACKOFF_NONE || jitter == MEDIATOR_JITTER_FULL
-      || (jitter == MEDIATOR_JITTER_AUTO && backoff == MEDIATOR_BACKOFF_EXPONENTIAL))
-    return 0;
-
-  return jitter == MEDIATOR_JITTER_EQUAL ? delay / 2 : delay;
-}
-
 static void
 review_room (const Review *self)
 {
   Bound outer = find_outer (self), inner = find_inner (self);
-  int least = get_least_delay (self->layer);
+  int least = mediator_retry_compute_delay_ms (MEDIATOR_RETRY (self->layer->behavior), 1, 0, 0);
   g_autofree char *relation = NULL;
 
   if (outer.name == NULL)
@@ -209,6 +198,28 @@ can_wait_inside (const Review *self)
 }
 
 static void
+review_keys (const Review *self)
+{
+  const GPtrArray *entries = self->policy->group->entries;
+  g_autofree char *prefix = g_strconcat (self->layer->name, ".", NULL);
+
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const PolicyEntry *entry = entries->pdata[i];
+      GParamSpec *pspec = g_str_has_prefix (entry->key, prefix)
+                              ? policy_setting_find (G_OBJECT_GET_CLASS (self->layer->behavior),
+                                                     entry->key + strlen (prefix))
+                              : NULL;
+      g_autofree char *obstacle =
+          pspec != NULL ? policy_effect_find_obstacle (self->layer->behavior, pspec->name) : NULL;
+
+      if (obstacle != NULL)
+        policy_report_add (self->report, &entry->place, "has no effect, since %s%s", prefix,
+                           obstacle);
+    }
+}
+
+static void
 review_policy (const Policy *policy, PolicyReport *report)
 {
   Review review = { policy, report };
@@ -216,6 +227,7 @@ review_policy (const Policy *policy, PolicyReport *report)
   for (; review.index < policy->layers->len; review.index++)
     {
       review.layer = get_layer (&review, review.index);
+      review_keys (&review);
 
       if (MEDIATOR_IS_TIMEOUT (review.layer->behavior))
         review_timeout (&review);

@@ -2,7 +2,7 @@
 
 #include "policy-draft.h"
 
-#include "policy-setting.h"
+#include "policy-effect.h"
 #include "policy-text.h"
 
 struct _PolicyDraft
@@ -70,25 +70,10 @@ policy_draft_list_keys (PolicyDraft *self, const char *prefix, GStrvBuilder *key
     }
 }
 
-static GParamSpec *
-find_setting (PolicyDraft *self, const char *key)
-{
-  g_autofree char *name = g_strconcat (key, "-ms", NULL);
-  GParamSpec *duration = g_object_class_find_property (self->klass, name);
-  GParamSpec *pspec = duration != NULL && policy_setting_is_duration (duration)
-                          ? duration
-                          : g_object_class_find_property (self->klass, key);
-
-  return pspec != NULL && policy_setting_is_writable (pspec)
-                 && (pspec == duration || !policy_setting_is_duration (pspec))
-             ? pspec
-             : NULL;
-}
-
 gboolean
 policy_draft_has_setting (PolicyDraft *self, const char *key)
 {
-  return find_setting (self, key) != NULL;
+  return policy_setting_find (self->klass, key) != NULL;
 }
 
 static void
@@ -106,7 +91,7 @@ policy_draft_set (PolicyDraft *self,
                   const PolicyEntry *entry,
                   PolicyReport *report)
 {
-  GParamSpec *pspec = find_setting (self, key);
+  GParamSpec *pspec = policy_setting_find (self->klass, key);
   g_auto (GValue) value = G_VALUE_INIT;
   GError *error = NULL;
 
@@ -163,11 +148,52 @@ inherit (PolicyDraft *self)
 }
 
 static MediatorBehavior *
+instantiate (PolicyDraft *self)
+{
+  return g_object_take_ref (g_object_new_with_properties (
+      G_OBJECT_CLASS_TYPE (self->klass), self->names->len, (const char **) self->names->pdata,
+      (const GValue *) (gpointer) self->values->data));
+}
+
+static gboolean
+is_in_range (PolicyDraft *self, guint index)
+{
+  const MediatorSetting *row = mediator_setting_for_pspec (
+      g_object_class_find_property (self->klass, self->names->pdata[index]));
+  double number = policy_setting_get_number (&g_array_index (self->values, GValue, index));
+
+  return number >= row->min && number <= row->max;
+}
+
+/* A key that another one makes idle is only warned of, so that one line can
+ * switch a feature off. Returns whether the file has any. */
+static gboolean
+drop_idle_values (PolicyDraft *self, MediatorBehavior *behavior)
+{
+  guint n_before = self->names->len;
+
+  for (guint i = n_before; i-- > 0;)
+    {
+      const char *name = self->names->pdata[i];
+      g_autofree char *obstacle = policy_effect_find_obstacle (behavior, name);
+
+      if (obstacle != NULL && is_in_range (self, i)
+          && g_hash_table_contains (self->texts, g_object_class_find_property (self->klass, name)))
+        {
+          g_ptr_array_remove_index (self->names, i);
+          g_array_remove_index (self->values, i);
+        }
+    }
+
+  return self->names->len < n_before;
+}
+
+static MediatorBehavior *
 construct (PolicyDraft *self)
 {
   GParamSpec *name = g_object_class_find_property (self->klass, "name");
   GValue value = G_VALUE_INIT;
-  GObject *object;
+  g_autoptr (MediatorBehavior) as_written = NULL;
 
   if (self->model != NULL)
     inherit (self);
@@ -177,11 +203,9 @@ construct (PolicyDraft *self)
       add_value (self, "name", &value);
     }
 
-  object = g_object_new_with_properties (G_OBJECT_CLASS_TYPE (self->klass), self->names->len,
-                                         (const char **) self->names->pdata,
-                                         (const GValue *) (gpointer) self->values->data);
+  as_written = instantiate (self);
 
-  return g_object_take_ref (object);
+  return drop_idle_values (self, as_written) ? instantiate (self) : g_steal_pointer (&as_written);
 }
 
 static void
@@ -192,11 +216,14 @@ report_problem (PolicyDraft *self,
                 PolicyReport *report)
 {
   GParamSpec *pspec = g_object_class_find_property (self->klass, property);
+  const MediatorSetting *row = pspec != NULL ? mediator_setting_for_pspec (pspec) : NULL;
   g_autofree char *setting = pspec != NULL ? policy_setting_get_key (pspec) : g_strdup (property);
   g_autofree char *key = g_strconcat (self->name, ".", setting, NULL);
   PolicyPlace place = policy_find_place (policy, self->name, setting);
 
   place.key = key;
+  if (row != NULL && row->initial < row->min && !g_hash_table_contains (self->texts, pspec))
+    complaint = "must be set";
   if (!g_ptr_array_find (self->unreadable, pspec, NULL))
     policy_report_add (report, &place, "%s", complaint);
 }

@@ -8,6 +8,32 @@
 #include "policy-text.h"
 #include "policy-value.h"
 
+/* What 0 stands for in a built-in strategy. */
+static const struct
+{
+  GType (*get_type) (void);
+  const char *property, *word;
+} zeros[] = {
+  { mediator_breaker_get_type, "failure-ratio", "off" },
+  { mediator_breaker_get_type, "probe-lease-ms", "automatic" },
+  { mediator_bulkhead_get_type, "limit", "adaptive" },
+  { mediator_bulkhead_get_type, "max-limit", "off" },
+  { mediator_hedge_get_type, "quantile", "off" },
+  { mediator_rate_limit_get_type, "burst", "as permits" },
+};
+
+static const char *
+find_word_for_zero (GParamSpec *pspec)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (zeros); i++)
+    {
+      if (pspec->owner_type == zeros[i].get_type () && g_str_equal (pspec->name, zeros[i].property))
+        return zeros[i].word;
+    }
+
+  return NULL;
+}
+
 static gboolean
 is_integer (GType type)
 {
@@ -48,8 +74,24 @@ policy_setting_get_key (GParamSpec *pspec)
   return policy_text_fold (name);
 }
 
-static double
-get_number (const GValue *value)
+/* The property that a folded key sets, or %NULL. */
+GParamSpec *
+policy_setting_find (GObjectClass *klass, const char *key)
+{
+  g_autofree char *name = g_strconcat (key, "-ms", NULL);
+  GParamSpec *duration = g_object_class_find_property (klass, name);
+  GParamSpec *pspec = duration != NULL && policy_setting_is_duration (duration)
+                          ? duration
+                          : g_object_class_find_property (klass, key);
+
+  return pspec != NULL && policy_setting_is_writable (pspec)
+                 && (pspec == duration || !policy_setting_is_duration (pspec))
+             ? pspec
+             : NULL;
+}
+
+double
+policy_setting_get_number (const GValue *value)
 {
   GValue number = G_VALUE_INIT;
 
@@ -96,19 +138,25 @@ store_number (GParamSpec *pspec, double number, GValue *value, GError **error)
   if (!g_param_value_validate (pspec, value) && fitted == number)
     return TRUE;
 
-  bound = format_number (pspec, get_number (value));
+  bound = format_number (pspec, policy_setting_get_number (value));
   actual = format_number (pspec, number);
 
   return policy_fail (error, "must be at %s %s, not %s",
-                      number > get_number (value) ? "most" : "least", bound, actual);
+                      number > policy_setting_get_number (value) ? "most" : "least", bound, actual);
 }
 
 static gboolean
 parse_number (GParamSpec *pspec, const char *text, GValue *value, GError **error)
 {
   const MediatorSetting *row = mediator_setting_for_pspec (pspec);
+  const char *zero = find_word_for_zero (pspec);
   double number = 0;
   int whole = 0;
+
+  if (zero != NULL && g_ascii_strcasecmp (text, zero) == 0)
+    return store_number (pspec, 0, value, error);
+  if (zero != NULL && g_ascii_strcasecmp (text, "off") == 0)
+    return policy_fail (error, "cannot be off; its default is “%s”", zero);
 
   /* A limit, ratio or quantile that is off is at its default: 0, or no bound. */
   if (row != NULL && g_ascii_strcasecmp (text, "off") == 0
@@ -214,8 +262,10 @@ policy_setting_format (GParamSpec *pspec, const GValue *value)
 {
   GType type = pspec->value_type;
 
+  if (find_word_for_zero (pspec) != NULL && policy_setting_get_number (value) == 0)
+    return g_strdup (find_word_for_zero (pspec));
   if (is_integer (type) || is_real (type))
-    return format_number (pspec, get_number (value));
+    return format_number (pspec, policy_setting_get_number (value));
   if (type == G_TYPE_BOOLEAN)
     return g_strdup (g_value_get_boolean (value) ? "true" : "false");
   if (G_TYPE_IS_ENUM (type))

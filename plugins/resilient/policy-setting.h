@@ -9,6 +9,8 @@ G_BEGIN_DECLS
 gboolean policy_setting_is_writable (GParamSpec *pspec);
 gboolean policy_setting_is_duration (GParamSpec *pspec);
 char *policy_setting_get_key (GParamSpec *pspec);
+GParamSpec *policy_setting_find (GObjectClass *klass, const char *key);
+double policy_setting_get_number (const GValue *value);
 gboolean policy_setting_parse (GParamSpec *pspec, const char *text, GValue *value, GError **error);
 char *policy_setting_format (GParamSpec *pspec, const GValue *value);
 

@@ -118,16 +118,16 @@ scan_unit (const char *text, const char **cursor, double *milliseconds, GError *
                                           : "has an unknown unit; use ms, s, min or h");
 }
 
-/* `1.5 s`, `500ms`, `1h 30min` or `off`. */
+/* `1.5 s`, `500ms`, `1h 30min`, `off`, or `0`, which is the same in every unit. */
 gboolean
 policy_parse_duration (const char *text, int *milliseconds, GError **error)
 {
   double total = 0, last_unit = G_MAXDOUBLE;
   const char *cursor = text;
 
-  if (is_one_of (text, (const char *const[]){ "off", "unlimited", NULL }))
+  if (is_one_of (text, (const char *const[]){ "0", "off", "unlimited", NULL }))
     {
-      *milliseconds = MEDIATOR_UNLIMITED;
+      *milliseconds = *text == '0' ? 0 : MEDIATOR_UNLIMITED;
       return TRUE;
     }
 

@@ -90,6 +90,34 @@ test_spellings (void)
 }
 
 static void
+test_words_for_zero (void)
+{
+  assert_same ("[p]\nstrategies = breaker; rate-limit; bulkhead\nrate-limit.permits = 1\n"
+               "bulkhead.max-limit = 9",
+               "[p]\nstrategies = breaker; rate-limit; bulkhead\nrate-limit.permits = 1\n"
+               "bulkhead.max-limit = 9\nbreaker.probe-lease = Automatic\n"
+               "rate-limit.burst = as permits\nbulkhead.limit = adaptive");
+}
+
+static void
+test_fallback_value (void)
+{
+  g_autoptr (PolicySet) set =
+      parse ("[p]\nstrategies = fallback\nfallback.value = {'#1': <'#fff'>} # it's white");
+  const PolicyLayer *layer = policy_lookup_layer (policy_set_lookup (set, "p"), "fallback");
+  g_autofree char *message = complain ("[p]\nstrategies = fallback\nfallback.value = none");
+  g_autofree char *text = NULL;
+  GValue *value = NULL;
+
+  g_object_get (layer->behavior, "value", &value, NULL);
+  text = g_variant_print (g_value_get_variant (value), FALSE);
+  g_boxed_free (G_TYPE_VALUE, value);
+
+  g_assert_cmpstr (text, ==, "{'#1': <'#fff'>}");
+  g_assert_true (g_str_has_prefix (message, "f:3: [p] fallback.value: “none” is not a value"));
+}
+
+static void
 test_all_errors_at_once (void)
 {
   g_autofree char *message = complain ("[a]\n"
@@ -144,6 +172,10 @@ test_mistakes (void)
     { "[p]\npreset = standard\nretry.when = transeint", "did you mean “transient”?" },
     { "[p]\npreset = standard\nbreaker.failure-ratio = 50", "must be at most 1, not 50" },
     { "[p]\nstrategies = bulkhead", "f:2: [p] bulkhead.limit: must be set" },
+    { "[p]\nstrategies = rate-limit", "f:2: [p] rate-limit.permits: must be set" },
+    { "[p]\nstrategies = fallback", "f:2: [p] fallback.value: must be set" },
+    { "[p]\npreset = standard\nbreaker.window = 0s", "must be at least 1ms" },
+    { "[p]\npreset = standard\nbreaker.probe-lease = off", "its default is “automatic”" },
     { "[p]\nkinds = caf\xe9", "f:2: [p] this is not UTF-8" },
     { "[format]\nversion = 2\n[p]\nnew = 1", "reads only up to 1" },
     { "[p]\npreset = standard\n[end]\n[q]", "only comments may follow" },
@@ -327,6 +359,9 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
 
+  g_test_add_func ("/reader/takes-the-words-that-explain-prints", test_words_for_zero);
+  g_test_add_func ("/reader/fallback-value-keeps-its-hashes-and-is-faulted-once",
+                   test_fallback_value);
   g_test_add_func ("/reader/spellings-read-the-same", test_spellings);
   g_test_add_func ("/reader/reports-all-errors-at-once", test_all_errors_at_once);
   g_test_add_func ("/reader/names-each-mistake", test_mistakes);

@@ -100,6 +100,18 @@ test_worst_cases (void)
   static const char *const cases[][2] = {
     { "preset = standard", "latency: 30s\n  most calls for one request: 3\n" },
     { "strategies = retry; hedge", "latency: unbounded\n  most calls for one request: 6\n" },
+    { "strategies = retry; timeout\ntimeout.after = 2s", "latency: 68s\n    6.300s if no retry" },
+    { "strategies = retry; timeout\ntimeout.after = 2s\nretry.jitter = decorrelated",
+      "\n    7.200s if no retry" },
+    { "strategies = retry; timeout\ntimeout.after = 1s\nretry.max-attempts = 2001\n"
+      "retry.backoff = constant",
+      "\n    2201s if no retry" },
+    { "strategies = timeout; retry\ntimeout.after = 1s\nretry.max-attempts = 9\nretry.jitter = "
+      "none",
+      "latency: 1s\n  most calls for one request: 4\n" },
+    { "strategies = timeout; retry; hedge\ntimeout.after = 200s\nretry.max-attempts = unlimited\n"
+      "retry.backoff = constant",
+      "most calls for one request: 4000\n" },
     { "strategies = timeout; retry\nretry.max-attempts = unlimited",
       "latency: 30s\n  most calls for one request: unlimited\n" },
     { "strategies = retry; timeout\ntimeout.after = 1s\nretry.max-delay = 2s\nretry.overlap = true",

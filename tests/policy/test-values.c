@@ -41,6 +41,7 @@ test_durations (void)
                                                       { "0.001s", 1 },
                                                       { "2 Seconds", 2000 },
                                                       { "OFF", MEDIATOR_UNLIMITED },
+                                                      { "0", 0 },
                                                       { "500", 0, "has no unit" },
                                                       { "5m", 0, "unknown unit" },
                                                       { "1,5s", 0, "ambiguous" },

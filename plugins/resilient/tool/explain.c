@@ -2,35 +2,12 @@
 
 /* Prints policies as nested layers. */
 
-#include "policy-setting.h"
+#include "policy-effect.h"
 #include "policy-text.h"
 #include "tool.h"
+#include "worst-case.h"
 
 #define WIDTH 100
-
-/* Settings that do nothing while another has a certain value. */
-static const struct
-{
-  const char *type, *setting, *other, *value;
-  gboolean only_with; /* it counts only with that value, instead of only without it */
-} dependent[] = {
-  { "breaker", "consecutive-failures", "failure-ratio", "off", TRUE },
-  { "breaker", "minimum-calls", "failure-ratio", "off" },
-  { "breaker", "window-ms", "failure-ratio", "off" },
-  { "bulkhead", "min-limit", "max-limit", "off" },
-  { "retry", "delay-ms", "backoff", "none" },
-  { "retry", "factor", "backoff", "exponential", TRUE },
-  { "retry", "grace-ms", "overlap", "true" },
-  { NULL, "budget-floor", "budget-ratio", "off" },
-  { NULL, "max-partitions", "partition", "none" },
-  { NULL, "store-timeout-ms", "store", NULL },
-};
-
-/* What 0 stands for. */
-static const char *const zeros[][2] = {
-  { "burst", "as permits" }, { "failure-ratio", "off" },        { "limit", "adaptive" },
-  { "max-limit", "off" },    { "probe-lease-ms", "automatic" }, { "quantile", "off" },
-};
 
 static const PolicyEntry *
 find_entry (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
@@ -60,13 +37,6 @@ static char *
 resolve (const PolicyLayer *layer, GParamSpec *pspec, const char *text)
 {
   int backoff = 0;
-
-  for (guint i = 0; i < G_N_ELEMENTS (zeros); i++)
-    {
-      if (g_str_equal (pspec->name, zeros[i][0])
-          && (g_str_equal (text, "0") || g_str_equal (text, "0ms")))
-        return g_strdup (zeros[i][1]);
-    }
 
   if (pspec->value_type != MEDIATOR_TYPE_JITTER || !g_str_equal (text, "auto"))
     return g_strdup (text);
@@ -104,21 +74,14 @@ format_setting (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspe
 static gboolean
 has_effect (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
 {
-  for (guint i = 0; is_built_in (layer) && i < G_N_ELEMENTS (dependent); i++)
-    {
-      GParamSpec *other =
-          g_object_class_find_property (G_OBJECT_GET_CLASS (layer->behavior), dependent[i].other);
+  g_autofree char *obstacle = policy_effect_find_obstacle (layer->behavior, pspec->name);
+  g_autofree char *store = g_strconcat (layer->name, ".store", NULL);
 
-      if (other != NULL && g_str_equal (pspec->name, dependent[i].setting)
-          && (dependent[i].type == NULL || g_str_equal (dependent[i].type, get_type_name (layer))))
-        {
-          g_autofree char *value = format_setting (policy, layer, other);
+  /* Only the file can tell, since a dry run leaves stores out. */
+  if (is_built_in (layer) && g_str_equal (pspec->name, "store-timeout-ms"))
+    return policy_group_lookup (policy->group, store) != NULL;
 
-          return (g_strcmp0 (value, dependent[i].value) == 0) == dependent[i].only_with;
-        }
-    }
-
-  return TRUE;
+  return obstacle == NULL;
 }
 
 static void
@@ -135,7 +98,7 @@ print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written
 
       if (policy_setting_is_writable (*pspec)
           && (find_entry (policy, layer, *pspec) != NULL) == written
-          && (written || has_effect (policy, layer, *pspec)))
+          && has_effect (policy, layer, *pspec))
         value = format_setting (policy, layer, *pspec);
       if (value == NULL)
         continue;
@@ -151,41 +114,6 @@ print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written
 
   if (column > 0)
     putchar ('\n');
-}
-
-static void
-print_worst_case (const Policy *policy)
-{
-  MediatorWorstCase worst = { MEDIATOR_NEVER, 1 };
-  const char *unknown = NULL;
-  g_autofree char *latency = NULL;
-
-  for (guint i = policy->layers->len; i-- > 0;)
-    {
-      const PolicyLayer *layer = policy->layers->pdata[i];
-
-      if (MEDIATOR_IS_STRATEGY (layer->behavior))
-        mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &worst);
-      else
-        unknown = layer->name;
-    }
-
-  if (worst.latency == MEDIATOR_NEVER)
-    latency = g_strdup ("unbounded");
-  else if (worst.latency > G_TIME_SPAN_SECOND && worst.latency % G_TIME_SPAN_SECOND != 0)
-    latency = g_strdup_printf ("%.3fs", (double) worst.latency / G_TIME_SPAN_SECOND);
-  else if (worst.latency / 1000 < MEDIATOR_UNLIMITED)
-    latency = mediator_format_duration ((int) (worst.latency / 1000));
-  else
-    latency = g_strdup_printf ("%.0f days", (double) worst.latency / G_TIME_SPAN_DAY);
-
-  printf ("  worst-case latency: %s\n", latency);
-  if (worst.calls == MEDIATOR_UNLIMITED)
-    puts ("  most calls for one request: unlimited");
-  else
-    printf ("  most calls for one request: %d\n", worst.calls);
-  if (unknown != NULL)
-    printf ("  (these leave out what %s does)\n", unknown);
 }
 
 static void
@@ -211,7 +139,7 @@ print_policy (const Policy *policy)
     }
 
   printf ("%*s└─ handler\n", indent, "");
-  print_worst_case (policy);
+  worst_case_print (policy);
 }
 
 gboolean

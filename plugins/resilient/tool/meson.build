@@ -23,6 +23,7 @@ policy_tool = executable(
   'stage.c',
   'summary.c',
   'timeline.c',
+  'worst-case.c',
   c_args: library_c_args + [
     '-DVERSION="@0@"'.format(meson.project_version()),
     mediator_peas_dep.found() ? '-DHAVE_PEAS' : [],

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Settings of the built-in strategies that do nothing while another has a certain value. */
+
+#include "policy-effect.h"
+
+typedef struct
+{
+  GType (*get_type) (void);
+  const char *property, *other, *value;
+  gboolean only_with; /* it counts only with that value, instead of only without it */
+} Dependence;
+
+static const Dependence dependences[] = {
+  { mediator_breaker_get_type, "consecutive-failures", "failure-ratio", "off", TRUE },
+  { mediator_breaker_get_type, "minimum-calls", "failure-ratio", "off" },
+  { mediator_breaker_get_type, "window-ms", "failure-ratio", "off" },
+  { mediator_breaker_get_type, "max-partitions", "partition", "none" },
+  { mediator_bulkhead_get_type, "min-limit", "max-limit", "off" },
+  { mediator_bulkhead_get_type, "max-partitions", "partition", "none" },
+  { mediator_chaos_get_type, "delay-ms", "delay-share", "0" },
+  { mediator_hedge_get_type, "budget-floor", "budget-ratio", "off" },
+  { mediator_rate_limit_get_type, "max-partitions", "partition", "none" },
+  { mediator_retry_get_type, "delay-ms", "backoff", "none" },
+  { mediator_retry_get_type, "factor", "backoff", "exponential", TRUE },
+  { mediator_retry_get_type, "grace-ms", "overlap", "true" },
+  { mediator_retry_get_type, "budget-floor", "budget-ratio", "off" },
+};
+
+static char *
+find_obstacle (GObject *object, const Dependence *row)
+{
+  GParamSpec *other = g_object_class_find_property (G_OBJECT_GET_CLASS (object), row->other);
+  g_auto (GValue) value = G_VALUE_INIT;
+  g_autofree char *text = NULL;
+
+  g_object_get_property (object, row->other, &value);
+  text = policy_setting_format (other, &value);
+
+  return g_str_equal (text, row->value) == row->only_with
+             ? NULL
+             : g_strdup_printf ("%s is %s", row->other, text);
+}
+
+/* Returns why @property has no effect, as in “backoff is none”, or %NULL if it has. */
+char *
+policy_effect_find_obstacle (MediatorBehavior *behavior, const char *property)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (dependences); i++)
+    {
+      if (G_OBJECT_TYPE (behavior) == dependences[i].get_type ()
+          && g_str_equal (property, dependences[i].property))
+        return find_obstacle (G_OBJECT (behavior), &dependences[i]);
+    }
+
+  return NULL;
+}

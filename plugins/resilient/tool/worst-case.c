@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The most that one request can cost under a policy. Each strategy knows its own
+ * part; this adds what a retry's delays and the timeouts around it say together. */
+
+#include "worst-case.h"
+
+#include <stdio.h>
+
+/* Later delays are not worked out one by one, but bounded. */
+#define MAX_DELAYS 1000
+
+/* How many attempts can start within @room_ms, if they take no time and each delay is the least. */
+static int
+count_attempts (MediatorRetry *retry, int room_ms)
+{
+  int most = 0, count = 1, delay = 0;
+
+  g_object_get (retry, "max-attempts", &most, NULL);
+  if (room_ms == MEDIATOR_UNLIMITED)
+    return most;
+
+  for (; count < most && count <= MAX_DELAYS; count++, room_ms -= delay)
+    {
+      delay = mediator_retry_compute_delay_ms (retry, count, delay, 0);
+      if (delay >= room_ms)
+        return count;
+    }
+
+  return delay == 0 ? most : (int) MIN (most, (gint64) count + (room_ms - 1) / delay);
+}
+
+/* How long @attempts take with no wait but the longest backoff. */
+static GTimeSpan
+add_up_attempts (MediatorRetry *retry, int attempts, GTimeSpan each)
+{
+  GTimeSpan delays_ms = 0, total;
+  int count = 1, delay = 0;
+
+  for (; count < attempts && count <= MAX_DELAYS; count++, delays_ms += delay)
+    delay = mediator_retry_compute_delay_ms (retry, count, delay, 1);
+  delays_ms +=
+      (GTimeSpan) (attempts - count) * mediator_retry_compute_delay_ms (retry, attempts, delay, 1);
+
+  return attempts == MEDIATOR_UNLIMITED || __builtin_mul_overflow (each, attempts, &each)
+                 || __builtin_mul_overflow (delays_ms, G_TIME_SPAN_MILLISECOND, &total)
+                 || __builtin_add_overflow (total, each, &total)
+             ? MEDIATOR_NEVER
+             : total;
+}
+
+static int
+find_room_ms (const Policy *policy, guint index)
+{
+  int room_ms = MEDIATOR_UNLIMITED;
+
+  while (index-- > 0)
+    {
+      const PolicyLayer *layer = policy->layers->pdata[index];
+
+      if (MEDIATOR_IS_TIMEOUT (layer->behavior))
+        room_ms = MIN (room_ms, mediator_timeout_get_after_ms (MEDIATOR_TIMEOUT (layer->behavior)));
+    }
+
+  return room_ms;
+}
+
+static void
+apply_retry (MediatorRetry *retry, int room_ms, MediatorWorstCase *worst)
+{
+  int attempts = count_attempts (retry, room_ms);
+
+  worst->latency = add_up_attempts (retry, attempts, worst->latency);
+  worst->calls = (int) MIN ((gint64) worst->calls * attempts, MEDIATOR_UNLIMITED);
+}
+
+static char *
+format_latency (GTimeSpan latency)
+{
+  if (latency == MEDIATOR_NEVER)
+    return g_strdup ("unbounded");
+  if (latency / 1000 >= MEDIATOR_UNLIMITED)
+    return g_strdup_printf ("%.0f days", (double) latency / G_TIME_SPAN_DAY);
+  if (latency > G_TIME_SPAN_SECOND && latency % G_TIME_SPAN_SECOND != 0)
+    return g_strdup_printf ("%.3fs", (double) latency / G_TIME_SPAN_SECOND);
+
+  return mediator_format_duration ((int) ((latency + 999) / 1000));
+}
+
+void
+worst_case_print (const Policy *policy)
+{
+  MediatorWorstCase worst = { MEDIATOR_NEVER, 1 }, by_backoff = worst;
+  g_autofree char *latency = NULL;
+  g_autofree char *latency_by_backoff = NULL;
+  const char *unknown = NULL;
+
+  for (guint i = policy->layers->len; i-- > 0;)
+    {
+      const PolicyLayer *layer = policy->layers->pdata[i];
+
+      if (!MEDIATOR_IS_STRATEGY (layer->behavior))
+        {
+          unknown = layer->name;
+          continue;
+        }
+
+      mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &worst);
+      if (MEDIATOR_IS_RETRY (layer->behavior))
+        apply_retry (MEDIATOR_RETRY (layer->behavior), find_room_ms (policy, i), &by_backoff);
+      else
+        mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &by_backoff);
+    }
+
+  latency = format_latency (worst.latency);
+  latency_by_backoff = format_latency (by_backoff.latency);
+
+  printf ("  worst-case latency: %s\n", latency);
+  if (by_backoff.latency < worst.latency)
+    printf ("    %s if no retry waits for a retry-after hint, or for a handler that timed out\n",
+            latency_by_backoff);
+  if (by_backoff.calls == MEDIATOR_UNLIMITED)
+    puts ("  most calls for one request: unlimited");
+  else
+    printf ("  most calls for one request: %d\n", by_backoff.calls);
+  if (unknown != NULL)
+    printf ("  (these leave out what %s does)\n", unknown);
+}
