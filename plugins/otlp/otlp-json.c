@@ -272,6 +272,27 @@ otlp_json_encode_metrics (GHashTable *resource, GVariant *metrics, gint64 start,
   return json_object_has_member (holder, "metrics") ? end_request (request) : NULL;
 }
 
+/* Protobuf's JSON may spell out a default, and gives a 64-bit number either way. */
+static gboolean
+is_set (JsonNode *node)
+{
+  g_autofree char *text = json_to_string (node, FALSE);
+
+  return !g_strv_contains ((const char *[]){ "0", "\"0\"", "\"\"", "null", NULL }, text);
+}
+
+static gboolean
+has_set_member (JsonNode *node)
+{
+  g_autoptr (GList) members = json_object_get_values (json_node_get_object (node));
+  const GList *l = members;
+
+  while (l != NULL && !is_set (l->data))
+    l = l->next;
+
+  return l != NULL;
+}
+
 /* Gets what a collector says of a request that it took only in part, as one
  * line of ASCII, or %NULL if it says nothing. */
 char *
@@ -286,13 +307,14 @@ otlp_json_dup_complaint (const char *response, gsize length)
     return NULL;
 
   reader = json_reader_new (json_parser_get_root (parser));
-  if (!json_reader_read_member (reader, "partialSuccess")
-      || json_reader_count_members (reader) <= 0)
+  if (!json_reader_read_member (reader, "partialSuccess") || !json_reader_is_object (reader)
+      || !has_set_member (json_object_get_member (
+          json_node_get_object (json_parser_get_root (parser)), "partialSuccess")))
     return NULL;
 
   json_reader_read_member (reader, "errorMessage");
   text = g_strndup (json_reader_is_value (reader) ? json_reader_get_string_value (reader) : NULL,
                     MAX_COMPLAINT_LENGTH);
 
-  return g_strescape (text != NULL ? text : "no reason given", NULL);
+  return g_strescape (text != NULL && *text != '\0' ? text : "no reason given", NULL);
 }

@@ -308,6 +308,7 @@ test_partial_success (void)
   const Reply *script = REPLIES (
       { 200, .body = "{\"partialSuccess\":{}}" }, { 200, .body = "[" },
       { 200, .body = "{\"partialSuccess\":3}" },
+      { 200, .body = "{\"partialSuccess\":{\"rejectedSpans\":\"0\",\"errorMessage\":\"\"}}" },
       { 200,
         .body = "{\"partialSuccess\":{\"rejectedSpans\":\"1\",\"errorMessage\":\"too\\nold\"}}" },
       { 200, .body = "{\"partialSuccess\":{\"errorMessage\":7}}" },
@@ -316,7 +317,7 @@ test_partial_success (void)
   g_autoptr (MediatorPeasHost) host =
       load (collector_get_url (collector), ONLY_TRACES ", " NOT_BY_ITSELF);
 
-  for (guint i = 0; i < 6; i++)
+  for (guint i = 0; i < 7; i++)
     {
       send_some (host, 1);
       g_assert_true (flush (host));
