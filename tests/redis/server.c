@@ -3,15 +3,12 @@
 #include "server.h"
 
 #include "sending.h"
+#include "serving.h"
 
 #include <glib/gstdio.h>
 #include <hiredis.h>
 #include <signal.h>
 #include <sys/wait.h>
-
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -24,29 +21,6 @@ __asan_default_options (void)
   return "intercept_tls_get_addr=0";
 }
 #endif
-
-static guint16
-find_free_port (void)
-{
-  g_autoptr (GSocket) socket =
-      g_socket_new (G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL);
-  g_autoptr (GSocketAddress) any = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
-  g_autoptr (GSocketAddress) bound = NULL;
-
-  g_assert_true (g_socket_bind (socket, any, FALSE, NULL));
-  bound = g_socket_get_local_address (socket, NULL);
-
-  return g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (bound));
-}
-
-/* A test that fails aborts, and must leave no server behind. */
-static void
-die_with_parent (gpointer data)
-{
-#ifdef __linux__
-  prctl (PR_SET_PDEATHSIG, SIGKILL);
-#endif
-}
 
 /* The tests' own commands go over a socket in the folder, whatever guards the port. */
 static redisContext *
@@ -93,7 +67,7 @@ server_new (const char *const *options)
   Server *self = g_new0 (Server, 1);
 
   self->folder = g_dir_make_tmp ("mediator-redis-XXXXXX", NULL);
-  self->port = find_free_port ();
+  self->reservation = reserve_port (&self->port);
   self->options = g_strdupv ((char **) options);
   server_start (self);
 
@@ -143,6 +117,7 @@ server_free (Server *self)
     }
 
   g_rmdir (self->folder);
+  g_object_unref (self->reservation);
   g_strfreev (self->options);
   g_free (self->folder);
   g_free (self);

@@ -12,7 +12,8 @@ G_BEGIN_DECLS
 typedef struct
 {
   char *folder;
-  guint16 port;
+  guint port;
+  GSocket *reservation; /* so that no other test takes the port while the server is down */
   GStrv options;
   GSubprocess *process; /* %NULL while it is stopped */
 } Server;

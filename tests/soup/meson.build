@@ -2,9 +2,10 @@ if not mediator_soup_dep.found()
   subdir_done()
 endif
 
+soup_server_includes = include_directories('.', '../support')
 soup_server_dep = declare_dependency(
-  link_with: static_library('soup-server', 'server.c', dependencies: soup_dep),
-  include_directories: include_directories('.'),
+  link_with: static_library('soup-server', 'server.c', dependencies: soup_dep, include_directories: soup_server_includes),
+  include_directories: soup_server_includes,
   dependencies: mediator_soup_dep,
 )
 

@@ -5,8 +5,6 @@
 /* An nginx of the test's own, on a loopback port. */
 
 #include <glib/gstdio.h>
-#include <signal.h>
-#include <sys/prctl.h>
 
 #include "fetching.h"
 
@@ -33,12 +31,6 @@ typedef struct
   gboolean secure;
   GSubprocess *process;
 } Nginx;
-
-static inline void
-die_with_parent (gpointer data)
-{
-  prctl (PR_SET_PDEATHSIG, SIGKILL);
-}
 
 static inline GSubprocess *
 spawn_in (const char *folder, GSubprocessFlags flags, const char *const *argv)

@@ -20,6 +20,8 @@
 
 #include <libsoup/soup.h>
 
+#include "serving.h"
+
 G_BEGIN_DECLS
 
 #define SERVER_BIG_SIZE 1048576
@@ -44,10 +46,6 @@ guint server_count_requests (Server *self);
 const Seen *server_get_request (Server *self, guint index);
 /* Connections that hang or stall, and that the client still has open. */
 int server_count_hanging (Server *self);
-
-/* A loopback port that is reserved but not listened on. Another socket with
- * SO_REUSEADDR may listen on it. */
-GSocket *reserve_port (guint *port);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Server, server_free)
 
