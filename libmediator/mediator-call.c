@@ -370,6 +370,24 @@ mediator_call_is_blocking (MediatorCall *self)
   return blocking;
 }
 
+/**
+ * mediator_call_is_at_most_once:
+ * @self: a call that is not answered
+ *
+ * Tells whether the kind or the sender forbids doing the work twice. A handler
+ * whose own client would retry can then turn that off.
+ *
+ * Returns: %TRUE if the send is at-most-once
+ */
+gboolean
+mediator_call_is_at_most_once (MediatorCall *self)
+{
+  g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
+  LOCK_FRAME (self);
+
+  return frame != NULL && mediator_frame_is_at_most_once (frame);
+}
+
 static gboolean
 is_cancelled_locked (MediatorCall *self)
 {

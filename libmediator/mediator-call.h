@@ -59,6 +59,8 @@ MEDIATOR_API
 gboolean mediator_call_is_cancelled (MediatorCall *self);
 MEDIATOR_API
 gboolean mediator_call_is_blocking (MediatorCall *self);
+MEDIATOR_API
+gboolean mediator_call_is_at_most_once (MediatorCall *self);
 
 MEDIATOR_API
 void mediator_call_set_request (MediatorCall *self, const GValue *request);

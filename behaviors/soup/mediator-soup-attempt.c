@@ -16,13 +16,16 @@
 typedef struct
 {
   MediatorCall *call;
-  GCancellable *cancellable;
+  GCancellable *cancellable; /* the call's, unless @cancel_id links it to that */
+  gulong cancel_id;
   MediatorSoupRequest *request;
   SoupMessage *message;
   const char *method; /* interned; a redirect may change the message's */
   Tenancy tenancy;
 
+  SoupMessageFlags added_flags;
   gboolean was_connected;
+  gboolean lost_body;
   GInputStream *stream;
   GByteArray *body;
   guint n_read;
@@ -51,6 +54,39 @@ on_restarted (Attempt *self)
   if (soup_message_get_method (self->message) == self->method
       && soup_message_headers_get_content_length (headers) > 0)
     soup_message_set_request_body_from_bytes (self->message, NULL, self->request->body);
+}
+
+/* With no body to give it, libsoup would send an empty one, or leave the server waiting. */
+static void
+on_restarted_without_body (Attempt *self)
+{
+  self->lost_body = soup_message_get_method (self->message) == self->method;
+  if (self->lost_body)
+    g_cancellable_cancel (self->cancellable);
+}
+
+static void
+pass_cancellation_on (GCancellable *outer, gpointer inner)
+{
+  g_cancellable_cancel (inner);
+}
+
+static void
+guard_hidden_body (Attempt *self)
+{
+  GCancellable *outer = self->cancellable;
+
+  /* A handler of the caller's is how libsoup expects a body to be set again. */
+  if (g_signal_has_handler_pending (self->message, g_signal_lookup ("restarted", SOUP_TYPE_MESSAGE),
+                                    0, FALSE))
+    return;
+
+  self->cancellable = g_cancellable_new ();
+  self->cancel_id =
+      g_cancellable_connect (outer, G_CALLBACK (pass_cancellation_on), self->cancellable, NULL);
+  g_object_unref (outer);
+  g_signal_connect_swapped (self->message, "restarted", G_CALLBACK (on_restarted_without_body),
+                            self);
 }
 
 static void
@@ -83,7 +119,7 @@ attempt_new (MediatorCall *call, GError **error)
   self = g_new (Attempt, 1);
   *self = (Attempt){
     .call = g_object_ref (call),
-    .cancellable = mediator_call_get_cancellable (call),
+    .cancellable = g_object_ref (mediator_call_get_cancellable (call)),
     .request = g_object_ref (request),
     .message = request->has_hidden_body ? g_object_ref (request->message)
                                         : _mediator_soup_message_copy (request->message),
@@ -101,6 +137,15 @@ attempt_new (MediatorCall *call, GError **error)
     {
       soup_message_set_request_body_from_bytes (self->message, NULL, request->body);
       g_signal_connect_swapped (self->message, "restarted", G_CALLBACK (on_restarted), self);
+    }
+  else if (request->has_hidden_body)
+    guard_hidden_body (self);
+
+  /* When a connection that was used before breaks, libsoup repeats an idempotent method by itself. */
+  if (mediator_call_is_at_most_once (call))
+    {
+      self->added_flags = SOUP_MESSAGE_NEW_CONNECTION & ~soup_message_get_flags (self->message);
+      soup_message_add_flags (self->message, self->added_flags);
     }
 
   return self;
@@ -163,9 +208,7 @@ validate (Attempt *self, MediatorSoupResponse *response)
       || (request->validate (response, request->validate_data, &why) && why == NULL))
     return;
 
-  g_set_error (&self->error, MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_REJECTED,
-               "The validator rejected a response with status %u%s%s", status,
-               why != NULL ? ": " : "", why != NULL ? why->message : "");
+  self->error = _mediator_soup_error_new_rejected (response, why);
 }
 
 static MediatorSoupResponse *
@@ -190,6 +233,7 @@ static gboolean
 is_our_own_doing (const GError *error)
 {
   return g_error_matches (error, MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_TOO_LARGE)
+         || g_error_matches (error, MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_BODY_SPENT)
          || g_error_matches (error, SOUP_SESSION_ERROR, SOUP_SESSION_ERROR_MESSAGE_ALREADY_IN_QUEUE)
          || g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK);
 }
@@ -201,7 +245,17 @@ attempt_end (Attempt *self)
   g_autoptr (MediatorSoupResponse) response = self->error == NULL ? make_response (self) : NULL;
 
   g_signal_handlers_disconnect_by_data (self->message, self);
-  if (response != NULL)
+  g_cancellable_disconnect (mediator_call_get_cancellable (self->call), self->cancel_id);
+  soup_message_remove_flags (self->message, self->added_flags);
+
+  if (self->lost_body)
+    {
+      g_clear_error (&self->error);
+      g_set_error_literal (&self->error, MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_BODY_SPENT,
+                           "A login or a redirect needs the body again, but it was set on the "
+                           "message; pass it to the send instead");
+    }
+  else if (response != NULL)
     validate (self, response);
 
   if (is_our_own_doing (self->error))
@@ -216,6 +270,7 @@ attempt_end (Attempt *self)
 
   g_clear_object (&self->stream);
   g_byte_array_unref (self->body);
+  g_object_unref (self->cancellable);
   g_object_unref (self->message);
   g_object_unref (self->request);
   g_object_unref (self->call);

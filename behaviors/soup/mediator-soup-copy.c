@@ -7,8 +7,8 @@
 static void
 copy_header (const char *name, const char *value, gpointer headers)
 {
-  /* These two come with the body. */
-  if (g_ascii_strcasecmp (name, "Content-Length") != 0
+  /* These two come with the body, if there is one. */
+  if ((g_ascii_strcasecmp (name, "Content-Length") != 0 || g_str_equal (value, "0"))
       && g_ascii_strcasecmp (name, "Transfer-Encoding") != 0)
     soup_message_headers_append (headers, name, value);
 }

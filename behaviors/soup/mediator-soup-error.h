@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <mediator.h>
+#include "mediator-soup-response.h"
 
 G_BEGIN_DECLS
 
@@ -17,16 +17,21 @@ G_BEGIN_DECLS
  * MediatorSoupError:
  * @MEDIATOR_SOUP_ERROR_REJECTED: the request's validator rejected the response
  * @MEDIATOR_SOUP_ERROR_TOO_LARGE: the body of the response is longer than the request allows
+ * @MEDIATOR_SOUP_ERROR_BODY_SPENT: a login or a redirect needs the body again, but it was set
+ *   on the message and cannot be replayed
  *
- * Why a response that came was not accepted.
+ * Why a request that reached the server failed.
  */
 typedef enum
 {
   MEDIATOR_SOUP_ERROR_REJECTED,
   MEDIATOR_SOUP_ERROR_TOO_LARGE,
+  MEDIATOR_SOUP_ERROR_BODY_SPENT,
 } MediatorSoupError;
 
 MEDIATOR_API
 GQuark mediator_soup_error_quark (void);
+MEDIATOR_API
+MediatorSoupResponse *mediator_soup_error_get_response (const GError *error);
 
 G_END_DECLS

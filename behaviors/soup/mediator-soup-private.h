@@ -29,6 +29,8 @@ SoupMessage *_mediator_soup_message_copy (SoupMessage *original);
 MediatorSoupResponse *
 _mediator_soup_response_new (SoupMessage *message, GBytes *body, guint attempt);
 
+GError *_mediator_soup_error_new_rejected (MediatorSoupResponse *response, const GError *why);
+
 static inline gboolean
 _mediator_soup_status_is_failure (guint status)
 {

@@ -97,6 +97,7 @@ mediator_soup_request_get_message (MediatorSoupRequest *self)
  *
  * Has responses checked. One that is rejected fails its attempt with
  * %MEDIATOR_SOUP_ERROR_REJECTED, which is retried and counts against the circuit.
+ * [func@MediatorSoup.Response.from_rejection] finds the response in that failure.
  */
 void
 mediator_soup_request_set_validator (MediatorSoupRequest *self,

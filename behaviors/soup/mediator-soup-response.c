@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#include "mediator-soup-error.h"
 #include "mediator-soup-private.h"
 
 /**
@@ -103,6 +104,23 @@ mediator_soup_response_from_outcome (const MediatorOutcome *outcome)
   object = G_VALUE_HOLDS_OBJECT (&outcome->value) ? g_value_get_object (&outcome->value) : NULL;
 
   return MEDIATOR_SOUP_IS_RESPONSE (object) ? object : NULL;
+}
+
+/**
+ * mediator_soup_response_from_rejection:
+ * @outcome: an outcome
+ *
+ * Finds the response that a validator rejected.
+ *
+ * Returns: (transfer none) (nullable): the response, or %NULL unless the error
+ *   of @outcome is %MEDIATOR_SOUP_ERROR_REJECTED
+ */
+MediatorSoupResponse *
+mediator_soup_response_from_rejection (const MediatorOutcome *outcome)
+{
+  g_return_val_if_fail (outcome != NULL, NULL);
+
+  return mediator_soup_error_get_response (outcome->error);
 }
 
 /**

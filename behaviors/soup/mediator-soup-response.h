@@ -16,6 +16,8 @@ MEDIATOR_API
 MediatorSoupResponse *mediator_soup_response_new (guint status, GBytes *body);
 MEDIATOR_API
 MediatorSoupResponse *mediator_soup_response_from_outcome (const MediatorOutcome *outcome);
+MEDIATOR_API
+MediatorSoupResponse *mediator_soup_response_from_rejection (const MediatorOutcome *outcome);
 
 MEDIATOR_API
 guint mediator_soup_response_get_status (MediatorSoupResponse *self);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
+import GLib from 'gi://GLib';
 import Gio from 'gi://Gio';
 import Soup from 'gi://Soup?version=3.0';
 
@@ -46,6 +47,17 @@ test('/http/post-is-repeated-only-if-idempotent', async () => {
 
     equal([response.ok, response.status, response.text()], [false, 503, '']);
     same((await client.fetch(url, {method: 'POST', body: new Uint8Array(1), idempotent: true})).status, 201);
+});
+
+test('/http/last-rejected-response-is-on-the-error', async () => {
+    const client = await expectAnswers([200, 201, 200, 200, 202]);
+
+    same((await client.fetch(url, {validator: ({status}) => status === 201})).attempt, 2);
+
+    const error = await fails(client.fetch(url, {validator: response => response.json()}), GLib.Error, /rejected/);
+
+    equal([error.response.status, error.response.attempt, error.cause.name], [202, 3, 'SyntaxError']);
+    await fails(client.fetch(url, {async validator() {}}), TypeError, /async/);
 });
 
 test('/http/open-circuit-is-refused', async () => {

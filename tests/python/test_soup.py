@@ -85,3 +85,14 @@ class Http(TestCase):
 
         self.assertRaises(SystemExit, self.client.send, message, validator=leave)
         self.assertEqual(self.server.statuses, [200])
+
+    async def test_the_last_rejected_response_is_on_the_error(self):
+        message = self.serve(200, 200, 201, 200, 200, 202)
+        with self.assertRaises(GLib.Error) as caught:
+            await self.client.send_async(message, b"tea", validator=lambda response: False)
+        self.assertEqual(caught.exception.response.get_status(), 201)
+
+        with self.assertRaises(GLib.Error) as caught:
+            self.client.send(message, b"tea", validator=lambda response: False)
+        self.assertEqual(caught.exception.response.get_status(), 202)
+        self.assertEqual(caught.exception.response.get_body().get_data(), b"tea")

@@ -164,6 +164,117 @@ test_body_survives_authentication (Fetcher *fetcher)
   g_assert_cmpstr (server_get_request (fetcher->server, 1)->body, ==, "tea");
 }
 
+static SoupMessage *
+new_upload (Fetcher *fetcher, const char *script, gssize length)
+{
+  SoupMessage *message = server_new_message (fetcher->server, "PUT", script);
+  g_autoptr (GInputStream) stream = g_memory_input_stream_new_from_data ("tea", 3, NULL);
+
+  soup_message_set_request_body (message, "text/plain", stream, length);
+
+  return message;
+}
+
+/* libsoup itself repeats an idempotent method when a kept-alive connection breaks. */
+static void
+test_libsoup_repeats_nothing_unsafe (Fetcher *fetcher)
+{
+  g_autoptr (SoupMessage) upload = new_upload (fetcher, "drop,200", -1);
+
+  fetch (fetcher, "GET", "200");
+  g_assert_cmpstr (fetch_message (fetcher, upload, NULL), ==, "partial-input");
+  g_assert_cmpuint (server_count_requests (fetcher->server), ==, 1);
+  g_assert_cmpint (soup_message_get_flags (upload), ==, 0);
+
+  fetch (fetcher, "GET", "200");
+  mediator_options_set_at_most_once (fetcher->options, TRUE);
+  g_assert_cmpstr (fetch (fetcher, "DELETE", "drop,200"), ==, "partial-input");
+  g_assert_cmpuint (server_count_requests (fetcher->server), ==, 1);
+}
+
+static void
+set_body_again (SoupMessage *message)
+{
+  g_autoptr (GBytes) body = g_bytes_new_static ("tea", 3);
+
+  soup_message_set_request_body_from_bytes (message, NULL, body);
+}
+
+static void
+test_hidden_body_is_never_left_out (Fetcher *fetcher)
+{
+  for (gssize length = -1; length <= 3; length += 4)
+    {
+      g_autoptr (SoupMessage) message = new_upload (fetcher, "401,200", length);
+      g_autoptr (SoupMessage) renewed = new_upload (fetcher, "401,200", length);
+      g_autoptr (SoupMessage) redirected = new_upload (fetcher, "303", length);
+
+      for (guint i = 0; i < 2; i++)
+        {
+          SoupMessage *each = i == 0 ? message : renewed;
+
+          soup_message_add_flags (each, SOUP_MESSAGE_DO_NOT_USE_AUTH_CACHE);
+          set_header (each, "X-Echo-WWW-Authenticate", "Basic realm=\"shop\"");
+          g_signal_connect (each, "authenticate", G_CALLBACK (log_in), NULL);
+        }
+
+      g_assert_cmpstr (fetch_message (fetcher, message, NULL), ==, "body-spent");
+      g_assert_cmpuint (server_count_requests (fetcher->server), ==, 1);
+
+      g_signal_connect (renewed, "restarted", G_CALLBACK (set_body_again), NULL);
+      g_assert_cmpstr (fetch_message (fetcher, renewed, NULL), ==, "200 at 1");
+      g_assert_cmpstr (server_get_request (fetcher->server, 1)->body, ==, "tea");
+
+      set_header (redirected, "X-Echo-Location", "/200");
+      g_assert_cmpstr (fetch_message (fetcher, redirected, NULL), ==, "200 at 1");
+    }
+}
+
+static void
+test_hidden_body_can_time_out (Fetcher *fetcher)
+{
+  g_autoptr (SoupMessage) message = new_upload (fetcher, "hang", 3);
+
+  use_preset (fetcher, "timeout.after-ms", 200, NULL);
+  g_assert_cmpstr (fetch_message (fetcher, message, NULL), ==, "timeout");
+}
+
+static gboolean
+change_address (MediatorCall *call, gpointer uri, GError **error)
+{
+  soup_message_set_uri (mediator_soup_request_get_message (mediator_call_get_object (call)), uri);
+
+  return mediator_call_return_void (call);
+}
+
+static void
+test_hidden_body_outlasts_a_refused_connection (Fetcher *fetcher)
+{
+  guint port;
+  g_autoptr (GSocket) closed = reserve_port (&port);
+  g_autofree char *address = g_strdup_printf ("http://127.0.0.1:%u/", port);
+  g_autoptr (SoupMessage) form =
+      soup_message_new_from_encoded_form ("POST", address, g_strdup ("item=tea"));
+  g_autoptr (SoupMessage) working = server_new_message (fetcher->server, "POST", "503,200");
+  g_autoptr (MediatorCallback) recovery = mediator_callback_new (
+      NULL, MEDIATOR_RUN_INLINE, change_address, soup_message_get_uri (working), NULL);
+
+  use_preset (fetcher, "retry.recover", recovery, NULL);
+  g_assert_cmpstr (fetch_message (fetcher, form, NULL), ==, "503 at 2");
+  g_assert_cmpuint (server_count_requests (fetcher->server), ==, 1);
+  g_assert_cmpstr (server_get_request (fetcher->server, 0)->body, ==, "item=tea");
+}
+
+static void
+test_empty_body_keeps_its_length (Fetcher *fetcher)
+{
+  g_autoptr (SoupMessage) message = server_new_message (fetcher->server, "PATCH", "200");
+
+  set_header (message, "Content-Length", "0");
+  fetch_message (fetcher, message, NULL);
+  g_assert_cmpstr (get_header (fetcher, 0, "content-length"), ==, "0");
+}
+
 static void
 test_redirect_drops_the_body (Fetcher *fetcher)
 {
@@ -341,6 +452,12 @@ main (int argc, char **argv)
                   test_post_without_a_connection_is_retried);
   add_fetch_test ("/soup/hidden-body-is-sent-once", test_hidden_body_is_sent_once);
   add_fetch_test ("/soup/body-survives-authentication", test_body_survives_authentication);
+  add_fetch_test ("/soup/libsoup-repeats-nothing-unsafe", test_libsoup_repeats_nothing_unsafe);
+  add_fetch_test ("/soup/hidden-body-is-never-left-out", test_hidden_body_is_never_left_out);
+  add_fetch_test ("/soup/hidden-body-can-time-out", test_hidden_body_can_time_out);
+  add_fetch_test ("/soup/hidden-body-outlasts-a-refused-connection",
+                  test_hidden_body_outlasts_a_refused_connection);
+  add_fetch_test ("/soup/empty-body-keeps-its-length", test_empty_body_keeps_its_length);
   add_fetch_test ("/soup/redirect-drops-the-body", test_redirect_drops_the_body);
   add_fetch_test ("/soup/disabled-feature-stays-disabled", test_disabled_feature_stays_disabled);
   add_fetch_test ("/soup/recovery-changes-the-next-attempt",

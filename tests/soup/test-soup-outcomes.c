@@ -118,6 +118,8 @@ test_validator (Fetcher *fetcher)
 {
   g_autoptr (MediatorSoupRequest) recovers = new_request (fetcher, "PUT", "200,503,201");
   g_autoptr (MediatorSoupRequest) never = new_request (fetcher, "PUT", "200");
+  g_autoptr (MediatorOutcome) outcome = NULL;
+  g_autoptr (GError) error = NULL;
   int n_calls = 0;
 
   mediator_soup_request_set_validator (recovers, want_created, &n_calls, NULL);
@@ -126,8 +128,16 @@ test_validator (Fetcher *fetcher)
   g_assert_cmpuint (count_results (fetcher, MEDIATOR_CIRCUIT_FAILURE), ==, 0);
 
   mediator_soup_request_set_validator (never, want_created, &n_calls, NULL);
-  assert_failure (send_request (fetcher, never), MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_REJECTED,
+  outcome = send_request (fetcher, never);
+  g_assert_null (mediator_soup_response_from_outcome (outcome));
+  g_assert_cmpuint (
+      mediator_soup_response_get_attempt (mediator_soup_response_from_rejection (outcome)), ==, 3);
+
+  error = g_error_copy (outcome->error);
+  assert_failure (g_steal_pointer (&outcome), MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_REJECTED,
                   "The validator rejected a response with status 200: Nothing was created");
+  g_assert_cmpuint (mediator_soup_response_get_status (mediator_soup_error_get_response (error)),
+                    ==, 200);
   g_assert_cmpint (n_calls, ==, 5);
   g_assert_cmpuint (count_results (fetcher, MEDIATOR_CIRCUIT_FAILURE), ==, 1);
 }

@@ -26,12 +26,10 @@ threading.Thread(target=server.serve_forever, daemon=True).start()
 address = f"http://127.0.0.1:{server.server_port}/tea"
 
 client = MediatorSoup.Client()
-response = client.send(Soup.Message.new("GET", address), None, None)
+message = Soup.Message.new("GET", address)
+response = client.send(message)
 print(response.get_status(), response.get_body().get_data())
 assert (response.get_attempt(), response.get_body().get_data()) == (2, b"3.50")
 
-request = MediatorSoup.Request.new(Soup.Message.new("GET", address), None)
-request.set_validator(lambda response: not response.get_body().get_data().startswith(b"<"))
-outcome = client.send_full(request, None, None)
-response = MediatorSoup.Response.from_outcome(outcome)
+response = client.send(message, validator=lambda got: b"<" not in got.get_body().get_data())
 assert (response.get_attempt(), response.get_body().get_data()) == (2, b"4.00")

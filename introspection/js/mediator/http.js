@@ -7,7 +7,7 @@ import GLib from 'gi://GLib';
 import {readOutcome} from './errors.js';
 import {Pipeline, fromPreset} from './pipeline.js';
 import {awaitFinish, makeParcel} from './send.js';
-import {expectInteger, expectText} from './values.js';
+import {expectFunction, expectInteger, expectText, isAsyncFunction} from './values.js';
 
 // HTTP's token, and its field value. libsoup takes anything else for a programmer's mistake.
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -20,6 +20,7 @@ const LINE_BREAK = /[\r\n]/;
  * @property {any} [body] a string, a Uint8Array or a GLib.Bytes
  * @property {boolean} [idempotent] whether a POST or PATCH may be sent twice
  * @property {number} [maxResponseSize] in bytes
+ * @property {(response: HttpResponse) => boolean} [validator] whether a response is acceptable
  */
 
 /** A response that has been read to its end. */
@@ -111,6 +112,30 @@ function makeMessage(Soup, url, method, headers) {
     return message;
 }
 
+/**
+ * @param {any} request a MediatorSoup.Request
+ * @param {(response: HttpResponse) => boolean} validator
+ * @returns {Map<number, unknown>} what it threw in each attempt, since C cannot carry that
+ */
+function setValidator(request, validator) {
+    const thrown = new Map();
+
+    expectFunction(validator, 'validator');
+    if (isAsyncFunction(validator))
+        throw new TypeError('validator must not be async');
+
+    request.set_validator((/** @type {any} */ response) => {
+        try {
+            return Boolean(validator(new HttpResponse(response)));
+        } catch (error) {
+            thrown.set(response.get_attempt(), error);
+            return false;
+        }
+    });
+
+    return thrown;
+}
+
 /** Sends HTTP requests under a pipeline. */
 class HttpClient {
     #libraries;
@@ -135,7 +160,7 @@ class HttpClient {
      * @param {FetchOptions & import('./send.js').SendOptions} [options]
      * @returns {Promise<HttpResponse>}
      */
-    async fetch(url, {method = 'GET', headers = {}, body, idempotent, maxResponseSize, ...rest} = {}) {
+    async fetch(url, {method = 'GET', headers = {}, body, idempotent, maxResponseSize, validator, ...rest} = {}) {
         const {Soup, Adapter} = this.#libraries;
         const message = makeMessage(Soup, url, method, headers);
         const {options, cancellable} = makeParcel('send', null, null, undefined, rest);
@@ -148,13 +173,20 @@ class HttpClient {
         if (maxResponseSize !== undefined)
             request.set_max_response_size(Math.max(expectInteger(maxResponseSize, 'maxResponseSize'), 0));
 
-        const {ok, value, error} = readOutcome(await awaitFinish('send_full_finish', done =>
-            this.native.send_full_async(request, options, cancellable, done)));
+        const thrown = validator === undefined ? null : setValidator(request, validator);
+        const outcome = await awaitFinish('send_full_finish', done =>
+            this.native.send_full_async(request, options, cancellable, done));
+        const {ok, value, error} = readOutcome(outcome);
 
-        if (!ok)
-            throw error;
+        if (ok)
+            return new HttpResponse(value);
 
-        return new HttpResponse(value);
+        const rejected = Adapter.Response.from_rejection(outcome);
+
+        if (rejected !== null)
+            Object.assign(error, {response: new HttpResponse(rejected), cause: thrown?.get(rejected.get_attempt())});
+
+        throw error;
     }
 }
 

@@ -57,9 +57,16 @@ def _make_request(
         raised.clear()
 
 
+def _split(outcome: Any) -> tuple[Any, BaseException | None]:
+    value, error = split(outcome)
+    if error is not None and (response := RawSoup.Response.from_rejection(outcome)) is not None:
+        error.response = response  # type: ignore[attr-defined]
+    return value, error
+
+
 def _start(client: Any, _: None, request: Any, options: Any, cancellable: Any, done: Any) -> None:
     def on_ready(source: Any, result: Any) -> None:
-        done(*split(source.send_full_finish(result)))
+        done(*_split(source.send_full_finish(result)))
 
     client.send_full_async(request, options, cancellable, on_ready)
 
@@ -83,7 +90,7 @@ class Client(RawSoup.Client):
         """Give the response, of any status. `body` is bytes or a GLib.Bytes."""
         with _make_request(message, body, validator, max_response_size) as request:
             args = request, blocking_options(options), cancellable
-            return conclude(*split(native.call_interruptibly(lambda: self.send_full(*args))))
+            return conclude(*_split(native.call_interruptibly(lambda: self.send_full(*args))))
 
     async def send_async(
         self,
