@@ -24,6 +24,7 @@ python.install_sources(
   'gi_mediator/_awaiting.py',
   'gi_mediator/_call.py',
   'gi_mediator/_dispatcher.py',
+  'gi_mediator/_eager.py',
   'gi_mediator/_errors.py',
   'gi_mediator/_exports.py',
   'gi_mediator/_generators.py',

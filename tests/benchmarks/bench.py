@@ -114,6 +114,11 @@ async def add_one_async(request):
     return request + 1
 
 
+async def add_one_later(request):
+    await asyncio.sleep(0)
+    return request + 1
+
+
 def fail_twice(request, call):
     if call.get_attempt() < 3:
         raise ConnectionError("Not yet")
@@ -195,6 +200,7 @@ def make_workloads():
     retrying = tenacity.retry(stop=tenacity.stop_after_attempt(3))
     by_class = make_dispatcher(lambda order, call: order.number + 1, Order)
     plain, coroutine = make_dispatcher(add_one), make_dispatcher(add_one_async)
+    suspending = make_dispatcher(add_one_later)
 
     return {
         "python-full": sending(add_one),
@@ -212,7 +218,9 @@ def make_workloads():
         "python-async-def-glib": awaiting(
             lambda number: coroutine.send_async("work", number), run_under_glib
         ),
+        "python-async-suspends": awaiting(lambda number: suspending.send_async("work", number)),
         "tenacity-async-def": awaiting(retrying(add_one_async)),
+        "tenacity-async-suspends": awaiting(retrying(add_one_later)),
         "python-publish-3": publishing(1),
         "python-publish-3-large": publishing(PAYLOADS["bytes-large"]),
         "python-stream-item": streaming(1),

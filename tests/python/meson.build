@@ -5,6 +5,7 @@ endif
 python_tests = [
   'awaiting',
   'conformance',
+  'eagerness',
   'exceptions',
   'interrupts',
   'memory',

@@ -3,15 +3,21 @@
 """Awaiting a send."""
 
 import asyncio
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 from gi.repository import Gio, GObject
 
+from ._eager import run_ahead
 from ._loops import pump, settle
 from ._options import make_options
 
 Ending = tuple[Any, BaseException | None]
+
+# A task that polls with sends which never wait must still let the loop run.
+_MAX_IMMEDIATE = 64
+_n_immediate = itertools.count(1)
 
 
 class _Sending(asyncio.Future[Ending]):
@@ -70,7 +76,8 @@ async def perform(
 
     try:
         pump(loop)
-        operation(
+        run_ahead(
+            operation,
             target,
             what,
             request,
@@ -78,6 +85,8 @@ async def perform(
             sending.cancellable,
             sending.end,
         )
+        if sending.done() and next(_n_immediate) % _MAX_IMMEDIATE == 0:
+            await asyncio.sleep(0)
         error = (await sending)[1]
 
         # Even a value cannot stand in for the cancellation: the task would never end.

@@ -129,15 +129,15 @@ class _Pump:
         if self._is_private:
             context = vars(_thread).setdefault("context", GLib.MainContext())
             context.push_thread_default()
-        self._context = context
+        self.context = context
 
     def __del__(self) -> None:
-        if sys.is_finalizing() or not self._context.is_owner():
+        if sys.is_finalizing() or not self.context.is_owner():
             return
         if not self._is_private:
-            self._context.release()
-        elif GLib.MainContext.get_thread_default() == self._context:
-            self._context.pop_thread_default()
+            self.context.release()
+        elif GLib.MainContext.get_thread_default() == self.context:
+            self.context.pop_thread_default()
 
     def poke(self) -> None:
         if not self._is_due:
@@ -157,7 +157,7 @@ class _Pump:
             self._take_turn()
 
     def _take_turn(self) -> None:
-        timeout_ms, fds = native.iterate(self._context)
+        timeout_ms, fds = native.iterate(self.context)
 
         # Any but the context's own descriptor may be a new one with an old number.
         if len(fds) > 1 or fds != self._fds:
@@ -203,7 +203,7 @@ class _Pump:
 
 
 _guests: dict[int, _Guest] = {}
-_pumps: dict[asyncio.AbstractEventLoop, _Pump] = weakref.WeakValueDictionary()  # type: ignore
+_pumps: dict[int, weakref.ref[_Pump]] = {}  # by the id of the loop, which the pump keeps alive
 _spawned: set[asyncio.Task[Any]] = set()
 _thread = threading.local()
 
@@ -227,13 +227,19 @@ def _runs_glib(loop: asyncio.AbstractEventLoop) -> bool:
     )
 
 
+def _find_pump(loop: asyncio.AbstractEventLoop) -> _Pump | None:
+    reference = _pumps.get(id(loop))
+    return None if reference is None else reference()
+
+
 def pump(loop: asyncio.AbstractEventLoop, n_steps: int = 0) -> None:
     """Have a running loop attend to the main context soon, and count the steps that it runs."""
-    found = _pumps.get(loop)
+    found = _find_pump(loop)
     if found is None:
         if _runs_glib(loop):
             return
-        found = _pumps[loop] = _Pump(loop)
+        found, key = _Pump(loop), id(loop)
+        _pumps[key] = weakref.ref(found, lambda _: _pumps.pop(key, None))
     found.n_steps += n_steps
     found.poke()
 
@@ -246,6 +252,17 @@ def note_step(loop: asyncio.AbstractEventLoop, abandon: Abandon, is_running: boo
         loop.steps.add(abandon)
     else:
         loop.steps.discard(abandon)
+
+
+def call_in_context(
+    loop: asyncio.AbstractEventLoop, func: Callable[[Value], None], argument: Value
+) -> None:
+    """Call `func` from the main context, where an answer takes its send on at once."""
+    found = _find_pump(loop)
+    if found is None:
+        func(argument)
+    else:
+        native.call_in_context(found.context, func, argument)
 
 
 def spawn(

@@ -13,8 +13,9 @@ from typing import Any
 from gi.repository import Gio, GLib
 
 from ._awaiting import follow
+from ._eager import create_eager_task, start_soon
 from ._errors import IO_DOMAIN
-from ._loops import get_loop, note_step
+from ._loops import call_in_context, get_loop, note_step
 from ._outcomes import cancellation
 
 Answer = Callable[[Any, Any], object]
@@ -35,7 +36,16 @@ def refuse_to_block(call: Any, awaitable: Awaitable[Any], why: str) -> None:
 
 
 class _StepTask:
-    def __init__(self, call: Any, awaitable: Awaitable[Any], answer: Answer, fail: Fail) -> None:
+    def __init__(
+        self,
+        call: Any,
+        awaitable: Awaitable[Any],
+        answer: Answer,
+        fail: Fail,
+        context: contextvars.Context | None,
+    ) -> None:
+        self._loop = get_loop()
+        self._context = contextvars.copy_context() if context is None else context
         self._call = call
         self._awaitable = awaitable
         self._answer = answer
@@ -43,14 +53,23 @@ class _StepTask:
         self._was_told = False
         self._thread = threading.get_ident()
 
-    def start(self, context: contextvars.Context | None) -> None:
-        self._loop = get_loop()
-        self._task: asyncio.Task[Any] | None = self._loop.create_task(self._run(), context=context)
+    def start(self, eagerly: bool) -> None:
+        loop = self._loop
+        if eagerly and loop.get_task_factory() is None and not self._call.is_cancelled():
+            task = create_eager_task(loop, self._run(), self._context)
+        else:
+            task = loop.create_task(self._run(), context=self._context)
+
+        if task.done():
+            call_in_context(self._loop, self._conclude, task)
+            return
+
+        self._task: asyncio.Task[Any] | None = task
 
         # This is also what keeps the task alive.
         self._unfollow = follow(self._call.get_cancellable(), self._on_cancelled)
-        self._task.add_done_callback(self._finish)
-        note_step(self._loop, self._abandon, True)
+        task.add_done_callback(self._finish)
+        note_step(loop, self._abandon, True)
 
     def _abandon(self) -> None:
         self._call.return_outcome(cancellation())
@@ -82,7 +101,7 @@ class _StepTask:
         self._task = None
         self._unfollow()
         _discard(self._awaitable)
-        self._conclude(task)
+        call_in_context(self._loop, self._conclude, task)
         note_step(self._loop, self._abandon, False)
 
     def _conclude(self, task: asyncio.Task[tuple[Any, BaseException | None]]) -> None:
@@ -112,6 +131,12 @@ def start_task(
     may_block_loop: bool = False,
 ) -> None:
     """Await something on the sender's loop, and cancel it when `call` is cancelled."""
-    if not may_block_loop and asyncio._get_running_loop() is not None and call.is_blocking():
+    is_blocking = call.is_blocking()
+    if is_blocking and not may_block_loop and asyncio._get_running_loop() is not None:
         refuse_to_block(call, awaitable, "its event loop is this thread's; await the send")
-    _StepTask(call, awaitable, answer, fail).start(context)
+
+    step = _StepTask(call, awaitable, answer, fail, context)
+    if is_blocking:
+        step.start(False)
+    else:
+        start_soon(step.start)

@@ -162,10 +162,61 @@ iterate (PyObject *module, PyObject *boxed)
   return Py_BuildValue ("iO", timeout, pairs);
 }
 
+typedef struct
+{
+  GSource source;
+  PyObject *func;
+  PyObject *argument;
+  PyObject *result;
+} Errand;
+
+static gboolean
+prepare_errand (GSource *source, int *timeout)
+{
+  return TRUE;
+}
+
+static gboolean
+dispatch_errand (GSource *source, GSourceFunc unused, gpointer unused_data)
+{
+  Errand *errand = (Errand *) source;
+
+  errand->result = PyObject_CallOneArg (errand->func, errand->argument);
+
+  return G_SOURCE_REMOVE;
+}
+
+/* Calls a function with one argument as a source of a context that this thread owns. No other
+ * source is as urgent, so the iteration looks at none of them, and has nothing to poll. */
+static PyObject *
+call_in_context (PyObject *module, PyObject *args)
+{
+  static GSourceFuncs funcs = { .prepare = prepare_errand, .dispatch = dispatch_errand };
+  g_autoptr (GSource) source = g_source_new (&funcs, sizeof (Errand));
+  Errand *errand = (Errand *) source;
+  GMainContext *context;
+  PyObject *boxed;
+
+  if (!PyArg_ParseTuple (args, "OOO", &boxed, &errand->func, &errand->argument)
+      || !mediator_python_get_boxed (boxed, G_TYPE_MAIN_CONTEXT, &context))
+    return NULL;
+  if (!g_main_context_is_owner (context))
+    return PyObject_CallOneArg (errand->func, errand->argument);
+
+  g_source_set_static_name (source, "[mediator] answer");
+  g_source_set_priority (source, G_MININT);
+  g_source_attach (source, context);
+  while (!g_source_is_destroyed (source))
+    g_main_context_iteration (context, FALSE);
+
+  return errand->result;
+}
+
 PyMethodDef mediator_python_loop_functions[] = {
   { "attach_guest", attach_guest, METH_VARARGS },
   { "wake_guest", wake_guest, METH_VARARGS },
   { "get_context_address", get_context_address, METH_NOARGS },
   { "iterate", iterate, METH_O },
+  { "call_in_context", call_in_context, METH_VARARGS },
   { NULL },
 };
