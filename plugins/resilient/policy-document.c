@@ -60,7 +60,7 @@ cut_comment (char *line)
           return;
         }
 
-      if (at_value && (*p == '"' || *p == '\'') && strchr (p + 1, *p) != NULL)
+      if (at_value && !in_address && (*p == '"' || *p == '\'') && strchr (p + 1, *p) != NULL)
         p = strchr (p + 1, *p);
 
       in_address = !g_ascii_isspace (*p) && (in_address || strncmp (p, "://", 3) == 0);

@@ -224,9 +224,9 @@ test_store_address (void)
   guint id =
       mediator_store_register (MEDIATOR_TYPE_BREAKER_STORE, "mock", refuse_store, &seen, NULL);
 
-  assert_complaint ("[p]\nstrategies = breaker\nbreaker.store = mock://:A#b;c@Host # shared",
+  assert_complaint ("[p]\nstrategies = breaker\nbreaker.store = mock://:'A#b;c@Host # it's shared",
                     "breaker.store: cannot be used: ");
-  g_assert_cmpstr (seen, ==, "mock://:A#b;c@Host");
+  g_assert_cmpstr (seen, ==, "mock://:'A#b;c@Host");
   mediator_store_unregister (id);
 }
 
