@@ -49,6 +49,7 @@ void _mediator_stream_pull_async (MediatorStream *self,
                                   gpointer user_data);
 
 MediatorBehavior *_mediator_stream_source_new (MediatorHandler *closer);
+void _mediator_stream_source_add_guard (MediatorBehavior *source, MediatorRoute *route);
 void _mediator_stream_source_set_reader (MediatorBehavior *source, gboolean is_async);
 void _mediator_stream_source_set_dropped (MediatorBehavior *source);
 MediatorBehavior *_mediator_stream_replay_new (MediatorOutcome *first);

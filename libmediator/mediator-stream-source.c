@@ -16,6 +16,7 @@ typedef struct
   gboolean dropped; /* perhaps by a garbage collector, which forbids calling into its language */
 
   gboolean producing;
+  gboolean given_up;     /* atomic; on a read, whose item may have been made and dropped */
   MediatorOutcome *last; /* the end, or the failure */
 } Source;
 
@@ -139,6 +140,17 @@ source_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
 
   *gate = NULL;
 
+  if (G_UNLIKELY (g_atomic_int_get (&self->given_up)))
+    {
+      _mediator_outcome_fail (
+          outcome, G_IO_ERROR, G_IO_ERROR_FAILED,
+          "The stream of “%s” cannot go on: a behavior gave up on a read, so an "
+          "item may be missing",
+          mediator_kind_get_name (step->route->kind));
+      outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
+      return MEDIATOR_ACTION_ANSWER;
+    }
+
   if (!g_atomic_int_compare_and_exchange (&self->producing, FALSE, TRUE))
     {
       _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_PENDING,
@@ -187,6 +199,32 @@ static const MediatorStepClass source_step = {
   .resume = source_resume,
   .release = source_release,
 };
+
+static MediatorAction
+guard_enter (gpointer source, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+static void
+guard_cancel (gpointer source,
+              MediatorFrame *frame,
+              gpointer scratch,
+              const MediatorStep *by,
+              gboolean expired)
+{
+  g_atomic_int_set (&source_of (frame->step)->given_up, TRUE);
+}
+
+static const MediatorStepClass guard_step = { .enter = guard_enter, .cancel = guard_cancel };
+
+/* Goes just inside a stage that could give up on a read and then read again, as a
+ * retry around a timeout does. The reader would never learn of the gap. */
+void
+_mediator_stream_source_add_guard (MediatorBehavior *source, MediatorRoute *route)
+{
+  mediator_route_add_step (route, &guard_step, source);
+}
 
 MediatorBehavior *
 _mediator_stream_source_new (MediatorHandler *closer)

@@ -3,6 +3,7 @@
 #include "mediator-stream-private.h"
 
 #include "mediator-callback.h"
+#include "mediator-part-private.h"
 #include "mediator-send-private.h"
 
 /**
@@ -93,7 +94,11 @@ dup_route (MediatorStream *self)
   self->route->gate = self->gate != NULL ? _mediator_gate_ref (self->gate) : NULL;
 
   for (guint i = self->stages->len; i-- > 0;)
-    mediator_behavior_compose (self->stages->pdata[i], self->route);
+    {
+      mediator_behavior_compose (self->stages->pdata[i], self->route);
+      if (!MEDIATOR_IS_PART (self->stages->pdata[i]))
+        _mediator_stream_source_add_guard (self->source, self->route);
+    }
   mediator_behavior_compose (self->source, self->route);
   mediator_route_seal (self->route, self->producer);
 

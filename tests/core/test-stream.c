@@ -11,6 +11,7 @@ typedef struct
   int fails_at;   /* in place of this item */
   int n_failures; /* on this many streams */
   int takes_ms;   /* for each item */
+  gboolean ignores_cancel;
   MediatorRunFlags flags;
 
   int n_opened;
@@ -31,7 +32,7 @@ give_next (MediatorCall *call, Cursor *cursor)
   Numbers *numbers = cursor->numbers;
 
   numbers->n_cancelled += mediator_call_is_cancelled (call);
-  if (mediator_call_is_cancelled (call))
+  if (mediator_call_is_cancelled (call) && !numbers->ignores_cancel)
     return mediator_call_return_error (
         call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "stopped"));
 
@@ -559,6 +560,62 @@ test_bound_closer (Scene *scene)
   g_assert_cmpint (numbers.n_closed, ==, 1);
 }
 
+static void
+pass_on (gpointer call)
+{
+  mediator_call_return_outcome (call, g_object_get_data (call, "item"));
+}
+
+static gboolean
+delay_if_first (MediatorCall *call, const MediatorOutcome *item, gpointer data, GError **error)
+{
+  if (item->error != NULL || g_value_get_int (&item->value) != 1)
+    return mediator_call_return_outcome (call, item);
+
+  g_object_set_data_full (G_OBJECT (call), "item", mediator_outcome_copy (item),
+                          (GDestroyNotify) mediator_outcome_free);
+
+  return answer_later (call, 30, pass_on);
+}
+
+static gboolean
+hold_first_item (MediatorCall *call, gpointer data, GError **error)
+{
+  return mediator_call_next (call, delay_if_first, NULL);
+}
+
+static void
+assert_no_item_is_skipped (Scene *scene, MediatorStream *stream)
+{
+  mediator_stream_add_behavior (stream, scene_keep (scene, mediator_timeout_new (10)), NULL);
+  mediator_stream_add_behavior (stream, scene_keep (scene, mediator_retry_new (9, 50)), NULL);
+
+  assert_failure (read_one (scene, stream), G_IO_ERROR, G_IO_ERROR_FAILED, "*“k”*gave up*");
+  scene_settle (scene);
+}
+
+static void
+test_item_lost_in_a_stage (Scene *scene)
+{
+  Numbers numbers = { .length = 5 };
+  g_autoptr (MediatorStream) stream = open_stream (scene, &numbers);
+
+  mediator_stream_add_behavior (stream, scene_func (scene, hold_first_item, NULL), NULL);
+  assert_no_item_is_skipped (scene, stream);
+  wait_until_closed (scene, &numbers, 1);
+}
+
+static void
+test_item_lost_in_the_producer (Scene *scene)
+{
+  Numbers numbers = { .length = 5, .takes_ms = 30, .ignores_cancel = TRUE };
+  g_autoptr (MediatorStream) stream = open_stream (scene, &numbers);
+
+  assert_answer (read_one (scene, stream), 1);
+  assert_no_item_is_skipped (scene, stream);
+  wait_until_closed (scene, &numbers, 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -586,6 +643,8 @@ main (int argc, char **argv)
   add_scene ("/stream/memory-is-constant", test_constant_memory);
   add_scene_once ("/stream/short-async-forms-read-to-the-end", test_short_async_forms);
   add_scene_once ("/stream/a-bound-closer-runs-on-its-own-thread", test_bound_closer);
+  add_scene ("/stream/no-item-is-skipped/producer", test_item_lost_in_the_producer);
+  add_scene ("/stream/no-item-is-skipped/stage", test_item_lost_in_a_stage);
 
   return g_test_run ();
 }
