@@ -111,6 +111,9 @@ _mediator_call_unlock_and_notify (MediatorCall *self)
   Send *claimed = NULL;
   g_autoptr (GMainContext) pushed = NULL;
 
+  if (self->n_visits == 0)
+    _mediator_call_unbind_if_done (self);
+
   /* A cancelled call may be answering from a "cancelled" handler, where the
    * sender's callback could deadlock. */
   if (self->n_visits == 0 && (self->state & CALL_CANCELLED))

@@ -136,7 +136,8 @@ _mediator_call_step_end_visit (MediatorFrame *frame, CallScratch *scratch, Media
   Items *items;
 
   /* With the only reference there is no other thread to lock out, and no run. */
-  if (!_mediator_object_is_unshared (call) || !(call->state & CALL_DECIDED))
+  if (!_mediator_object_is_unshared (call) || !(call->state & CALL_DECIDED)
+      || (call->state & CALL_BOUND))
     return let_go (frame, scratch, outcome);
 
   state = call->state;
@@ -231,6 +232,7 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
     }
 
   set_remote (frame, scratch, FALSE);
+  _mediator_call_unbind_if_done (call);
   state = call->state;
 
   if (!(state & CALL_DECIDED))

@@ -16,6 +16,7 @@ typedef enum
   CALL_RESCUED = 1 << 4, /* from its last unref; the engine holds that reference */
   CALL_GAVE_CANCELLABLE = 1 << 5,
   CALL_WATCHED = 1 << 6,
+  CALL_BOUND = 1 << 7, /* the gate counts it as needing its target's main context */
 } CallState;
 
 #define CALL_DECIDED (CALL_ANSWERED | CALL_FORWARDED)
@@ -70,6 +71,17 @@ _mediator_call_is_visited_here (MediatorCall *self)
   ThreadState *visitor = __atomic_load_n (&self->visitor, __ATOMIC_RELAXED);
 
   return visitor != NULL && visitor == _mediator_thread_state;
+}
+
+/* With the call locked, and no function of the user's running or queued. */
+static inline void
+_mediator_call_unbind_if_done (MediatorCall *self)
+{
+  if (G_LIKELY (!(self->state & CALL_BOUND)) || !(self->state & CALL_DECIDED) || self->runs != NULL)
+    return;
+
+  self->state &= ~CALL_BOUND;
+  _mediator_gate_count_bound (self->frame->send->route->gate, self->target, -1);
 }
 
 gboolean _mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome);

@@ -63,6 +63,29 @@ check_request (MediatorFrame *frame, MediatorOutcome *outcome)
                                      request != NULL ? request : &nothing, &outcome->error);
 }
 
+/* Whether @thread is blocked in @send, or in one that waits for it through blocking nested sends. */
+static gboolean
+blocks_thread (Send *send, GThread *thread)
+{
+  MediatorCall *parent = send->extra != NULL ? send->extra->parent : NULL;
+  g_autoptr (GMutexLocker) locker = NULL;
+  gboolean is_blocking, is_on_thread;
+
+  g_mutex_lock (&send->lock);
+  is_blocking = send->blocking;
+  is_on_thread = is_blocking && send->thread->thread == thread;
+  g_mutex_unlock (&send->lock);
+
+  if (is_on_thread || !is_blocking || parent == NULL)
+    return is_on_thread;
+
+  /* A call that is cancelled or answered may no longer be waited for. */
+  locker = g_mutex_locker_new (&parent->lock);
+
+  return parent->frame != NULL && !(parent->state & (CALL_CANCELLED | CALL_DECIDED))
+         && blocks_thread (parent->frame->send, thread);
+}
+
 /* Whether the step may start. If not, @action is what to do instead. */
 G_NO_INLINE static gboolean
 may_start (MediatorFrame *frame,
@@ -85,6 +108,11 @@ may_start (MediatorFrame *frame,
     *action = _mediator_call_step_would_block (
         frame, target, outcome,
         "it needs this thread's main context to answer; send it asynchronously");
+  else if ((target->flags & MEDIATOR_RUN_THIS_THREAD) && send->extra != NULL
+           && !_mediator_visit_is_local (target) && blocks_thread (send, target->thread))
+    *action = _mediator_call_step_would_block (
+        frame, target, outcome,
+        "its thread is blocked in a send that this one is nested in; send that one asynchronously");
   else
     return TRUE;
 

@@ -17,6 +17,7 @@
  *
  * What the getters return stays valid until the call is answered and the
  * step's function has returned. After that they return nothing.
+ * Setting an item, a request or a key again may free the one that this call set before.
  */
 
 G_DEFINE_FINAL_TYPE (MediatorCall, mediator_call, G_TYPE_OBJECT)
@@ -462,7 +463,7 @@ void
 mediator_call_set_item (MediatorCall *self, const char *name, const GValue *value)
 {
   GError *error = NULL;
-  Items *old = NULL;
+  Items *item, *unused;
 
   g_return_if_fail (MEDIATOR_IS_CALL (self));
   g_return_if_fail (name != NULL);
@@ -473,17 +474,18 @@ mediator_call_set_item (MediatorCall *self, const char *name, const GValue *valu
       return;
     }
 
+  unused = item = _mediator_items_new (name, value);
+
   g_mutex_lock (&self->lock);
   if (self->frame != NULL)
     {
-      old = self->items;
-      g_atomic_pointer_set (
-          &self->items, _mediator_items_set (
-                            old, _mediator_send_inherited_items (self->frame->send), name, value));
+      unused = self->items;
+      _mediator_items_push (self->items, _mediator_send_inherited_items (self->frame->send), item);
+      g_atomic_pointer_set (&self->items, item);
     }
   g_mutex_unlock (&self->lock);
 
-  _mediator_items_unref (old);
+  _mediator_items_unref (unused);
 }
 
 /**

@@ -69,9 +69,9 @@ typedef struct
 } Vigil;
 
 static gboolean
-vigil_dispatch (GSource *source, GSourceFunc callback, gpointer task)
+vigil_dispatch (GSource *source, GSourceFunc callback, gpointer data)
 {
-  return callback (task);
+  return callback (data);
 }
 
 static gboolean
@@ -176,10 +176,31 @@ mediator_dispatcher_wait_closed_finish (MediatorDispatcher *self,
   return g_task_propagate_boolean (G_TASK (result), error);
 }
 
-static void
-keep_result (GObject *source, GAsyncResult *result, gpointer location)
+static gboolean
+set_true (gpointer flag)
 {
-  *(GAsyncResult **) location = g_object_ref (result);
+  *(gboolean *) flag = TRUE;
+
+  return G_SOURCE_REMOVE;
+}
+
+/* Returns %FALSE as soon as a step that is bound to this thread is needed. */
+static gboolean
+keep_vigil (Gate *gate, GCancellable *cancellable)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (GSource) source = vigil_new (gate->emptied, cancellable);
+  gboolean is_over = FALSE;
+
+  g_source_set_callback (source, set_true, &is_over, NULL);
+  g_source_attach (source, context);
+
+  _mediator_gate_add_waiter (gate, context);
+  while (!is_over && !_mediator_gate_has_bound_here (gate))
+    g_main_context_iteration (context, TRUE);
+  _mediator_gate_remove_waiter (gate, context);
+
+  return is_over;
 }
 
 /**
@@ -198,15 +219,13 @@ mediator_dispatcher_wait_closed (MediatorDispatcher *self,
                                  GCancellable *cancellable,
                                  GError **error)
 {
-  g_autoptr (GMainContext) context = NULL;
-  g_autoptr (GAsyncResult) result = NULL;
-
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), FALSE);
 
   if (g_cancellable_is_cancelled (self->gate->emptied))
     return TRUE;
 
-  if (_mediator_thread_get ()->depth > 0 || _mediator_watch_has_async_send_here (self->gate))
+  if (_mediator_thread_get ()->depth > 0 || _mediator_watch_has_async_send_here (self->gate)
+      || !keep_vigil (self->gate, cancellable))
     {
       g_set_error_literal (
           error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
@@ -214,12 +233,6 @@ mediator_dispatcher_wait_closed (MediatorDispatcher *self,
       return FALSE;
     }
 
-  context = g_main_context_new ();
-  g_main_context_push_thread_default (context);
-  mediator_dispatcher_wait_closed_async (self, cancellable, keep_result, &result);
-  while (result == NULL)
-    g_main_context_iteration (context, TRUE);
-  g_main_context_pop_thread_default (context);
-
-  return mediator_dispatcher_wait_closed_finish (self, result, error);
+  return g_cancellable_is_cancelled (self->gate->emptied)
+         || !g_cancellable_set_error_if_cancelled (cancellable, error);
 }

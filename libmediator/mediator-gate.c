@@ -2,6 +2,8 @@
 
 #include "mediator-gate-private.h"
 
+#include "mediator-call-step-private.h"
+
 /* Returns it entered: the dispatcher counts as inside until it is closed. */
 Gate *
 _mediator_gate_new (MediatorDispatcher *dispatcher)
@@ -11,6 +13,7 @@ _mediator_gate_new (MediatorDispatcher *dispatcher)
   g_weak_ref_init (&self->dispatcher, dispatcher);
   self->emptied = g_cancellable_new ();
   self->n_inside = 1;
+  self->bound = g_hash_table_new (NULL, NULL);
 
   return self;
 }
@@ -28,6 +31,8 @@ gate_clear (gpointer data)
 
   g_weak_ref_clear (&self->dispatcher);
   g_object_unref (self->emptied);
+  g_hash_table_unref (self->bound);
+  g_mutex_clear (&self->lock);
 }
 
 void
@@ -51,4 +56,52 @@ _mediator_gate_leave (Gate *self)
     g_cancellable_cancel (self->emptied);
 
   _mediator_gate_unref (self);
+}
+
+/* Counts a call that has been handed to the main context of @target, or needs it no more. */
+void
+_mediator_gate_count_bound (Gate *self, const Target *target, int delta)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  int count = GPOINTER_TO_INT (g_hash_table_lookup (self->bound, target)) + delta;
+
+  if (count > 0)
+    g_hash_table_insert (self->bound, (gpointer) target, GINT_TO_POINTER (count));
+  else
+    g_hash_table_remove (self->bound, target);
+
+  for (GSList *l = self->waiters; delta > 0 && l != NULL; l = l->next)
+    g_main_context_wakeup (l->data);
+}
+
+static gboolean
+is_here (gpointer target, gpointer count, gpointer data)
+{
+  return _mediator_visit_is_local (target);
+}
+
+/* Whether one of the counted calls needs this thread. */
+gboolean
+_mediator_gate_has_bound_here (Gate *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return g_hash_table_find (self->bound, is_here, NULL) != NULL;
+}
+
+/* Has @context woken whenever a call is counted. */
+void
+_mediator_gate_add_waiter (Gate *self, GMainContext *context)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->waiters = g_slist_prepend (self->waiters, context);
+}
+
+void
+_mediator_gate_remove_waiter (Gate *self, GMainContext *context)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->waiters = g_slist_remove (self->waiters, context);
 }

@@ -34,6 +34,8 @@ _mediator_items_ref (Items *items)
 }
 
 void _mediator_items_unref (Items *items);
+Items *_mediator_items_new (const char *name, const GValue *value);
+Items *_mediator_items_push (Items *items, const Items *inherited, Items *item);
 Items *
 _mediator_items_set (Items *items, const Items *inherited, const char *name, const GValue *value);
 const GValue *_mediator_items_lookup (const Items *items, const Items *end, const char *name);

@@ -18,6 +18,7 @@ typedef struct
   TimerHeap timers;
   int n_users;
   gboolean polling;
+  GMainContext *hides; /* if it is a blocking send's: that thread's default before it */
   gboolean reaped;
 
   GMutex lock;
@@ -35,6 +36,7 @@ gboolean _mediator_scheduler_is_dispatching (Scheduler *self);
 void _mediator_scheduler_drain_thread_default (void);
 guint _mediator_scheduler_count_all_timers (void);
 
+GMainContext *_mediator_context_get_default (void);
 gboolean _mediator_context_push (GMainContext *context);
 gboolean _mediator_context_is_here (GMainContext *context, GThread *thread);
 void _mediator_context_defer (GMainContext *context,

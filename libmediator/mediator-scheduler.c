@@ -226,11 +226,8 @@ _mediator_scheduler_is_dispatching (Scheduler *self)
 void
 _mediator_scheduler_drain_thread_default (void)
 {
-  GMainContext *context = g_main_context_get_thread_default ();
+  GMainContext *context = _mediator_context_get_default ();
   Scheduler *self;
-
-  if (context == NULL)
-    context = g_main_context_default ();
 
   G_LOCK (schedulers);
   self = lookup (context);
@@ -264,12 +261,37 @@ _mediator_scheduler_count_all_timers (void)
   return count;
 }
 
-static gboolean
-is_thread_default (GMainContext *context)
+/* The thread-default context, which is never %NULL. */
+GMainContext *
+_mediator_context_get_default (void)
 {
   GMainContext *current = g_main_context_get_thread_default ();
 
-  return context == (current != NULL ? current : g_main_context_default ());
+  return current != NULL ? current : g_main_context_default ();
+}
+
+/* Also if the private contexts of blocking sends have been pushed over it. */
+static gboolean
+is_application_default (GMainContext *context)
+{
+  GMainContext *current = _mediator_context_get_default ();
+
+  if (current == context)
+    return TRUE;
+
+  G_LOCK (schedulers);
+  for (guint i = 0; i < MEDIATOR_MAX_DEPTH && current != context; i++)
+    {
+      const Scheduler *scheduler = lookup (current);
+
+      if (scheduler == NULL || scheduler->hides == NULL || g_atomic_int_get (&scheduler->reaped))
+        break;
+
+      current = scheduler->hides;
+    }
+  G_UNLOCK (schedulers);
+
+  return current == context;
 }
 
 /* Whether this is the thread that runs @context, or will once its loop starts.
@@ -280,7 +302,7 @@ _mediator_context_is_here (GMainContext *context, GThread *thread)
 {
   if (g_main_context_is_owner (context))
     return TRUE;
-  if (thread != g_thread_self () || !is_thread_default (context)
+  if (thread != g_thread_self () || !is_application_default (context)
       || !g_main_context_acquire (context))
     return FALSE;
 
@@ -293,7 +315,7 @@ _mediator_context_is_here (GMainContext *context, GThread *thread)
 gboolean
 _mediator_context_push (GMainContext *context)
 {
-  if (is_thread_default (context))
+  if (context == _mediator_context_get_default ())
     return FALSE;
 
   g_main_context_push_thread_default (context);

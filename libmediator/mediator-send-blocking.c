@@ -27,6 +27,8 @@ _mediator_send_ensure_scheduler (Send *send)
       scheduler = _mediator_scheduler_acquire (context);
     }
 
+  scheduler->hides = _mediator_context_get_default ();
+
   g_mutex_lock (&send->lock);
   send->scheduler = scheduler;
   g_mutex_unlock (&send->lock);

@@ -30,6 +30,8 @@ typedef struct
 
   gpointer leases[2]; /* see mediator-lease.c */
 
+  GThread *thread;
+
   GMutex lock;
   MediatorCall *watched; /* see mediator-watch.c */
 } ThreadState;

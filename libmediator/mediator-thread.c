@@ -48,6 +48,7 @@ _mediator_thread_state_create (void)
   ThreadState *state = g_new0 (ThreadState, 1);
 
   state->max_spares = _mediator_recycling_is_enabled () ? N_SPARES : 0;
+  state->thread = g_thread_self ();
   _mediator_thread_state = state;
   g_private_set (&cleanup, state);
 

@@ -140,6 +140,7 @@ run_remote (PoolJob *job)
   g_autofree RemoteVisit *visit = (RemoteVisit *) job;
   g_autoptr (MediatorCall) call = visit->call;
   GError *error = NULL;
+  ThreadState *thread = _mediator_thread_get ();
   gboolean wanted;
 
   g_mutex_lock (&call->lock);
@@ -150,11 +151,15 @@ run_remote (PoolJob *job)
   if (!wanted)
     return;
 
+  thread->depth++;
+
   /* The send has yet to notice a cancelling close, but nothing may start after one. */
   if (visit->run == NULL && _mediator_route_is_aborted (call->frame->send->route))
     fail (call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
   else if (!invoke (call, visit->run, &error) || error != NULL)
     fail (call, error);
+
+  thread->depth--;
 
   g_mutex_lock (&call->lock);
   call->n_visits--;
@@ -193,10 +198,17 @@ gboolean
 _mediator_visit_remotely (MediatorCall *call, Run *run)
 {
   RemoteVisit *visit = g_new (RemoteVisit, 1);
+  Gate *gate = call->frame->send->route->gate;
 
   *visit = (RemoteVisit){ { run_remote }, call, run };
   if (run == NULL)
     call->state |= CALL_QUEUED;
+
+  if (run == NULL && call->target->context != NULL && gate != NULL)
+    {
+      call->state |= CALL_BOUND;
+      _mediator_gate_count_bound (gate, call->target, 1);
+    }
 
   if (call->target->context != NULL)
     _mediator_context_defer (call->target->context, run_on_context, visit, NULL);
