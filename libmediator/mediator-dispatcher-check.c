@@ -36,8 +36,7 @@ wraps_of (const Plan *plan)
 static void
 learn_names (Check *self, const Plan *plan)
 {
-  g_auto (Lineage) lineage =
-      _mediator_lineage_new (plan->name, _mediator_class_from_name (plan->name), NULL);
+  g_auto (Lineage) lineage = _mediator_plan_new_lineage (plan);
 
   for (guint i = 0; i < lineage.names->len; i++)
     {

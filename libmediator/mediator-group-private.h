@@ -14,6 +14,7 @@ typedef enum
   ROLE_BEHAVIOR,
   ROLE_SUBSCRIBER,
   ROLE_PUBLISHER,
+  ROLE_ANCESTRY, /* its object is a MediatorForeign with the names */
   N_ROLES
 } Role;
 

@@ -3,6 +3,7 @@
 #include "mediator-group-private.h"
 
 #include "mediator-fanout-private.h"
+#include "mediator-foreign.h"
 #include "mediator-kind-private.h"
 
 /**
@@ -179,6 +180,26 @@ mediator_group_declare (MediatorGroup *self, MediatorKind *kind)
 
   _mediator_group_add (self, mediator_kind_get_name (kind), kind,
                        (Entry){ .role = ROLE_DECLARATION });
+}
+
+/**
+ * mediator_group_declare_ancestry:
+ * @self: a group
+ * @class_names: (array zero-terminated=1): a class and its ancestors, as in a [class@Mediator.Foreign]
+ *
+ * For bindings: says that a kind is a class of their language, so that
+ * [method@Mediator.Dispatcher.check] and [method@Mediator.Dispatcher.describe]
+ * know what it inherits. It changes no route.
+ */
+void
+mediator_group_declare_ancestry (MediatorGroup *self, const char *const *class_names)
+{
+  g_autoptr (MediatorForeign) sample = NULL;
+
+  g_return_if_fail (class_names != NULL && class_names[0] != NULL);
+
+  sample = mediator_foreign_new (NULL, class_names);
+  _mediator_group_add (self, class_names[0], sample, (Entry){ .role = ROLE_ANCESTRY });
 }
 
 /**

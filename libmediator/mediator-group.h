@@ -34,6 +34,8 @@ MediatorGroup *mediator_group_new (const char *name);
 MEDIATOR_API
 void mediator_group_declare (MediatorGroup *self, MediatorKind *kind);
 MEDIATOR_API
+void mediator_group_declare_ancestry (MediatorGroup *self, const char *const *class_names);
+MEDIATOR_API
 void mediator_group_add_handler (MediatorGroup *self, const char *kind, MediatorHandler *handler);
 MEDIATOR_API
 void

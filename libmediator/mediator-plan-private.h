@@ -13,6 +13,7 @@ typedef struct
 {
   RouteSort sort;
   const char *name;
+  Entry *ancestry; /* only in a plan that no send asked for */
   Entry *declaration;
   Entry *last;            /* the handler, or the publisher if there is one */
   GPtrArray *behaviors;   /* Entry */
@@ -24,6 +25,7 @@ void _mediator_plan_init (Plan *self,
                           RouteSort sort,
                           const Lineage *lineage);
 GArray *_mediator_plans_new_for_all (MediatorDispatcher *dispatcher);
+Lineage _mediator_plan_new_lineage (const Plan *self);
 void _mediator_plan_clear (Plan *self);
 const char *_mediator_plan_get_kind_name (const Plan *self);
 gboolean _mediator_plan_is_served (const Plan *self);

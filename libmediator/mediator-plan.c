@@ -5,6 +5,7 @@
 #include "mediator-plan-private.h"
 
 #include "mediator-fanout-private.h"
+#include "mediator-foreign.h"
 #include "mediator-kind-private.h"
 
 static void
@@ -95,6 +96,7 @@ _mediator_plan_init (Plan *self,
 void
 _mediator_plan_clear (Plan *self)
 {
+  g_clear_pointer (&self->ancestry, _mediator_entry_unref);
   g_clear_pointer (&self->declaration, _mediator_entry_unref);
   g_clear_pointer (&self->last, _mediator_entry_unref);
   g_clear_pointer (&self->behaviors, g_ptr_array_unref);
@@ -153,6 +155,18 @@ compare_plans (gconstpointer a, gconstpointer b)
   return x->name != y->name ? strcmp (x->name, y->name) : (int) x->sort - (int) y->sort;
 }
 
+/* With no request to go by, from the name and the ancestry alone. It borrows from @self. */
+Lineage
+_mediator_plan_new_lineage (const Plan *self)
+{
+  if (self->ancestry == NULL)
+    return _mediator_lineage_new (self->name, _mediator_class_from_name (self->name), NULL);
+
+  return _mediator_lineage_new (
+      self->name, G_TYPE_INVALID,
+      mediator_foreign_get_class_names (MEDIATOR_FOREIGN (self->ancestry->object)));
+}
+
 /* Both plans of each name that a registration has, by name. Call it with @dispatcher locked. */
 GArray *
 _mediator_plans_new_for_all (MediatorDispatcher *dispatcher)
@@ -165,16 +179,18 @@ _mediator_plans_new_for_all (MediatorDispatcher *dispatcher)
     {
       const Slot *slot = dispatcher->slots->slots[i];
       g_auto (Lineage) lineage = { 0 };
+      Entry *ancestry = _mediator_slot_find (slot, ROLE_ANCESTRY);
 
       if (slot == NULL || !is_named_by_a_registration (slot))
         continue;
 
-      lineage = _mediator_lineage_new (slot->name, _mediator_class_from_name (slot->name), NULL);
+      lineage = _mediator_plan_new_lineage (&(Plan){ .name = slot->name, .ancestry = ancestry });
       for (RouteSort sort = 0; sort < N_ROUTE_SORTS; sort++)
         {
           Plan plan;
 
           _mediator_plan_init (&plan, dispatcher, sort, &lineage);
+          keep_first (&plan.ancestry, ancestry);
           g_array_append_val (plans, plan);
         }
     }

@@ -121,6 +121,26 @@ test_live_state (Scene *scene)
   assert_circuit (scene, "open");
 }
 
+static void
+test_foreign_ancestry (Scene *scene)
+{
+  g_autoptr (MediatorGroup) group = mediator_group_new (NULL);
+  g_autofree char *text = NULL;
+  guint id;
+
+  REGISTER (scene, add_handler, "Refund", ACTOR (scene, "h"));
+  REGISTER (scene, add_behavior, "Command", ACTOR (scene, "audit"));
+  mediator_group_declare_ancestry (group, (const char *const[]){ "Refund", "Command", NULL });
+  id = mediator_dispatcher_add_group (scene->dispatcher, group, NULL);
+
+  g_assert_true (mediator_dispatcher_check (scene->dispatcher, NULL));
+  text = mediator_dispatcher_describe_text (scene->dispatcher);
+  g_assert_cmpstr (text, ==, "request Refund\n  audit\n  handler h\n");
+
+  mediator_dispatcher_remove (scene->dispatcher, id);
+  g_assert_false (mediator_dispatcher_check (scene->dispatcher, NULL));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -130,6 +150,7 @@ main (int argc, char **argv)
   add_scene_once ("/check/knows-classes-and-notifications", test_no_false_alarm);
   add_scene_once ("/describe/text-has-each-route-in-order", test_text);
   add_scene ("/describe/state-is-live", test_live_state);
+  add_scene_once ("/check/knows-a-declared-ancestry", test_foreign_ancestry);
 
   return g_test_run ();
 }

@@ -72,4 +72,20 @@ test('/check/names-a-kind-with-no-handler', async () => {
     check(/work[^]*raise/.test(dispatcher.describe()), 'the description names the function');
 });
 
+test('/check/knows-base-classes', async () => {
+    class Command {}
+    class Refund extends Command {}
+    class PartRefund extends Refund {}
+    const dispatcher = serve({});
+    const handler = dispatcher.handle(Refund, raise);
+
+    dispatcher.addBehavior(Command, new Mediator.Timeout());
+    dispatcher.before(PartRefund, raise);
+    dispatcher.check();
+    check(/ Refund\n {2}timeout/.test(dispatcher.describe()), 'the route has the behavior of the base class');
+
+    dispatcher.remove(handler);
+    await fails(() => dispatcher.check(), Mediator.Error, /Command/);
+});
+
 await run();

@@ -114,6 +114,22 @@ class Registry(TestCase):
         self.assertRaises(Mediator.Unhandled, kept[0].send, "work")
         kept[0].return_value(3)
 
+    def test_the_check_knows_base_classes(self):
+        class Command: ...
+
+        class Refund(Command): ...
+
+        class PartRefund(Refund): ...
+
+        self.dispatcher.add_behavior(Command, Mediator.Timeout())
+        self.dispatcher.add_behavior(PartRefund, Mediator.Retry())
+        handler = self.dispatcher.add_handler(Refund, lambda: 1)
+        self.dispatcher.check()
+        self.assertRegex(self.dispatcher.describe_text(), r"\.Refund\n  timeout")
+
+        self.dispatcher.remove(handler)
+        self.assertRaisesRegex(Mediator.BadSetting, "Command", self.dispatcher.check)
+
     def test_a_handler_has_no_rest_to_run(self):
         self.dispatcher.add_handler("next", lambda _, call: call.next())
         self.dispatcher.add_handler("proceed", lambda _, call: call.proceed())

@@ -6,7 +6,7 @@ import {awaitFinish, expectCancellable, makeParcel, packPublishMode, sendLater, 
 import {construct} from './settings.js';
 import {makeOutcomeHook, toStep} from './step.js';
 import {readStream} from './stream.js';
-import {expectInteger, expectNoMore, nameKind} from './values.js';
+import {expectInteger, expectNoMore, findAncestry, nameKind} from './values.js';
 
 /**
  * @typedef {import('./call.js').Step} Step
@@ -54,12 +54,28 @@ export class Dispatcher {
 
     /**
      * @param {KindName} kind
+     * @param {(group: any, name: string) => void} add
+     * @returns {number} for remove()
+     */
+    #register(kind, add) {
+        const group = Native.Group.new(null);
+        const ancestry = findAncestry(kind);
+
+        add(group, nameKind(kind));
+        if (ancestry !== null)
+            group.declare_ancestry(ancestry);
+
+        return this.native.add_group(group);
+    }
+
+    /**
+     * @param {KindName} kind
      * @param {object} [declaration] `requestType` and `responseType`, or `requestSignature` and
      *   `responseSignature`, and `atMostOnce`
      * @returns {number} for remove()
      */
     declare(kind, declaration = {}) {
-        return this.native.declare(construct(Native.Kind, {...declaration, name: nameKind(kind)}));
+        return this.#register(kind, (group, name) => group.declare(construct(Native.Kind, {...declaration, name})));
     }
 
     /**
@@ -75,7 +91,7 @@ export class Dispatcher {
 
         expectNoMore(rest);
 
-        return this.native[add](nameKind(kind), toStep(handler, Native.Handler));
+        return this.#register(kind, (group, name) => group[add](name, toStep(handler, Native.Handler)));
     }
 
     /**
@@ -87,8 +103,8 @@ export class Dispatcher {
     addBehavior(pattern, behavior, {priority = 0, wraps = ['request', 'subscriber'], ...rest} = {}) {
         expectNoMore(rest);
 
-        return this.native.add_behavior_full(
-            nameKind(pattern), toStep(behavior, Native.Behavior), expectInteger(priority, 'priority'), toWraps(wraps));
+        return this.#register(pattern, (group, name) => group.add_behavior_full(
+            name, toStep(behavior, Native.Behavior), expectInteger(priority, 'priority'), toWraps(wraps)));
     }
 
     /**
@@ -99,12 +115,10 @@ export class Dispatcher {
      * @returns {number}
      */
     #addHook(pattern, hook, handler, {priority = 0, wraps = ['request'], ...rest} = {}) {
-        const group = Native.Group.new(null);
-
         expectNoMore(rest);
-        group.add_hook_full(nameKind(pattern), hook, handler, expectInteger(priority, 'priority'), toWraps(wraps));
 
-        return this.native.add_group(group);
+        return this.#register(pattern, (group, name) => group.add_hook_full(
+            name, hook, handler, expectInteger(priority, 'priority'), toWraps(wraps)));
     }
 
     /**
@@ -182,12 +196,10 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     subscribe(kind, subscriber, {priority = 0, ...rest} = {}) {
-        const group = Native.Group.new(null);
-
         expectNoMore(rest);
-        group.subscribe_full(nameKind(kind), toStep(subscriber, Native.Handler), expectInteger(priority, 'priority'));
 
-        return this.native.add_group(group);
+        return this.#register(kind, (group, name) => group.subscribe_full(
+            name, toStep(subscriber, Native.Handler), expectInteger(priority, 'priority')));
     }
 
     /**
@@ -197,7 +209,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     setPublishMode(pattern, mode, limit) {
-        return this.native.set_publish_mode(nameKind(pattern), ...packPublishMode(mode, limit));
+        return this.#register(pattern, (group, name) => group.set_publish_mode(name, ...packPublishMode(mode, limit)));
     }
 
     /**
@@ -206,7 +218,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     setPublisher(pattern, publisher) {
-        return this.native.set_publisher(nameKind(pattern), toStep(publisher, Native.Behavior));
+        return this.#register(pattern, (group, name) => group.set_publisher(name, toStep(publisher, Native.Behavior)));
     }
 
     /**

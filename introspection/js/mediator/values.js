@@ -312,3 +312,16 @@ export function nameKind(kind) {
 
     return kind.prototype instanceof GObject.Object ? kind.$gtype.name : cleanText(kind.name);
 }
+
+/**
+ * @param {any} kind
+ * @returns {string[] | null} the names of a class and its ancestors, if C cannot find them out
+ */
+export function findAncestry(kind) {
+    if (typeof kind !== 'function' || kind.prototype instanceof GObject.Object)
+        return null;
+
+    const {classNames} = findSpecies(kind.prototype ?? null);
+
+    return classNames[0] === nameKind(kind) ? classNames : null;
+}

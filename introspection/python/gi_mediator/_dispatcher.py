@@ -11,7 +11,7 @@ import _gi_mediator as native
 
 from ._awaiting import Ending, conclude, perform
 from ._errors import Cancelled, checked
-from ._kinds import address
+from ._kinds import KindName, address
 from ._options import blocking_options
 from ._registry import Group, Registry
 from ._typelib import OVERRIDES, Raw, override
@@ -42,9 +42,9 @@ class Dispatcher(Registry, Raw.Dispatcher):
 
     __module__ = OVERRIDES
 
-    def _register(self, add: Any, *args: Any) -> int:
+    def _register(self, kind: KindName, add: Any, *args: Any) -> int:
         group = Group.new(None)
-        add(group, *args)
+        group._register(kind, add, *args)
         return self.add_group(group)
 
     def add_group(self, group: Group) -> int:

@@ -53,6 +53,17 @@ def kind_name(kind: KindName) -> str:
         return _names[kind]
 
 
+def _lineage(cls: type) -> tuple[str, ...]:
+    return _lineages.setdefault(cls, tuple(map(kind_name, cls.__mro__[:-1])))
+
+
+def ancestry(kind: KindName) -> tuple[str, ...]:
+    """Give the names of a class and its ancestors, if C cannot find them out."""
+    if not isinstance(kind, type) or issubclass(kind, (GObject.Object, GObject.GInterface)):
+        return ()
+    return _lineage(kind)
+
+
 def address(first: object, request: object) -> tuple[str | tuple[str, ...], object]:
     """Give the kind or lineage, and the request, of a send that may name only the request."""
     if isinstance(first, str):
@@ -64,8 +75,4 @@ def address(first: object, request: object) -> tuple[str | tuple[str, ...], obje
     if isinstance(first, GObject.Object):
         return first.__gtype__.name, first
 
-    cls = type(first)
-    lineage = _lineages.get(cls)
-    if lineage is None:
-        lineage = _lineages[cls] = tuple(map(kind_name, cls.__mro__[:-1]))
-    return lineage, first
+    return _lineages.get(type(first)) or _lineage(type(first)), first

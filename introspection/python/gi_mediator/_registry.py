@@ -5,7 +5,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._kinds import KindName, kind_name
+from ._kinds import KindName, ancestry, kind_name
 from ._options import publish_mode
 from ._steps import to_behavior, to_handler
 from ._typelib import OVERRIDES, Raw, override
@@ -31,29 +31,32 @@ class Registry:
     `thread_pool=True` or `context=` a GLib.MainContext. A dispatcher gives an id for `remove`.
     """
 
-    def _register(self, add: Any, *args: Any) -> int:
+    def _register(self, kind: KindName, add: Any, *args: Any) -> int:
         raise NotImplementedError
+
+    def _attach(self, add: Any, kind: KindName, *args: Any) -> int:
+        return self._register(kind, add, kind_name(kind), *args)
 
     def declare(self, kind: Any, **properties: Any) -> int:
         """Declare a Mediator.Kind, or a name with properties such as `at_most_once`."""
-        if not isinstance(kind, Raw.Kind):
-            kind = Raw.Kind(name=kind_name(kind), **properties)
-        return self._register(Raw.Group.declare, kind)
+        if isinstance(kind, Raw.Kind):
+            return self._register(kind.get_name(), Raw.Group.declare, kind)
+        return self._register(kind, Raw.Group.declare, Raw.Kind(name=kind_name(kind), **properties))
 
     def add_handler(self, kind: KindName, handler: Any, **where: Any) -> int:
         """Add the handler of a kind that has none."""
         handler = to_handler(handler, **where)
-        return self._register(Raw.Group.add_handler, kind_name(kind), handler)
+        return self._attach(Raw.Group.add_handler, kind, handler)
 
     def replace_handler(self, kind: KindName, handler: Any, **where: Any) -> int:
         """Add a handler that stands in for the kind's own until it is removed."""
         handler = to_handler(handler, **where)
-        return self._register(Raw.Group.replace_handler, kind_name(kind), handler)
+        return self._attach(Raw.Group.replace_handler, kind, handler)
 
     def subscribe(self, kind: KindName, subscriber: Any, *, priority: int = 0, **where: Any) -> int:
-        """Add a subscriber of a kind or glob."""
+        """Add a subscriber of a kind, and of its subclasses."""
         subscriber = to_handler(subscriber, **where)
-        return self._register(Raw.Group.subscribe_full, kind_name(kind), subscriber, priority)
+        return self._attach(Raw.Group.subscribe_full, kind, subscriber, priority)
 
     def add_behavior(
         self,
@@ -66,7 +69,7 @@ class Registry:
     ) -> int:
         """Add a behavior, such as a pipeline. A lower priority is further out."""
         args = to_behavior(behavior, **where), priority, wraps
-        return self._register(Raw.Group.add_behavior_full, kind_name(pattern), *args)
+        return self._attach(Raw.Group.add_behavior_full, pattern, *args)
 
     def add_hook(
         self,
@@ -80,16 +83,16 @@ class Registry:
     ) -> int:
         """Add a function as a Mediator.Hook."""
         args = hook, to_handler(handler, **where), priority, wraps
-        return self._register(Raw.Group.add_hook_full, kind_name(pattern), *args)
+        return self._attach(Raw.Group.add_hook_full, pattern, *args)
 
     def set_publish_mode(self, pattern: KindName, mode: str | int, limit: int = 0) -> int:
         """Say how subscribers run: "sequential", "continuing", "parallel" or "bounded"."""
         args = publish_mode(mode, limit)
-        return self._register(Raw.Group.set_publish_mode, kind_name(pattern), *args)
+        return self._attach(Raw.Group.set_publish_mode, pattern, *args)
 
     def set_publisher(self, pattern: KindName, publisher: Any) -> int:
         """Have a behavior decide how subscribers run."""
-        return self._register(Raw.Group.set_publisher, kind_name(pattern), to_behavior(publisher))
+        return self._attach(Raw.Group.set_publisher, pattern, to_behavior(publisher))
 
     def handler(self, kind: KindName, **where: Any) -> Callable[[Function], Function]:
         """Decorate the handler of a kind."""
@@ -129,6 +132,8 @@ class Group(Registry, Raw.Group):
 
     __module__ = OVERRIDES
 
-    def _register(self, add: Any, *args: Any) -> int:
+    def _register(self, kind: KindName, add: Any, *args: Any) -> int:
         add(self, *args)
+        if names := ancestry(kind):
+            self.declare_ancestry(names)
         return 0
