@@ -38,6 +38,7 @@ pages = [
   'vala.md',
   'mediatr-and-polly.md',
   'performance.md',
+  'guarantees.md',
   'simulation.md',
   'architecture.md',
 ]
