@@ -95,14 +95,14 @@ _mediator_breaker_ticket_await (MediatorBreakerTicket *self,
  *
  * Gets the breaker, whose properties are its name and the settings now in force.
  *
- * Returns: (transfer none): the breaker
+ * Returns: (transfer none) (nullable): the breaker, if one made the ticket
  */
 MediatorBreaker *
 mediator_breaker_ticket_get_breaker (MediatorBreakerTicket *self)
 {
   g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), NULL);
 
-  return _mediator_breaker_get_current (self->breaker);
+  return self->breaker != NULL ? _mediator_breaker_get_current (self->breaker) : NULL;
 }
 
 /**

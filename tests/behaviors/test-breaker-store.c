@@ -224,10 +224,21 @@ open_local_store (const char *policy)
   return store;
 }
 
+/* A binding lets anyone construct one. */
+static void
+test_bare_ticket (void)
+{
+  g_autoptr (MediatorBreakerTicket) ticket = g_object_new (MEDIATOR_TYPE_BREAKER_TICKET, NULL);
+
+  g_assert_null (mediator_breaker_ticket_get_breaker (ticket));
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
+
+  g_test_add_func ("/breaker-store/bare-ticket-has-no-breaker", test_bare_ticket);
 
   rig_add_all ("/breaker-store/decides-and-hears-each-result", test_store_decides);
   rig_add_all ("/breaker-store/may-answer-later", test_may_answer_later);
