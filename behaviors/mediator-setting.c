@@ -219,7 +219,8 @@ _mediator_setting_describe (const MediatorSetting *setting, gpointer instance)
                  ? g_variant_new_take_string (format_value (setting, MEDIATOR_UNLIMITED))
                  : g_variant_new_int32 (FIELD (int));
     case MEDIATOR_SETTING_NUMBER:
-      return g_variant_new_double (FIELD (double));
+      return FIELD (double) == MEDIATOR_UNLIMITED ? g_variant_new_string ("off")
+                                                  : g_variant_new_double (FIELD (double));
     case MEDIATOR_SETTING_BOOLEAN:
       return g_variant_new_boolean (FIELD (gboolean));
     case MEDIATOR_SETTING_ENUM:

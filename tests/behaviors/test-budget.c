@@ -114,12 +114,25 @@ test_survives_a_reload (Rig *rig)
     }
 }
 
+static void
+test_none_is_described_as_off (Rig *rig)
+{
+  g_autoptr (MediatorRetry) retry = mediator_retry_new (3, 0);
+  g_autoptr (GVariant) description = mediator_behavior_describe (MEDIATOR_BEHAVIOR (retry));
+  g_autoptr (GVariant) settings = g_variant_lookup_value (description, "settings", NULL);
+  const char *ratio = NULL;
+
+  g_variant_lookup (settings, "budget-ratio", "&s", &ratio);
+  g_assert_cmpstr (ratio, ==, "off");
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
 
   rig_add ("/budget/is-off-by-default", test_off_by_default);
+  rig_add ("/budget/none-is-described-as-off", test_none_is_described_as_off);
   rig_add ("/budget/retry-gets-the-floor-then-the-ratio", test_retry_floor_then_ratio);
   rig_add ("/budget/hedge-gets-the-floor-then-the-ratio", test_hedge_floor_then_ratio);
   rig_add ("/budget/the-floor-is-ten-a-second", test_default_floor);
