@@ -14,6 +14,7 @@ test('/strategies/bad-settings-are-all-named', async () => {
 
     await fails(() => Mediator.resilient(new Mediator.Retry(), new Mediator.Fallback({value: 1})), Mediator.BadSetting);
     await fails(() => Mediator.resilient(null), TypeError);
+    await fails(() => Mediator.resilient(Mediator.Retry), TypeError, /not the class/);
 });
 
 test('/strategies/are-plain-gobjects', () => {
@@ -22,6 +23,7 @@ test('/strategies/are-plain-gobjects', () => {
     check(retry instanceof Mediator.Retry && retry instanceof Mediator.Strategy, 'it has its classes');
     equal([retry.maxAttempts, retry.delayMs, retry.jitter], [Mediator.UNLIMITED, 5, Mediator.Jitter.EQUAL]);
     same(new Mediator.Pipeline(retry).lookup('retry'), retry);
+    same(new Mediator.Retry({budgetRatio: Infinity}).budgetRatio, Mediator.UNLIMITED);
 });
 
 test('/strategies/breaker-state-is-a-property', async () => {

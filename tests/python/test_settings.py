@@ -53,6 +53,9 @@ class Settings(TestCase):
 
         self.assertEqual(retry.props.max_attempts, Mediator.UNLIMITED)
         self.assertEqual(retry.props.delay_ms, 1500)
+        self.assertEqual(
+            Mediator.Retry(budget_ratio=math.inf).props.budget_ratio, Mediator.UNLIMITED
+        )
         self.assertEqual(retry.props.jitter, Mediator.Jitter.EQUAL)
 
     def test_a_backoff_function_sees_the_attempt(self):

@@ -132,7 +132,7 @@ function toSetting(value, type) {
     case GObject.TYPE_INT:
         return toInteger(value);
     case GObject.TYPE_DOUBLE:
-        return Math.max(-Number.MAX_VALUE, Math.min(expectType(value, 'number'), Number.MAX_VALUE));
+        return value === Infinity ? Native.UNLIMITED : Math.max(-Number.MAX_VALUE, expectType(value, 'number'));
     case GObject.TYPE_BOOLEAN:
         return expectType(value, 'boolean');
     case GObject.TYPE_STRING:

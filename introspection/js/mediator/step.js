@@ -47,6 +47,8 @@ export function makeOutcomeHook(hook) {
  * @returns {any} an object that implements `type`
  */
 export function toStep(step, type) {
+    if (typeof step === 'function' && '$gtype' in step)
+        throw new TypeError(`Expected an instance of ${step.$gtype.name}, not the class`);
     if (typeof step === 'function')
         return makeCallback(step, step.name, isAsyncFunction(step));
 

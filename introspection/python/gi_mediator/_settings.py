@@ -38,6 +38,8 @@ def _to_int(value: Any, pspec: Any) -> int:
 def _to_float(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, (int, float)) or value != value:
         raise TypeError("must be a number")
+    if value == math.inf:
+        return float(Raw.UNLIMITED)
     return float(max(-sys.float_info.max, min(value, sys.float_info.max)))
 
 
