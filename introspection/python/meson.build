@@ -32,6 +32,7 @@ python.install_sources(
   'gi_mediator/_loops.py',
   'gi_mediator/_options.py',
   'gi_mediator/_outcomes.py',
+  'gi_mediator/_peas.py',
   'gi_mediator/_pipeline.py',
   'gi_mediator/_plugin.py',
   'gi_mediator/_predicates.py',
@@ -51,6 +52,10 @@ python.install_sources(
 # PyGObject looks for overrides in every gi/overrides on the path, so this works under any prefix.
 python.install_sources('gi/overrides/Mediator.py', subdir: 'gi/overrides', pure: false)
 python_test_depends = [mediator_gir[1], python_extension]
+
+if is_variable('mediator_peas_gir')
+  python.install_sources('gi/overrides/MediatorPeas.py', subdir: 'gi/overrides', pure: false)
+endif
 
 if is_variable('mediator_soup_gir')
   python.install_sources('gi/overrides/MediatorSoup.py', subdir: 'gi/overrides', pure: false)

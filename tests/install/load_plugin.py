@@ -6,7 +6,7 @@ import sys
 import gi
 
 gi.require_versions({"Mediator": "1.0", "MediatorPeas": "1.0"})
-from gi.repository import GLib, Mediator, MediatorPeas
+from gi.repository import Mediator, MediatorPeas
 
 dispatcher = Mediator.Dispatcher()
 
@@ -19,5 +19,5 @@ def fail_once(request, call):
 
 
 host = MediatorPeas.Host.new(dispatcher)
-host.load("resilient", GLib.Variant("a{sv}", {"policy": GLib.Variant("s", sys.argv[1])}))
+host.load("resilient", {"policy": sys.argv[1]})
 assert dispatcher.send("flaky") == 2

@@ -3,6 +3,7 @@
 """Plugins in a Python program. Arguments: the samples' folder, and their languages."""
 
 import asyncio
+import pathlib
 import sys
 import unittest
 
@@ -33,6 +34,15 @@ class PythonHost(unittest.TestCase):
 
                 self.assertTrue(self.host.unload(f"{language}_sample"))
                 self.assertEqual(self.dispatcher.send("wrapped", "x"), "x")
+
+    def test_settings_may_be_a_dict(self):
+        for word in ("hi", pathlib.Path("hi"), GLib.Variant("s", "hi")):
+            self.host.load("c_sample", {"word": word})
+            self.assertEqual(self.dispatcher.send("c.greet", "x"), "hi x")
+            self.host.unload("c_sample")
+
+        with self.assertRaisesRegex(TypeError, "word"):
+            self.host.load("c_sample", {"word": []})
 
     def test_missing_plugin_raises(self):
         with self.assertRaises(GLib.Error) as raised:

@@ -7,7 +7,7 @@ import gi
 
 gi.require_version("Mediator", "1.0")
 gi.require_version("MediatorPeas", "1.0")
-from gi.repository import GLib, Mediator, MediatorPeas
+from gi.repository import Mediator, MediatorPeas
 
 folder, path = sys.argv[1:]
 
@@ -21,7 +21,7 @@ def get_price(request: str, call: Mediator.Call) -> int:
 
 host = MediatorPeas.Host.new(dispatcher)
 host.add_search_path(folder)
-host.load("resilient", GLib.Variant("a{sv}", {"policy": GLib.Variant("s", path)}))
+host.load("resilient", {"policy": path})
 
 plugin = host.get_plugin("resilient")
 breaker = plugin.emit("lookup", "prices", "breaker")

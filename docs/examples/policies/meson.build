@@ -1,8 +1,21 @@
-if not is_variable('mediator_peas_gir')
+if not mediator_peas_dep.found()
   subdir_done()
 endif
 
 policy_example_args = [resilient_plugin_dir, files('prices.policy')]
+
+test(
+  'live-state',
+  executable('live-state', 'live-state.c', dependencies: [behaviors_dep, mediator_peas_dep]),
+  args: policy_example_args,
+  env: plugin_test_env,
+  depends: resilient_plugin,
+  suite: ['examples', 'policy'],
+)
+
+if not is_variable('mediator_peas_gir')
+  subdir_done()
+endif
 
 if is_variable('python_test_env')
   test(
