@@ -7,6 +7,10 @@ endif
 pages = [
   'concepts.md',
   'installing.md',
+  'c.md',
+  'python.md',
+  'javascript.md',
+  'vala.md',
   'requests.md',
   'notifications.md',
   'streams.md',
@@ -15,6 +19,7 @@ pages = [
   'logging.md',
   'threads.md',
   'testing.md',
+  'strategies.md',
   'retry.md',
   'timeout.md',
   'breaker.md',
@@ -33,9 +38,6 @@ pages = [
   'http.md',
   'redis.md',
   'telemetry.md',
-  'python.md',
-  'javascript.md',
-  'vala.md',
   'mediatr-and-polly.md',
   'performance.md',
   'guarantees.md',
@@ -50,7 +52,7 @@ images = [
 prepared_pages = []
 foreach page : pages
   prepared_pages += custom_target(
-    input: page,
+    input: [page, mediator_gir[0]],
     output: page,
     command: [find_program('python3'), files('prepare-page.py'), '@INPUT@', '@OUTPUT@'],
   )
@@ -66,12 +68,24 @@ endif
 
 foreach namespace, reference : references
   has_guides = namespace == 'Mediator'
+  related = ''
+  foreach other, other_reference : references
+    if other != namespace
+      related += '[related."@0@-@1@"]\nname = "@0@"\ndescription = "@2@"\ndocs_url = "../@0@-@1@/index.html"\n'.format(
+        other,
+        api_version,
+        other_reference[1],
+      )
+    endif
+  endforeach
+
   config = configure_file(
     input: 'reference.toml.in',
     output: namespace + '.toml',
     configuration: {
       'VERSION': meson.project_version(),
       'DESCRIPTION': reference[1],
+      'RELATED': related,
       'PAGES': has_guides ? '"@0@"'.format('", "'.join(pages)) : '',
       'IMAGES': has_guides ? '"@0@"'.format('", "'.join(images)) : '',
     },
