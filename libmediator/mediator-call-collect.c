@@ -56,6 +56,7 @@ _mediator_call_step_cancel (
   CallScratch *scratch = data;
   MediatorCall *call = scratch->call;
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  gboolean withdrawn = FALSE;
   gboolean tell;
 
   if (call == NULL)
@@ -68,8 +69,7 @@ _mediator_call_step_cancel (
 
   if (call->state & CALL_QUEUED)
     {
-      call->state &= ~CALL_QUEUED;
-      call->n_visits--;
+      withdrawn = _mediator_visit_withdraw (call);
       _mediator_frame_add_attempts (frame, -call->target->is_handler);
       _mediator_outcome_set_cancelled (&outcome);
       _mediator_call_set_answer_locked (call, &outcome);
@@ -79,6 +79,8 @@ _mediator_call_step_cancel (
 
   if (tell)
     _mediator_visit_cancel (call);
+  if (withdrawn)
+    g_object_unref (call);
 }
 
 static inline Items *

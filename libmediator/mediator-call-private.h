@@ -4,6 +4,7 @@
 
 #include "mediator-call.h"
 #include "mediator-send-private.h"
+#include "mediator-thread-pool-private.h"
 
 G_BEGIN_DECLS
 
@@ -50,6 +51,7 @@ struct _MediatorCall
   GCancellable *cancellable;
   ThreadState *visitor; /* while its user code blocks the send */
   MediatorCall *next_watched;
+  PoolJob *job; /* set only with CALL_QUEUED */
 
   guint attempt;
   guint8 depth;

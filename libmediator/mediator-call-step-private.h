@@ -23,6 +23,7 @@ void _mediator_visit_end_inline (MediatorCall *call,
                                  ThreadState *outer_visitor,
                                  gboolean ok,
                                  GError *error);
+gboolean _mediator_visit_withdraw (MediatorCall *call);
 void _mediator_visit_cancel (MediatorCall *call);
 
 G_END_DECLS

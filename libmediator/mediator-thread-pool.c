@@ -5,12 +5,28 @@
 #define DEFAULT_MAX_THREADS 32
 
 static _Thread_local gboolean in_pool;
-static int n_jobs;
+static int n_jobs; /* queued or running */
+
+/* Nothing can be taken back from a GThreadPool, so its items only say "run the
+ * next job". Else cancelled jobs would pile up behind threads that are stuck. */
+G_LOCK_DEFINE_STATIC (queue);
+static GQueue queue;
+static guint n_turns; /* that the GThreadPool has yet to take */
 
 static void
 run_job (gpointer data, gpointer user_data)
 {
-  PoolJob *job = data;
+  GList *link;
+  PoolJob *job;
+
+  G_LOCK (queue);
+  n_turns--;
+  link = g_queue_pop_head_link (&queue);
+  job = link != NULL ? g_steal_pointer (&link->data) : NULL;
+  G_UNLOCK (queue);
+
+  if (job == NULL)
+    return;
 
   in_pool = TRUE;
   job->run (job);
@@ -36,6 +52,7 @@ gboolean
 _mediator_thread_pool_push (PoolJob *job, gboolean caller_waits)
 {
   int ahead = g_atomic_int_add (&n_jobs, 1);
+  gboolean needs_turn;
 
   if (caller_waits && in_pool && ahead >= g_thread_pool_get_max_threads (get_pool ()))
     {
@@ -43,9 +60,34 @@ _mediator_thread_pool_push (PoolJob *job, gboolean caller_waits)
       return FALSE;
     }
 
-  g_thread_pool_push (get_pool (), job, NULL);
+  G_LOCK (queue);
+  job->link = (GList){ .data = job };
+  g_queue_push_tail_link (&queue, &job->link);
+  needs_turn = n_turns < queue.length;
+  n_turns += needs_turn;
+  G_UNLOCK (queue);
+
+  if (needs_turn)
+    g_thread_pool_push (get_pool (), &queue, NULL);
 
   return TRUE;
+}
+
+/* Returns %FALSE if a thread has taken @job already. */
+gboolean
+_mediator_thread_pool_withdraw (PoolJob *job)
+{
+  gboolean was_queued;
+
+  G_LOCK (queue);
+  was_queued = g_steal_pointer (&job->link.data) != NULL;
+  if (was_queued)
+    g_queue_unlink (&queue, &job->link);
+  G_UNLOCK (queue);
+
+  g_atomic_int_add (&n_jobs, -was_queued);
+
+  return was_queued;
 }
 
 /**

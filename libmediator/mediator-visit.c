@@ -202,7 +202,10 @@ _mediator_visit_remotely (MediatorCall *call, Run *run)
 
   *visit = (RemoteVisit){ { run_remote }, call, run };
   if (run == NULL)
-    call->state |= CALL_QUEUED;
+    {
+      call->state |= CALL_QUEUED;
+      call->job = &visit->job;
+    }
 
   if (run == NULL && call->target->context != NULL && gate != NULL)
     {
@@ -220,6 +223,22 @@ _mediator_visit_remotely (MediatorCall *call, Run *run)
 
       return FALSE;
     }
+
+  return TRUE;
+}
+
+/* With @call locked and queued: its first visit is not to be made. If this
+ * returns %TRUE, the caller gets back the reference that the visit had. */
+gboolean
+_mediator_visit_withdraw (MediatorCall *call)
+{
+  call->state &= ~CALL_QUEUED;
+  call->n_visits--;
+
+  if (call->target->context != NULL || !_mediator_thread_pool_withdraw (call->job))
+    return FALSE;
+
+  g_free (call->job);
 
   return TRUE;
 }

@@ -5,6 +5,8 @@
 
 #include "sending.h"
 
+#include <malloc.h>
+
 static GSocket *
 listen_on_loopback (void)
 {
@@ -316,6 +318,46 @@ test_pool_is_bounded (MediatorDispatcher *dispatcher, gboolean async)
   mediator_set_max_threads (max_threads);
 }
 
+static void
+give_up_on_queued (MediatorDispatcher *dispatcher, int count)
+{
+  for (int i = 0; i < count; i++)
+    {
+      g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+      MediatorOutcome *outcome = NULL;
+
+      mediator_dispatcher_send_async (dispatcher, "add", NULL, cancellable, keep_outcome, &outcome);
+      g_cancellable_cancel (cancellable);
+      iterate_until_set (&outcome);
+      assert_failure (outcome, G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
+    }
+}
+
+static void
+test_stuck_pool_keeps_nothing (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_autoptr (GAsyncQueue) queue = g_async_queue_new ();
+  guint max_threads = mediator_get_max_threads ();
+  MediatorOutcome *running = NULL;
+  gsize before;
+
+  mediator_set_max_threads (1);
+  add_handler (dispatcher, "block", MEDIATOR_RUN_THREAD_POOL, block_until_told, queue);
+  add_handler (dispatcher, "add", MEDIATOR_RUN_THREAD_POOL, add_one, NULL);
+  mediator_dispatcher_send_async (dispatcher, "block", NULL, NULL, keep_outcome, &running);
+
+  give_up_on_queued (dispatcher, 100);
+  before = mallinfo2 ().uordblks;
+  give_up_on_queued (dispatcher, 10000);
+  g_assert_cmpuint (mallinfo2 ().uordblks, <, before + 200000);
+
+  g_async_queue_push (queue, GINT_TO_POINTER (6));
+  iterate_until_set (&running);
+  assert_answer (running, 6);
+  assert_answer (send_int (dispatcher, async, "add", 1), 2);
+  mediator_set_max_threads (max_threads);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -328,6 +370,8 @@ main (int argc, char **argv)
   add_send_test ("/threads/a-bound-step-stays-on-its-thread", test_bound_step_stays_home);
   add_send_test ("/threads/handler-runs-on-a-given-context", test_runs_on_a_given_context);
   add_send_test ("/threads/the-pool-is-bounded", test_pool_is_bounded);
+  add_send_case ("/threads/a-stuck-pool-keeps-no-cancelled-call", test_stuck_pool_keeps_nothing,
+                 TRUE);
 
   return g_test_run ();
 }
