@@ -56,11 +56,10 @@ refuse_repeat (MediatorFrame *frame, MediatorOutcome *outcome)
 G_NO_INLINE static gboolean
 check_request (MediatorFrame *frame, MediatorOutcome *outcome)
 {
-  const GValue nothing = G_VALUE_INIT;
   const GValue *request = _mediator_send_get_request (frame->send, frame->items);
 
-  return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST,
-                                     request != NULL ? request : &nothing, &outcome->error);
+  return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST, request,
+                                     &outcome->error);
 }
 
 /* Whether @thread is blocked in @send, or in one that waits for it through blocking nested sends. */

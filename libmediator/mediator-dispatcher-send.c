@@ -94,11 +94,7 @@ mediator_dispatcher_send_finish (MediatorDispatcher *self,
                                  GValue *response,
                                  GError **error)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  mediator_route_run_finish (self, result, &outcome);
-
-  return mediator_outcome_propagate (&outcome, response, error);
+  return _mediator_result_finish (self, result, response, error);
 }
 
 /**
@@ -170,11 +166,7 @@ mediator_dispatcher_send_full_async (MediatorDispatcher *self,
 MediatorOutcome *
 mediator_dispatcher_send_full_finish (MediatorDispatcher *self, GAsyncResult *result)
 {
-  MediatorOutcome *outcome = g_new0 (MediatorOutcome, 1);
-
-  mediator_route_run_finish (self, result, outcome);
-
-  return outcome;
+  return _mediator_result_finish_full (self, result);
 }
 
 /**

@@ -98,11 +98,9 @@ apply_items (MediatorFrame *frame, Progress *progress, GError **error)
 static gboolean
 check_event (MediatorFrame *frame, GError **error)
 {
-  const GValue nothing = G_VALUE_INIT;
   const GValue *event = mediator_frame_get_request (frame);
 
-  return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST,
-                                     event != NULL ? event : &nothing, error);
+  return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST, event, error);
 }
 
 static void

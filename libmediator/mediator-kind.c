@@ -402,12 +402,13 @@ _mediator_kind_is_typed (MediatorKind *self)
   return self->types[SIDE_REQUEST] != G_TYPE_NONE || self->types[SIDE_RESPONSE] != G_TYPE_NONE;
 }
 
+/* A %NULL @value is a missing one. */
 gboolean
 _mediator_kind_check_value (MediatorKind *self, KindSide side, const GValue *value, GError **error)
 {
   const char *signature = self->signatures[side];
   GType expected = self->types[side];
-  GType actual = value->g_type;
+  GType actual = value != NULL ? value->g_type : G_TYPE_INVALID;
   GVariant *variant = NULL;
 
   if (expected == G_TYPE_NONE || (actual == expected && signature == NULL))

@@ -125,11 +125,7 @@ mediator_call_send_finish (MediatorCall *self,
                            GValue *response,
                            GError **error)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  mediator_route_run_finish (self, result, &outcome);
-
-  return mediator_outcome_propagate (&outcome, response, error);
+  return _mediator_result_finish (self, result, response, error);
 }
 
 /**
@@ -195,11 +191,7 @@ mediator_call_send_full_async (MediatorCall *self,
 MediatorOutcome *
 mediator_call_send_full_finish (MediatorCall *self, GAsyncResult *result)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  mediator_route_run_finish (self, result, &outcome);
-
-  return mediator_outcome_steal (&outcome);
+  return _mediator_result_finish_full (self, result);
 }
 
 /**

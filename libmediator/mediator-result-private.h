@@ -22,6 +22,11 @@ struct _MediatorResult
 
 MediatorResult *
 _mediator_result_new (GObject *source_object, GAsyncReadyCallback callback, gpointer user_data);
+gboolean _mediator_result_finish (gpointer source_object,
+                                  GAsyncResult *result,
+                                  GValue *response,
+                                  GError **error);
+MediatorOutcome *_mediator_result_finish_full (gpointer source_object, GAsyncResult *result);
 void _mediator_result_deliver (MediatorResult *self);
 void _mediator_result_fail_later (gpointer source_object,
                                   GError *error,

@@ -103,13 +103,7 @@ _mediator_result_deliver (MediatorResult *self)
 static gboolean
 deliver_deferred (gpointer data)
 {
-  GMainContext *context = g_source_get_context (g_main_current_source ());
-  gboolean pushed = _mediator_context_push (context);
-
   _mediator_result_deliver (data);
-
-  if (pushed)
-    g_main_context_pop_thread_default (context);
 
   return G_SOURCE_REMOVE;
 }
@@ -150,4 +144,27 @@ mediator_route_run_finish (gpointer source_object, GAsyncResult *result, Mediato
 
   self->finished = TRUE;
   _mediator_outcome_transfer (outcome, &self->outcome);
+}
+
+gboolean
+_mediator_result_finish (gpointer source_object,
+                         GAsyncResult *result,
+                         GValue *response,
+                         GError **error)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  mediator_route_run_finish (source_object, result, &outcome);
+
+  return mediator_outcome_propagate (&outcome, response, error);
+}
+
+MediatorOutcome *
+_mediator_result_finish_full (gpointer source_object, GAsyncResult *result)
+{
+  MediatorOutcome *outcome = g_new0 (MediatorOutcome, 1);
+
+  mediator_route_run_finish (source_object, result, outcome);
+
+  return outcome;
 }

@@ -323,16 +323,37 @@ _mediator_context_push (GMainContext *context)
   return TRUE;
 }
 
-/* Like g_main_context_invoke_full(), but never at once. */
+static gboolean
+deferred_prepare (GSource *source, int *timeout)
+{
+  *timeout = 0;
+
+  return TRUE;
+}
+
+static gboolean
+deferred_dispatch (GSource *source, GSourceFunc func, gpointer data)
+{
+  GMainContext *context = g_source_get_context (source);
+  gboolean pushed = _mediator_context_push (context);
+  gboolean again = func (data);
+
+  if (pushed)
+    g_main_context_pop_thread_default (context);
+
+  return again;
+}
+
+/* Like g_main_context_invoke_full(), but never at once, and with @context as the thread default. */
 void
 _mediator_context_defer (GMainContext *context,
                          GSourceFunc func,
                          gpointer data,
                          GDestroyNotify destroy)
 {
-  g_autoptr (GSource) source = g_idle_source_new ();
+  static GSourceFuncs funcs = { .prepare = deferred_prepare, .dispatch = deferred_dispatch };
+  g_autoptr (GSource) source = g_source_new (&funcs, sizeof (GSource));
 
-  g_source_set_priority (source, G_PRIORITY_DEFAULT);
   g_source_set_static_name (source, "[mediator] deferred");
   g_source_set_callback (source, func, data, destroy);
   g_source_attach (source, context);

@@ -101,7 +101,6 @@ apply_options (Send *send, const MediatorOptions *options)
 static gboolean
 check_args (ThreadState *thread, const SendArgs *args, GError **error)
 {
-  const GValue nothing = G_VALUE_INIT;
   const MediatorCall *parent = args->options != NULL ? args->options->parent : NULL;
 
   if (thread->depth >= MEDIATOR_MAX_DEPTH
@@ -118,9 +117,7 @@ check_args (ThreadState *thread, const SendArgs *args, GError **error)
 
   return _mediator_value_check_keepable (args->request, error)
          && (!args->route->typed
-             || _mediator_kind_check_value (args->route->kind, SIDE_REQUEST,
-                                            args->request != NULL ? args->request : &nothing,
-                                            error));
+             || _mediator_kind_check_value (args->route->kind, SIDE_REQUEST, args->request, error));
 }
 
 /* @error is required. */

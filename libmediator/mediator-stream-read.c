@@ -239,9 +239,5 @@ mediator_stream_next_finish (MediatorStream *self,
 MediatorOutcome *
 mediator_stream_next_full_finish (MediatorStream *self, GAsyncResult *result)
 {
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  mediator_route_run_finish (self, result, &outcome);
-
-  return mediator_outcome_steal (&outcome);
+  return _mediator_result_finish_full (self, result);
 }

@@ -69,13 +69,7 @@ close_blocking (MediatorHandler *closer)
 static gboolean
 close_on_context (gpointer closer)
 {
-  GMainContext *context = g_source_get_context (g_main_current_source ());
-  gboolean pushed = _mediator_context_push (context);
-
   close_async (closer);
-
-  if (pushed)
-    g_main_context_pop_thread_default (context);
 
   return G_SOURCE_REMOVE;
 }

@@ -169,13 +169,7 @@ run_remote (PoolJob *job)
 static gboolean
 run_on_context (gpointer job)
 {
-  GMainContext *context = g_source_get_context (g_main_current_source ());
-  gboolean pushed = _mediator_context_push (context);
-
   run_remote (job);
-
-  if (pushed)
-    g_main_context_pop_thread_default (context);
 
   return G_SOURCE_REMOVE;
 }
