@@ -280,7 +280,10 @@ _mediator_dispatcher_compose (
 
   /* What has no valid name concerns only the behaviors of every kind. */
   if (!name_kind (&composition, kind, args->request, error))
-    composition.name = "";
+    {
+      composition.name = "";
+      composition.class_names = NULL;
+    }
   else if (!lease_foreign_route (self, &composition, args))
     compose (self, &composition, args, error);
 
