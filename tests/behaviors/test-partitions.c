@@ -5,10 +5,6 @@
 #include "breaking.h"
 #include "sending.h"
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 static MediatorBreaker *
 use_keyed (Rig *rig, int max_partitions)
 {
@@ -169,19 +165,6 @@ test_reload_keeps_them_within_the_new_bound (Rig *rig)
 
   g_assert_cmpuint (count_partitions (new), ==, 1);
   g_assert_cmpint (mediator_breaker_get_partition_state (new, "a"), ==, MEDIATOR_CIRCUIT_OPEN);
-}
-
-/* 0 where the allocator cannot tell, as under a sanitizer. */
-static gsize
-measure_heap (void)
-{
-#ifdef __GLIBC__
-  struct mallinfo2 info = mallinfo2 ();
-
-  return info.uordblks + info.hblkhd;
-#else
-  return 0;
-#endif
 }
 
 static void

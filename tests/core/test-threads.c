@@ -5,8 +5,6 @@
 
 #include "sending.h"
 
-#include <malloc.h>
-
 static GSocket *
 listen_on_loopback (void)
 {
@@ -347,9 +345,9 @@ test_stuck_pool_keeps_nothing (MediatorDispatcher *dispatcher, gboolean async)
   mediator_dispatcher_send_async (dispatcher, "block", NULL, NULL, keep_outcome, &running);
 
   give_up_on_queued (dispatcher, 100);
-  before = mallinfo2 ().uordblks;
+  before = measure_heap ();
   give_up_on_queued (dispatcher, 10000);
-  g_assert_cmpuint (mallinfo2 ().uordblks, <, before + 200000);
+  g_assert_cmpuint (measure_heap (), <, before + 200000);
 
   g_async_queue_push (queue, GINT_TO_POINTER (6));
   iterate_until_set (&running);

@@ -6,10 +6,27 @@
 
 #include <mediator-behaviors.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 G_BEGIN_DECLS
 
 /* How long a test waits for what must happen soon. */
 #define PATIENCE_MS 20000
+
+/* 0 where the allocator cannot tell, as under a sanitizer. */
+static inline gsize
+measure_heap (void)
+{
+#ifdef __GLIBC__
+  struct mallinfo2 info = mallinfo2 ();
+
+  return info.uordblks + info.hblkhd;
+#else
+  return 0;
+#endif
+}
 
 static inline void
 add_handler (MediatorDispatcher *dispatcher,
