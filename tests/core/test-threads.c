@@ -127,8 +127,11 @@ test_answer_from_any_thread (MediatorDispatcher *dispatcher, gboolean async)
 }
 
 static gboolean
-answer_late (GCancellable *gate, gpointer call)
+answer_late (gpointer call)
 {
+  if (!g_cancellable_is_cancelled (g_object_get_data (call, "gate")))
+    return G_SOURCE_CONTINUE;
+
   mediator_call_return_string (call, "late");
 
   return G_SOURCE_REMOVE;
@@ -137,9 +140,11 @@ answer_late (GCancellable *gate, gpointer call)
 static gboolean
 answer_when_told (MediatorCall *call, gpointer gate, GError **error)
 {
-  g_autoptr (GSource) source = g_cancellable_source_new (gate);
+  /* GLib's source for a cancellable leaks if it is freed while another thread still cancels. */
+  g_autoptr (GSource) source = g_timeout_source_new (1);
 
-  g_source_set_callback (source, G_SOURCE_FUNC (answer_late), g_object_ref (call), g_object_unref);
+  g_object_set_data (G_OBJECT (call), "gate", gate);
+  g_source_set_callback (source, answer_late, g_object_ref (call), g_object_unref);
   g_source_attach (source, g_main_context_get_thread_default ());
 
   return TRUE;

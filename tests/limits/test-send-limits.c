@@ -5,17 +5,7 @@
 #include "capped.h"
 #include "strategies.h"
 
-#include <malloc.h>
-
 #define MILLION 1000000
-
-static gsize
-measure_heap (void)
-{
-  struct mallinfo2 info = mallinfo2 ();
-
-  return info.uordblks + info.hblkhd;
-}
 
 static gboolean
 succeed (MediatorCall *call, gpointer data, GError **error)
