@@ -323,20 +323,29 @@ _mediator_context_push (GMainContext *context)
   return TRUE;
 }
 
-static gboolean
-deferred_prepare (GSource *source, int *timeout)
+typedef struct
 {
-  *timeout = 0;
+  GSourceFunc func;
+  gpointer data;
+  GDestroyNotify destroy;
+} Deferred;
 
-  return TRUE;
+static void
+deferred_free (gpointer data)
+{
+  g_autofree Deferred *self = data;
+
+  if (self->destroy != NULL)
+    self->destroy (self->data);
 }
 
 static gboolean
-deferred_dispatch (GSource *source, GSourceFunc func, gpointer data)
+deferred_run (gpointer data)
 {
-  GMainContext *context = g_source_get_context (source);
+  const Deferred *self = data;
+  GMainContext *context = g_source_get_context (g_main_current_source ());
   gboolean pushed = _mediator_context_push (context);
-  gboolean again = func (data);
+  gboolean again = self->func (self->data);
 
   if (pushed)
     g_main_context_pop_thread_default (context);
@@ -351,10 +360,12 @@ _mediator_context_defer (GMainContext *context,
                          gpointer data,
                          GDestroyNotify destroy)
 {
-  static GSourceFuncs funcs = { .prepare = deferred_prepare, .dispatch = deferred_dispatch };
-  g_autoptr (GSource) source = g_source_new (&funcs, sizeof (GSource));
+  g_autoptr (GSource) source = g_idle_source_new ();
+  Deferred deferred = { func, data, destroy };
 
+  g_source_set_priority (source, G_PRIORITY_DEFAULT);
   g_source_set_static_name (source, "[mediator] deferred");
-  g_source_set_callback (source, func, data, destroy);
+  g_source_set_callback (source, deferred_run, g_memdup2 (&deferred, sizeof deferred),
+                         deferred_free);
   g_source_attach (source, context);
 }
