@@ -47,7 +47,8 @@ _mediator_frame_find_work (MediatorFrame *frame)
 static inline guint
 _mediator_frame_add_attempts (MediatorFrame *frame, int delta)
 {
-  for (MediatorFrame *outer = frame; delta != 0 && outer != NULL; outer = outer->parent)
+  frame->n_attempts += delta;
+  for (MediatorFrame *outer = frame->parent; delta != 0 && outer != NULL; outer = outer->parent)
     outer->n_attempts += delta;
 
   return _mediator_frame_find_work (frame)->n_attempts;

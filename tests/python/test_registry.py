@@ -115,11 +115,14 @@ class Registry(TestCase):
         kept[0].return_value(3)
 
     def test_the_check_knows_base_classes(self):
-        class Command: ...
+        class Command:
+            pass
 
-        class Refund(Command): ...
+        class Refund(Command):
+            pass
 
-        class PartRefund(Refund): ...
+        class PartRefund(Refund):
+            pass
 
         self.dispatcher.add_behavior(Command, Mediator.Timeout())
         self.dispatcher.add_behavior(PartRefund, Mediator.Retry())
