@@ -130,6 +130,15 @@ mediator_call_get_kind (MediatorCall *self)
   return frame != NULL ? frame->step->route->kind : NULL;
 }
 
+/* Apart, so that the usual case saves no registers. */
+G_NO_INLINE static const GValue *
+get_request_under_lock (MediatorCall *self)
+{
+  LOCK_FRAME (self);
+
+  return frame != NULL ? _mediator_send_get_request (frame->send, self->items) : NULL;
+}
+
 /**
  * mediator_call_get_request:
  * @self: a call
@@ -148,9 +157,7 @@ mediator_call_get_request (MediatorCall *self)
                 && g_atomic_pointer_get (&self->items) == NULL))
     return _mediator_send_get_request (self->frame->send, NULL);
 
-  LOCK_FRAME (self);
-
-  return frame != NULL ? _mediator_send_get_request (frame->send, self->items) : NULL;
+  return get_request_under_lock (self);
 }
 
 /**
