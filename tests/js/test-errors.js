@@ -29,6 +29,22 @@ test('/errors/anything-thrown-arrives-as-itself', async () => {
     }
 });
 
+test('/errors/a-common-slip-is-named-at-once', async () => {
+    const dispatcher = serve({work: () => raise(new Outage('down'))});
+    const slips = [
+        [() => Mediator.resilient(Mediator.Retry), /instance of \w*Retry/],
+        [() => dispatcher.addBehavior('*', Mediator.Pipeline), /instance of Pipeline/],
+        [() => dispatcher.handle('other', class Worker {}), /instance of Worker/],
+        [() => dispatcher.addBehavior('*', quickRetry(), {wraps: 'request'}), /wraps must list/],
+        [() => dispatcher.requestSync('work', 0, {items: new Map([['user', 'ada']])}), /items must be/],
+        [() => Mediator.validation({size: {choices: 'small'}}), /choices must be/],
+        [() => Mediator.resilient(new Mediator.Retry({backoffFunc() {}})).executeSync(raise), /delay/],
+    ];
+
+    for (const [slip, message] of slips)
+        await fails(slip, TypeError, message);
+});
+
 test('/errors/survive-while-only-c-holds-them', async () => {
     const dispatcher = serve({work: () => raise(Object.assign(new Outage('down'), {hosts: ['a']}))});
 

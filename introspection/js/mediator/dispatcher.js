@@ -24,12 +24,10 @@ const dispatchers = new WeakMap();
  * @returns {number} Mediator.Wraps
  */
 function toWraps(wraps) {
-    return wraps.reduce((flags, name) => {
-        if (!['request', 'subscriber', 'publish'].includes(name))
-            throw new TypeError('wraps must list some of request, subscriber and publish');
+    if (!Array.isArray(wraps) || wraps.some(name => !['request', 'subscriber', 'publish'].includes(name)))
+        throw new TypeError('wraps must list some of request, subscriber and publish');
 
-        return flags | Native.Wraps[name.toUpperCase()];
-    }, 0);
+    return wraps.reduce((flags, name) => flags | Native.Wraps[name.toUpperCase()], 0);
 }
 
 /** Routes requests and notifications to their handlers, through behaviors. */

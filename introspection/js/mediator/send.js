@@ -83,6 +83,8 @@ function makeOptions({timeoutMs, key, atMostOnce, items, parent, mode, limit, tr
         native.set_key(expectText(key, 'key'));
     if (atMostOnce)
         native.set_at_most_once(true);
+    if (items !== undefined && (typeof items !== 'object' || Symbol.iterator in Object(items)))
+        throw new TypeError('items must be a plain object');
     for (const [name, value] of Object.entries(items ?? {}))
         native.set_item(expectText(name, 'The name of an item'), pack(value));
     if (trace !== undefined) {

@@ -93,11 +93,12 @@ function toEnum(value, type) {
 /**
  * @param {any} value
  * @param {string} type
+ * @param {string} [what]
  * @returns {any}
  */
-function expectType(value, type) {
+function expectType(value, type, what = 'it') {
     if (typeof value !== type || Number.isNaN(value))
-        throw new TypeError(`it must be a ${type}`);
+        throw new TypeError(`${what} must be a ${type}`);
 
     return value;
 }
@@ -115,7 +116,7 @@ function toObject(value, type) {
     if (type === Native.Observer.$gtype)
         return toObserver(value);
     if (type === Native.Decider.$gtype && typeof value === 'function')
-        return makeDecider(value, decision => expectType(decision, 'number'));
+        return makeDecider(value, decision => expectType(decision, 'number', 'The delay that a callback gives'));
     if (!(value instanceof GObject.Object) || !GObject.type_is_a(value.constructor.$gtype, type))
         throw new TypeError(`it must be a ${type.name}`);
 

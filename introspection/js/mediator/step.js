@@ -42,13 +42,21 @@ export function makeOutcomeHook(hook) {
 }
 
 /**
+ * @param {any} func
+ * @returns {boolean} whether it is a class, of GObject's or of JavaScript's own
+ */
+function isClass(func) {
+    return '$gtype' in func || /^class[\s{]/.test(Function.prototype.toString.call(func));
+}
+
+/**
  * @param {any} step a function, a pipeline, or an object that implements `type`
  * @param {any} type Mediator.Handler or Mediator.Behavior
  * @returns {any} an object that implements `type`
  */
 export function toStep(step, type) {
-    if (typeof step === 'function' && '$gtype' in step)
-        throw new TypeError(`Expected an instance of ${step.$gtype.name}, not the class`);
+    if (typeof step === 'function' && isClass(step))
+        throw new TypeError(`Expected an instance of ${step.name}, not the class; is “new” missing?`);
     if (typeof step === 'function')
         return makeCallback(step, step.name, isAsyncFunction(step));
 

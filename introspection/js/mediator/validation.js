@@ -81,6 +81,8 @@ function addFieldRules(native, field, {required, range, length, pattern, choices
     }
     if (pattern !== undefined)
         native.add_pattern(field, expectText(pattern, 'pattern'));
+    if (choices !== undefined && !Array.isArray(choices))
+        throw new TypeError('choices must be an array of strings');
     if (choices !== undefined)
         native.add_choices(field, choices.map(choice => expectText(choice, 'A choice')));
 }
