@@ -9,6 +9,7 @@ python_tests = [
   'exceptions',
   'interrupts',
   'memory',
+  'mistakes',
   'pipeline',
   'registry',
   'settings',

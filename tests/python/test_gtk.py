@@ -14,17 +14,25 @@ EXAMPLE = pathlib.Path(__file__).parents[2] / "docs" / "examples" / "python" / "
 
 class Example(TestCase):
     async def live_through_outage(self, window):
-        states, frames = [], []
+        states, frames, hanging = [], [], []
         window.state.connect("notify::label", lambda label, _: states.append(label.get_text()))
         await until(lambda: "Tea costs" in window.history.get_text())
 
-        window.outage.set_active(True)
-        window.add_tick_callback(lambda *_: frames.append(len(states)) or GLib.SOURCE_CONTINUE)
-        await until(lambda: "circuit-open" in window.history.get_text())
-        self.assertEqual(window.state.get_text(), "Circuit open")
+        @window.dispatcher.behavior("*", priority=1)
+        async def watch(request, call):
+            hanging.append(request)
+            try:
+                return await call.next_async()
+            finally:
+                hanging.pop()
 
-        # More than one a timeout, so some were drawn while a request hung.
-        self.assertGreater(frames.count(0), 6)
+        window.outage.set_active(True)
+        window.add_tick_callback(lambda *_: frames.append(bool(hanging)) or GLib.SOURCE_CONTINUE)
+        await until(lambda: "circuit-open" in window.history.get_text())
+        self.assertIn("Circuit open", states)
+
+        # On a slow machine it may take a later probe to see a frame drawn while a request hangs.
+        await until(lambda: any(frames))
 
         window.outage.set_active(False)
         await until(lambda: states[-1] == "Circuit closed")

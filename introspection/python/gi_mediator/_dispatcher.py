@@ -10,10 +10,11 @@ from gi.repository import Gio, GLib
 import _gi_mediator as native
 
 from ._awaiting import Ending, conclude, perform
-from ._errors import Cancelled, checked
+from ._errors import IO_DOMAIN, Cancelled, checked
 from ._kinds import KindName, address
 from ._options import blocking_options
 from ._registry import Group, Registry
+from ._tasks import find_own_call
 from ._typelib import OVERRIDES, Raw, override
 
 
@@ -113,6 +114,10 @@ class Dispatcher(Registry, Raw.Dispatcher):
 
     async def wait_closed_async(self, cancellable: Any = None) -> None:
         """Await what `wait_closed` waits for."""
+        call = find_own_call()
+        if call is not None and call.dup_dispatcher() == self:
+            message = "A step cannot wait for its own dispatcher to close: that waits for the step"
+            raise GLib.Error(message, IO_DOMAIN, int(Gio.IOErrorEnum.WOULD_BLOCK))
         await perform(_wait_closed, self, None, None, None, cancellable)
 
     def __enter__(self) -> "Dispatcher":

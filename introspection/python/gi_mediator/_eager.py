@@ -44,7 +44,7 @@ else:
         loop: Any, coroutine: Coroutine[Any, Any, Value], context: contextvars.Context
     ) -> asyncio.Task[Value]:
         """Do what `eager_start` does from Python 3.12 on, if the loop is one of asyncio's own."""
-        task = asyncio.Task(coroutine, loop=loop, context=context)
+        task: asyncio.Task[Value] = loop.create_task(coroutine, context=context)
         ready = getattr(loop, "_ready", None)
         sender = asyncio.current_task(loop)
         if not ready or sender is None:

@@ -42,6 +42,8 @@ class Refusal(KnownError):
 
     def __init__(self, reason: str, message: str = "", retry_after_ms: int | None = None) -> None:
         super().__init__(message or reason)
+        if not isinstance(reason, str) or not isinstance(self.message, str):
+            raise TypeError("The reason and the message of a refusal must be strings")
         self.reason = reason
         self.retry_after_ms = retry_after_ms
         self.handler_ran = False

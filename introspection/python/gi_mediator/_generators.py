@@ -4,7 +4,7 @@
 
 import asyncio
 import contextvars
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import Generator
 from types import AsyncGeneratorType
 from typing import Any
 
@@ -36,7 +36,7 @@ def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
     )
 
 
-def _from_async_generator(generator: AsyncGenerator[Any, None]) -> Any:
+def _from_async_generator(generator: "AsyncGeneratorType[Any, None]") -> Any:
     # Every item has a task of its own, but what the generator sets must last.
     context = contextvars.copy_context()
 
@@ -47,6 +47,11 @@ def _from_async_generator(generator: AsyncGenerator[Any, None]) -> Any:
         return native.callback(name, Raw.RunFlags.ASYNC, func, 0, defer, to_outcome)
 
     async def produce() -> object:
+        if generator.ag_frame is None:
+            raise RuntimeError(
+                f"The stream of {generator.__qualname__} was cut short: "
+                "its generator has been closed, as happens when its event loop ends"
+            )
         return _to_item(await anext(generator, _END))
 
     async def wind_up() -> None:

@@ -109,6 +109,7 @@ class _Guest(asyncio.SelectorEventLoop):
 class _Pump:
     """Iterates the thread-default main context from an asyncio loop.
 
+    A loop that moves to another thread, or finds another context there, gets one more.
     Only the loop's own callbacks refer to it, so it lets go of the context when the loop closes.
     They run with no context variables, so as not to keep or show those of the first sender.
     """
@@ -125,9 +126,13 @@ class _Pump:
         if context is None and threading.current_thread() is threading.main_thread():
             context = GLib.MainContext.default()
 
-        self._is_private = context is None or GLib.main_depth() > 0 or not context.acquire()
+        # If another loop of this thread has pushed that one, it will pop it when it closes.
+        private = vars(_thread).setdefault("context", GLib.MainContext())
+        self._is_private = (
+            context is None or context == private or GLib.main_depth() > 0 or not context.acquire()
+        )
         if self._is_private:
-            context = vars(_thread).setdefault("context", GLib.MainContext())
+            context = private
             context.push_thread_default()
         self.context = context
 
@@ -157,6 +162,11 @@ class _Pump:
             self._take_turn()
 
     def _take_turn(self) -> None:
+        # The loop has moved. Its sends go on only if their thread has let go of the context.
+        if not self.context.is_owner() and not self.context.acquire():
+            self._watch([])
+            return
+
         timeout_ms, fds = native.iterate(self.context)
 
         # Any but the context's own descriptor may be a new one with an old number.
@@ -203,7 +213,7 @@ class _Pump:
 
 
 _guests: dict[int, _Guest] = {}
-_pumps: dict[int, weakref.ref[_Pump]] = {}  # by the id of the loop, which the pump keeps alive
+_pumps: dict[tuple[int, int], weakref.ref[_Pump]] = {}
 _spawned: set[asyncio.Task[Any]] = set()
 _thread = threading.local()
 
@@ -227,8 +237,13 @@ def _runs_glib(loop: asyncio.AbstractEventLoop) -> bool:
     )
 
 
+def _locate(loop: asyncio.AbstractEventLoop) -> tuple[int, int]:
+    """The global default context has no address here, and is every thread's default."""
+    return id(loop), native.get_context_address() or threading.get_ident()
+
+
 def _find_pump(loop: asyncio.AbstractEventLoop) -> _Pump | None:
-    reference = _pumps.get(id(loop))
+    reference = _pumps.get(_locate(loop))
     return None if reference is None else reference()
 
 
@@ -238,9 +253,10 @@ def pump(loop: asyncio.AbstractEventLoop, n_steps: int = 0) -> None:
     if found is None:
         if _runs_glib(loop):
             return
-        found, key = _Pump(loop), id(loop)
+        found = _Pump(loop)
+        key = _locate(loop)
         _pumps[key] = weakref.ref(found, lambda _: _pumps.pop(key, None))
-    found.n_steps += n_steps
+    found.n_steps = max(found.n_steps + n_steps, 0)
     found.poke()
 
 

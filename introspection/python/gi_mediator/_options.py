@@ -4,6 +4,7 @@
 
 import datetime
 import math
+import numbers
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -31,6 +32,10 @@ def to_milliseconds(duration: Duration) -> int:
     """Give a duration as C takes it."""
     if isinstance(duration, datetime.timedelta):
         duration = duration / datetime.timedelta(milliseconds=1)
+    elif not isinstance(duration, (int, float, numbers.Real)):
+        raise TypeError(f"A duration is milliseconds or a timedelta, not {type(duration).__name__}")
+    elif duration != duration:
+        raise ValueError("A duration cannot be NaN")
     return int(math.ceil(min(duration, Raw.UNLIMITED)))
 
 
@@ -60,8 +65,13 @@ def make_options(
     parent: Any = None,
     mode: str | int | None = None,
     limit: int = 0,
+    **unknown: object,
 ) -> Any:
     """Give the Mediator.Options for a send's keyword arguments."""
+    if unknown:
+        known = ", ".join(make_options.__kwdefaults__)
+        raise TypeError(f"There is no option “{next(iter(unknown))}”, only {known}")
+
     options = native.new_options(blocking)
 
     if timeout_ms is not None and timeout_ms != math.inf:
@@ -71,6 +81,8 @@ def make_options(
     if at_most_once:
         options.set_at_most_once(True)
     if items is not None:
+        if not isinstance(items, Mapping):
+            raise TypeError(f"items must be a mapping, not {type(items).__name__}")
         for name, value in items.items():
             options.set_item(check_text(name, "The name of an item"), native.pack(value))
     if parent is not None:

@@ -59,8 +59,18 @@ def _describe(error: BaseException) -> str:
     return clean(f"{type(error).__name__}: {text}" if text else type(error).__name__)
 
 
-def _from_refusal(error: Refusal) -> Any:
-    cause = () if error.__cause__ is None else (to_outcome(error.__cause__),)
+def _has_cause(error: Refusal) -> bool:
+    """`raise refused from refused` makes a ring, which is no cause."""
+    seen: set[int] = set()
+    link: BaseException | None = error
+    while isinstance(link, Refusal) and id(link) not in seen:
+        seen.add(id(link))
+        link = link.__cause__
+    return error.__cause__ is not None and id(link) not in seen
+
+
+def _from_refusal(error: Any) -> Any:
+    cause = (to_outcome(error.__cause__),) if _has_cause(error) else ()
     return native.refusal(
         error.DOMAIN,
         error.code,

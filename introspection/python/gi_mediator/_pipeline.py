@@ -43,6 +43,11 @@ def _get_worker(asynchronous: bool, thread_pool: bool) -> Any:
     return make_callback("work", lambda work, call: work(call), 2, flags, to_outcome, None)
 
 
+def _check_work(work: object) -> None:
+    if not callable(work):
+        raise TypeError(f"The work must be a function of the call, not {type(work).__name__}")
+
+
 def _make_handler(func: Callable[..., Any], thread_pool: bool) -> Any:
     def invoke(arguments: Arguments, call: Call) -> Any:
         token = _current_call.set(call)
@@ -96,6 +101,7 @@ class Pipeline(Raw.Pipeline):
         **options: Any,
     ) -> Any:
         """Run `work` under the strategies, and give its value."""
+        _check_work(work)
         worker = _get_worker(inspect.iscoroutinefunction(work), thread_pool)
         return native.execute(self, worker, work, blocking_options(options), cancellable, None)
 
@@ -108,6 +114,7 @@ class Pipeline(Raw.Pipeline):
         **options: Any,
     ) -> Any:
         """Await what `execute` waits for. `work` may return an awaitable."""
+        _check_work(work)
         worker = _get_worker(not thread_pool, thread_pool)
         return await perform(native.execute, self, worker, work, options, cancellable)
 

@@ -38,7 +38,11 @@ def make_decider(func: Callable[[Attempt], Any], convert: Callable[[Any], object
     def decide(outcome: Any, number: int) -> Any:
         attempt = Attempt(*split(outcome), number)
         del outcome  # A traceback may keep this frame.
-        return convert(func(attempt))
+        decision = func(attempt)
+        if inspect.iscoroutine(decision):
+            decision.close()
+            raise TypeError("The callback of a strategy must decide at once, not with a coroutine")
+        return convert(decision)
 
     return native.decider(decide, to_outcome)
 

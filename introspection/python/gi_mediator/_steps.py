@@ -4,7 +4,7 @@
 
 import inspect
 from collections.abc import Callable
-from types import AsyncGeneratorType, GeneratorType
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
 import _gi_mediator as native
@@ -56,6 +56,9 @@ def make_callback(name: str, func: Any, n_args: int, flags: int, fail: Fail, con
     def answer(call: Any, value: Any) -> None:
         if isinstance(value, (GeneratorType, AsyncGeneratorType)):
             call.return_stream(to_stream(value, flags & _THREAD_POOL))
+        elif isinstance(value, CoroutineType):
+            value.close()
+            raise TypeError(f"{name} returned the coroutine {value.__qualname__}() without `await`")
         else:
             native.answer(call, value)
 

@@ -122,6 +122,16 @@ class _StepTask:
             self._call.return_outcome(self._fail(error, self._call))
 
 
+def find_own_call() -> Any:
+    """Give the call that the current task answers, if it is a step's."""
+    # A table of tasks would cost every step, for the sake of a rare question.
+    task = asyncio.current_task()
+    frame = getattr(task and task.get_coro(), "cr_frame", None)
+    if frame is None or frame.f_code is not _StepTask._run.__code__:
+        return None
+    return frame.f_locals["self"]._call
+
+
 def start_task(
     call: Any,
     awaitable: Awaitable[Any],

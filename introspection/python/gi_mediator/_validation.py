@@ -129,7 +129,10 @@ class Validation(Raw.Validation):
 
     def add_choices(self, field: str, choices: Iterable[str]) -> "Validation":
         """The field is one of some strings."""
-        return self._add(Raw.Validation.add_choices, field, list(choices))
+        if isinstance(choices, str):
+            raise TypeError("The choices must be a collection of strings, not one string")
+        texts = [check_text(choice, "A choice") for choice in choices]
+        return self._add(Raw.Validation.add_choices, field, texts)
 
     def add_rule(self, rule: Any, **where: Any) -> "Validation":
         """Add a function that returns or yields (field, code, message)s, or returns a bool."""
