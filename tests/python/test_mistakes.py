@@ -4,6 +4,7 @@
 
 import asyncio
 import concurrent.futures
+import unittest.mock
 
 from support import PATIENCE, Mediator, TestCase, raising, retry
 
@@ -97,6 +98,17 @@ class Slips(TestCase):
 
         self.dispatcher.add_handler("work", later)
         with self.assertRaisesRegex(TypeError, "forgetful returned .*next_async.* without `await`"):
+            await self.dispatcher.send_async("work")
+
+    async def test_ctrl_c_while_an_answer_is_handed_over_reaches_the_sender(self):
+        def strike(*args):
+            patch.stop()
+            raise KeyboardInterrupt
+
+        patch = unittest.mock.patch("gi_mediator._awaiting.settle", strike)
+        patch.start()
+        self.dispatcher.add_handler("work", later)
+        with self.assertRaises(KeyboardInterrupt):
             await self.dispatcher.send_async("work")
 
     def test_a_coroutine_is_no_decision(self):

@@ -21,6 +21,9 @@ _TRACE_MODULE = "opentelemetry.trace"
 
 _steps_leave_thread = False
 
+# Otherwise PyGObject would load this class during the first send, and mishandle Ctrl-C there.
+_ = Raw.Options
+
 
 def note_step_on_other_thread() -> None:
     """Have even plain blocking sends take their context variables along from now on."""

@@ -138,6 +138,13 @@ tell (PyObject *done, gpointer target, const MediatorOutcome *outcome)
 
   nothing = PyObject_CallFunctionObjArgs (done, value != NULL ? value : Py_None,
                                           exception != NULL ? exception : Py_None, NULL);
+
+  /* Ctrl-C can strike there too. The sender gets it, rather than wait for ever. */
+  if (nothing == NULL)
+    {
+      Py_XSETREF (exception, mediator_python_take_exception ());
+      nothing = PyObject_CallFunctionObjArgs (done, Py_None, exception, NULL);
+    }
   if (nothing == NULL)
     PyErr_WriteUnraisable (done);
 }
