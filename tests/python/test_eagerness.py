@@ -4,6 +4,8 @@
 
 import asyncio
 import contextvars
+import sys
+import unittest.mock
 
 from support import Mediator, TestCase, retry, until
 
@@ -136,6 +138,26 @@ class Eagerness(TestCase):
         with self.assertRaises(Mediator.Cancelled):
             await self.dispatcher.send_async("quit")
         await until(lambda: log)
+
+    @unittest.skipIf(sys.version_info >= (3, 12), "Python starts the task itself")
+    async def test_ctrl_c_just_before_a_step_starts_strands_no_task(self):
+        def strike(loop, task):
+            patch.stop()
+            asyncio._leave_task(loop, task)
+            raise KeyboardInterrupt
+
+        async def step():
+            pass
+
+        if asyncio.get_running_loop().get_task_factory() is not None:
+            self.skipTest("This loop makes its own tasks")
+
+        before = asyncio.all_tasks()
+        patch = unittest.mock.patch("asyncio._leave_task", strike)
+        patch.start()
+        with self.assertRaises(KeyboardInterrupt):
+            await self.run_step(step)
+        await until(lambda: asyncio.all_tasks() <= before)
 
     def test_a_task_factory_makes_the_task(self):
         made = []

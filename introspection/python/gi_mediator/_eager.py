@@ -50,15 +50,17 @@ else:
         if not ready or sender is None:
             return task
 
-        # Another thread may add a handle whenever this one makes a call.
         handle = ready[-1]
-        if getattr(handle._callback, "__self__", None) is not task or ready[-1] is not handle:
+        if getattr(handle._callback, "__self__", None) is not task:
             return task
-        del ready[-1]
 
         try:
             asyncio._leave_task(loop, sender)
-            context.run(handle._callback)
+
+            # Any call lets in Ctrl-C, or a thread that adds a handle, so there is none in between.
+            if ready[-1] is handle:
+                del ready[-1]
+                context.run(handle._callback)
         finally:
             asyncio._enter_task(loop, sender)
         return task
