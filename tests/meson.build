@@ -7,7 +7,13 @@ test_env = environment({
 # GCC 12's leak checker misreads the thread-local storage of a loaded module, and crashes.
 test_env.append('ASAN_OPTIONS', 'intercept_tls_get_addr=0')
 
-tsan_glib = static_library('tsan-glib', 'support/tsan-glib.c', c_args: '-D_GNU_SOURCE', dependencies: gio_dep, build_by_default: false)
+tsan_glib = static_library(
+  'tsan-glib',
+  'support/tsan-glib.c',
+  c_args: '-D_GNU_SOURCE',
+  dependencies: gio_dep,
+  build_by_default: false,
+)
 
 support_dep = declare_dependency(
   link_whole: get_option('b_sanitize') == 'thread' ? tsan_glib : [],
@@ -16,15 +22,63 @@ support_dep = declare_dependency(
   dependencies: [behaviors_dep, libm_dep],
 )
 
-foreach source : run_command('sh', '-c', 'ls core/test-*.c behaviors/test-*.c || true', check: true).stdout().split()
-  test(
-    fs.stem(source).substring(5),
-    executable(fs.stem(source), source, dependencies: support_dep),
-    env: test_env,
-    protocol: 'tap',
-    suite: fs.parent(source),
-    timeout: 120,
-  )
+unit_tests = {
+  'core': [
+    'behavior',
+    'cancel',
+    'clock',
+    'deadlocks',
+    'hooks',
+    'inspect',
+    'publish',
+    'recycle',
+    'registry',
+    'send',
+    'stream',
+    'threads',
+    'trace',
+  ],
+  'behaviors': [
+    'at-most-once',
+    'backoff',
+    'breaker',
+    'breaker-counting',
+    'breaker-events',
+    'breaker-store',
+    'budget',
+    'bulkhead',
+    'bulkhead-sharing',
+    'chaos',
+    'combinations',
+    'fallback',
+    'hedge',
+    'load',
+    'logging',
+    'partitions',
+    'pipeline',
+    'predicate',
+    'preset',
+    'rate-limit',
+    'rate-store',
+    'recovery',
+    'retry',
+    'telemetry',
+    'timeout',
+    'validation',
+  ],
+}
+
+foreach suite, names : unit_tests
+  foreach name : names
+    test(
+      name,
+      executable('test-' + name, suite / 'test-@0@.c'.format(name), dependencies: support_dep),
+      env: test_env,
+      protocol: 'tap',
+      suite: suite,
+      timeout: 120,
+    )
+  endforeach
 endforeach
 
 subdir('plugins')
