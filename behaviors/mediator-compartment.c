@@ -130,17 +130,7 @@ set_marked (Compartment *self, gboolean marked)
 static gboolean
 take_free (Compartment *self)
 {
-  gint64 mark = self->marked ? WAITING_MARK : 0;
-  gint64 balance = __atomic_load_n (&self->balance, __ATOMIC_RELAXED);
-
-  while (balance + mark > 0)
-    {
-      if (__atomic_compare_exchange_n (&self->balance, &balance, balance - 1, TRUE,
-                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-        return TRUE;
-    }
-
-  return FALSE;
+  return _mediator_compartment_take (self, self->marked ? WAITING_MARK : 0);
 }
 
 static void
@@ -254,16 +244,6 @@ _mediator_pass_enter_slowly (Pass *self, MediatorFrame *frame, Pass *lender)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->compartment->lock);
 
   return admit (self, frame, lender != NULL ? ensure_claim (lender, CLAIM_OWNING, NULL) : NULL);
-}
-
-Admission
-_mediator_pass_enter_after_overdraft (Pass *self, MediatorFrame *frame)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->compartment->lock);
-
-  add_to_balance (self->compartment, 1);
-
-  return admit (self, frame, NULL);
 }
 
 static gboolean
