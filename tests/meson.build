@@ -11,7 +11,7 @@ tsan_glib = static_library(
   'tsan-glib',
   'support/tsan-glib.c',
   c_args: '-D_GNU_SOURCE',
-  dependencies: gio_dep,
+  dependencies: core_dep,
   build_by_default: false,
 )
 

@@ -6,7 +6,7 @@
  * and so hide nothing else. They come before GLib in the tests' link order. */
 
 #include <dlfcn.h>
-#include <gio/gio.h>
+#include <mediator.h>
 #include <sanitizer/tsan_interface.h>
 
 /* Calls GLib's function of that name. */
@@ -17,6 +17,14 @@
       __atomic_store_n (&real, dlsym (RTLD_NEXT, #name), __ATOMIC_RELAXED);                        \
     (__typeof__ (&(name))) __atomic_load_n (&real, __ATOMIC_RELAXED);                              \
   }))
+
+/* A class is initialised under a lock of GLib's that no wrapper can reach. Its
+ * suppression needs a stack, which is lost for this one after so many calls. */
+__attribute__ ((constructor)) static void
+initialise_call_class (void)
+{
+  g_type_class_ref (MEDIATOR_TYPE_CALL);
+}
 
 static gpointer
 acquired (gpointer address)
