@@ -29,6 +29,7 @@ typedef struct
 
   GMutex lock;
   int limit;
+  int ceiling; /* the most permits that can be out, which a lowered limit is not yet */
   int max_waiting;
   GQueue waiting;
   gboolean marked;   /* whether @balance has been lowered for them */
@@ -67,34 +68,22 @@ int _mediator_compartment_measure (Compartment *self, GradientSample *sample);
 CompartmentReading _mediator_compartment_read (Compartment *self);
 
 Admission _mediator_pass_enter_slowly (Pass *self, MediatorFrame *frame, Pass *lender);
+Admission _mediator_pass_enter_after_overdraft (Pass *self, MediatorFrame *frame);
 Admission _mediator_pass_check (Pass *self);
 void _mediator_pass_stop_waiting (Pass *self);
 void _mediator_pass_leave_slowly (Pass *self);
 void _mediator_compartment_serve (Compartment *self);
 
-/* Takes a free permit. Without the @mark that waiters have put on the balance, it leaves them theirs. */
-static inline gboolean
-_mediator_compartment_take (Compartment *self, gint64 mark)
-{
-  gint64 balance = __atomic_load_n (&self->balance, __ATOMIC_RELAXED);
-
-  while (balance + mark > 0)
-    {
-      if (__atomic_compare_exchange_n (&self->balance, &balance, balance - 1, TRUE,
-                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-        return TRUE;
-    }
-
-  return FALSE;
-}
-
 /* For a send with no outer one to borrow from. */
 static inline Admission
 _mediator_pass_enter (Pass *self, MediatorFrame *frame)
 {
-  return G_LIKELY (self->context == NULL && _mediator_compartment_take (self->compartment, 0))
-             ? ADMISSION_GRANTED
-             : _mediator_pass_enter_slowly (self, frame, NULL);
+  if (G_UNLIKELY (self->context != NULL))
+    return _mediator_pass_enter_slowly (self, frame, NULL);
+  if (G_LIKELY (__atomic_fetch_sub (&self->compartment->balance, 1, __ATOMIC_ACQUIRE) > 0))
+    return ADMISSION_GRANTED;
+
+  return _mediator_pass_enter_after_overdraft (self, frame);
 }
 
 /* For a pass that was granted or made to wait. */

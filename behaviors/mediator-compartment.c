@@ -119,6 +119,17 @@ count_free (Compartment *self)
   return __atomic_load_n (&self->balance, __ATOMIC_ACQUIRE) + (self->marked ? WAITING_MARK : 0);
 }
 
+/* A send that finds no permit overdraws the balance for a moment, but has none. */
+static int
+count_in_flight (Compartment *self)
+{
+  int count = (int) MIN (self->limit - count_free (self), self->ceiling);
+
+  self->ceiling = MAX (count, self->limit);
+
+  return count;
+}
+
 static void
 set_marked (Compartment *self, gboolean marked)
 {
@@ -130,7 +141,17 @@ set_marked (Compartment *self, gboolean marked)
 static gboolean
 take_free (Compartment *self)
 {
-  return _mediator_compartment_take (self, self->marked ? WAITING_MARK : 0);
+  gint64 mark = self->marked ? WAITING_MARK : 0;
+  gint64 balance = __atomic_load_n (&self->balance, __ATOMIC_RELAXED);
+
+  while (balance + mark > 0)
+    {
+      if (__atomic_compare_exchange_n (&self->balance, &balance, balance - 1, TRUE,
+                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return TRUE;
+    }
+
+  return FALSE;
 }
 
 static void
@@ -246,6 +267,16 @@ _mediator_pass_enter_slowly (Pass *self, MediatorFrame *frame, Pass *lender)
   return admit (self, frame, lender != NULL ? ensure_claim (lender, CLAIM_OWNING, NULL) : NULL);
 }
 
+Admission
+_mediator_pass_enter_after_overdraft (Pass *self, MediatorFrame *frame)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->compartment->lock);
+
+  add_to_balance (self->compartment, 1);
+
+  return admit (self, frame, NULL);
+}
+
 static gboolean
 stop_waiting (Compartment *self, Claim *claim)
 {
@@ -338,6 +369,7 @@ set_limit (Compartment *self, int limit)
   if (limit == self->limit)
     return;
 
+  self->ceiling = MAX (self->ceiling, limit);
   add_to_balance (self, (gint64) limit - self->limit);
   self->limit = limit;
   serve (self);
@@ -400,7 +432,7 @@ _mediator_compartment_measure (Compartment *self, GradientSample *sample)
   if (self->gradient == NULL)
     return 0;
 
-  sample->in_flight = (int) (self->limit - count_free (self));
+  sample->in_flight = count_in_flight (self);
   _mediator_gradient_add (self->gradient, sample);
   set_limit (self, _mediator_gradient_get_limit (self->gradient));
 
@@ -412,6 +444,5 @@ _mediator_compartment_read (Compartment *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return (CompartmentReading){ self->limit, (int) (self->limit - count_free (self)),
-                               (int) self->waiting.length };
+  return (CompartmentReading){ self->limit, count_in_flight (self), (int) self->waiting.length };
 }
