@@ -8,6 +8,7 @@
 #include "mediator-call-collect-private.h"
 #include "mediator-call-pool-private.h"
 #include "mediator-error-private.h"
+#include "mediator-frame.h"
 
 #define NO_RUN G_MAXUINT
 
@@ -33,12 +34,6 @@ prepare_behavior (gpointer behavior, const MediatorStep *step)
   return g_memdup2 (&target, sizeof target);
 }
 
-static inline gboolean
-is_committed (const MediatorFrame *frame)
-{
-  return __atomic_load_n (&frame->committed, __ATOMIC_RELAXED);
-}
-
 /* A strategy may have let this attempt go before another committed, and a queue held it up. */
 G_NO_INLINE static MediatorAction
 refuse_repeat (MediatorFrame *frame, MediatorOutcome *outcome)
@@ -51,15 +46,6 @@ refuse_repeat (MediatorFrame *frame, MediatorOutcome *outcome)
                                _mediator_error_new_permanent_refusal ("committed", description));
 
   return MEDIATOR_ACTION_ANSWER;
-}
-
-G_NO_INLINE static gboolean
-check_request (MediatorFrame *frame, MediatorOutcome *outcome)
-{
-  const GValue *request = _mediator_send_get_request (frame->send, frame->items);
-
-  return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST, request,
-                                     &outcome->error);
 }
 
 /* Whether @thread is blocked in @send, or in one that waits for it through blocking nested sends. */
@@ -97,10 +83,11 @@ may_start (MediatorFrame *frame,
   if (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send)
       && _mediator_engine_post_if_overdue (frame))
     *action = MEDIATOR_ACTION_WAIT;
-  else if (target->is_handler && is_committed (_mediator_frame_find_work (frame))
+  else if (target->is_handler && mediator_frame_is_committed (_mediator_frame_find_work (frame))
            && _mediator_frame_find_work (frame)->n_attempts > 0)
     *action = refuse_repeat (frame, outcome);
-  else if (frame->items != NULL && frame->step->route->typed && !check_request (frame, outcome))
+  else if (frame->items != NULL && frame->step->route->typed
+           && !_mediator_frame_check_request (frame, &outcome->error))
     *action = MEDIATOR_ACTION_ANSWER; /* a behavior replaced the request that the send checked */
   else if (target->context != NULL && (target->flags & MEDIATOR_RUN_ASYNC) && send->blocking
            && _mediator_visit_is_local (target))
@@ -173,7 +160,7 @@ enter (const Target *target,
   MediatorCall *call;
   gboolean ok;
 
-  if (G_UNLIKELY (frame->items != NULL || is_committed (_mediator_send_root (send))
+  if (G_UNLIKELY (frame->items != NULL || mediator_frame_is_committed (_mediator_send_root (send))
                   || (frame->scope != NULL && frame->scope->deadline <= _mediator_send_now (send))))
     return enter_any (target, frame, scratch, outcome);
 

@@ -95,14 +95,6 @@ apply_items (MediatorFrame *frame, Progress *progress, GError **error)
   return TRUE;
 }
 
-static gboolean
-check_event (MediatorFrame *frame, GError **error)
-{
-  const GValue *event = mediator_frame_get_request (frame);
-
-  return _mediator_kind_check_value (frame->step->route->kind, SIDE_REQUEST, event, error);
-}
-
 static void
 sum_up (Progress *progress, MediatorOutcome *outcome)
 {
@@ -154,7 +146,7 @@ fanout_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
   use_mode (progress, self->mode, self->limit);
 
   if ((G_UNLIKELY (frame->items != NULL) && !apply_items (frame, progress, &outcome->error))
-      || (G_UNLIKELY (self->typed) && !check_event (frame, &outcome->error)))
+      || (G_UNLIKELY (self->typed) && !_mediator_frame_check_request (frame, &outcome->error)))
     return MEDIATOR_ACTION_ANSWER;
 
   if (G_LIKELY (self->relay != NULL && frame->items == NULL))

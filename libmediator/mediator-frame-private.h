@@ -72,6 +72,8 @@ struct _Lane
   Lane **link;
 };
 
+gboolean _mediator_frame_check_request (MediatorFrame *self, GError **error);
+
 static inline gpointer
 _mediator_frame_scratch (MediatorFrame *frame)
 {

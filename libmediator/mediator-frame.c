@@ -52,6 +52,14 @@ mediator_frame_get_request (MediatorFrame *self)
   return _mediator_send_get_request (self->send, self->items);
 }
 
+/* Whether the request, which a behavior may have replaced, is of the kind's type. */
+gboolean
+_mediator_frame_check_request (MediatorFrame *self, GError **error)
+{
+  return _mediator_kind_check_value (mediator_frame_get_kind (self), SIDE_REQUEST,
+                                     mediator_frame_get_request (self), error);
+}
+
 /**
  * mediator_frame_get_key: (skip)
  * @self: a frame
