@@ -68,20 +68,6 @@ describe_open (MediatorBreaker *breaker, const MediatorStep *step)
       breaker->consecutive_failures, name);
 }
 
-/* Held for as long as the route lasts, so that its calls need no lookup. */
-static SharedCircuit *
-acquire_for_route (MediatorBreaker *breaker, const MediatorStep *step)
-{
-  MediatorKind *kind = mediator_route_get_kind (mediator_step_get_route (step));
-
-  if (breaker->partition == MEDIATOR_PARTITION_KEY)
-    return NULL;
-
-  return _mediator_partitions_acquire (
-      breaker->own->circuits,
-      breaker->partition == MEDIATOR_PARTITION_KIND ? mediator_kind_get_name (kind) : NULL);
-}
-
 static gpointer
 breaker_prepare (gpointer behavior, const MediatorStep *step)
 {
@@ -90,7 +76,8 @@ breaker_prepare (gpointer behavior, const MediatorStep *step)
   BreakerStep self = {
     .breaker = g_object_ref (breaker),
     .store = store != NULL ? g_object_ref (store) : NULL,
-    .circuit = acquire_for_route (breaker, step),
+    .circuit =
+        _mediator_partitions_acquire_for_step (breaker->own->circuits, breaker->partition, step),
     .online = _mediator_online_find (step),
     .clock = mediator_route_get_clock (mediator_step_get_route (step)),
     .slow_after = mediator_ms_to_span (breaker->slow_after_ms),

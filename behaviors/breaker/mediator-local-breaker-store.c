@@ -87,12 +87,6 @@ _mediator_shared_circuit_set_cause (SharedCircuit *self, const GError *cause)
 }
 
 static void
-circuit_init (gpointer state)
-{
-  g_mutex_init (&((SharedCircuit *) state)->lock);
-}
-
-static void
 circuit_clear (gpointer state)
 {
   SharedCircuit *self = state;
@@ -115,7 +109,6 @@ circuit_get_health (gpointer state)
 
 static const PartitionClass circuit_class = {
   sizeof (SharedCircuit),
-  circuit_init,
   circuit_clear,
   circuit_get_health,
 };
@@ -288,7 +281,7 @@ mediator_local_breaker_store_class_init (MediatorLocalBreakerStoreClass *klass)
 static void
 mediator_local_breaker_store_init (MediatorLocalBreakerStore *self)
 {
-  self->circuits = _mediator_partitions_new (&circuit_class, 1);
+  self->circuits = _mediator_partitions_new (&circuit_class, NULL, 1);
   self->counter = _mediator_sharded_counter_new ();
   self->unnamed = _mediator_partitions_acquire (self->circuits, NULL);
   self->unnamed->counter = self->counter;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mediator-bulkhead.h"
-#include "mediator-limit-table-private.h"
+#include "mediator-partitions-private.h"
 #include "mediator-permit-pool-private.h"
 
 G_BEGIN_DECLS
@@ -17,7 +17,7 @@ struct _MediatorBulkhead
   int partition;
   int max_partitions;
 
-  LimitTable *table;
+  Partitions *table;
 };
 
 extern const MediatorStepClass _mediator_fixed_bulkhead_step;

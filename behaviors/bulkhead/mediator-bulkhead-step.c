@@ -77,7 +77,7 @@ bulkhead_prepare (gpointer behavior, const MediatorStep *step)
   g_autofree char *max_wait = mediator_format_duration (bulkhead->max_wait_ms);
   BulkheadStep self = {
     .bulkhead = bulkhead,
-    .pool = _mediator_limit_table_acquire_for_step (bulkhead->table, bulkhead->partition, step),
+    .pool = _mediator_partitions_acquire_for_step (bulkhead->table, bulkhead->partition, step),
     .refusals[ADMISSION_FULL] = describe_full (bulkhead, step),
     .refusals[ADMISSION_WOULD_DEADLOCK] = mediator_rejection_describe (
         step, _ ("no permit is free, and calls that pass the bulkheads in another order wait for "
@@ -163,7 +163,7 @@ ask_for_permit (const BulkheadStep *self, MediatorFrame *frame, Pass *pass)
   *pass = (Pass){ self->pool, mediator_frame_get_context (frame) };
   if (G_UNLIKELY (pass->pool == NULL))
     pass->pool =
-        _mediator_limit_table_acquire (self->bulkhead->table, mediator_frame_get_key (frame));
+        _mediator_partitions_acquire (self->bulkhead->table, mediator_frame_get_key (frame));
 
   return G_UNLIKELY (mediator_frame_find_outer (frame, enter_if_lender, &search))
              ? search.admission

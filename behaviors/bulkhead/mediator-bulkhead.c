@@ -121,10 +121,10 @@ pool_set_limits (gpointer pool, gconstpointer limits)
   _mediator_permit_pool_set_limits (pool, limits);
 }
 
-static const LimitClass pool_class = {
-  .partition.state_size = sizeof (PermitPool),
-  .partition.clear = (GDestroyNotify) _mediator_permit_pool_clear,
-  .partition.get_health = pool_get_health,
+static const PartitionClass pool_class = {
+  .state_size = sizeof (PermitPool),
+  .clear = (GDestroyNotify) _mediator_permit_pool_clear,
+  .get_health = pool_get_health,
   .limits_size = sizeof (PermitPoolLimits),
   .set_limits = pool_set_limits,
 };
@@ -185,24 +185,23 @@ static void
 bulkhead_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 {
   MediatorBulkhead *self = MEDIATOR_BULKHEAD (strategy);
-  Partitions *table = _mediator_limit_table_get_partitions (self->table);
   Totals totals = { 0 };
 
-  _mediator_partitions_foreach (table, add_to_totals, &totals);
+  _mediator_partitions_foreach (self->table, add_to_totals, &totals);
   g_variant_dict_insert (state, "in-flight", "x", totals.in_flight);
   g_variant_dict_insert (state, "waiting", "x", totals.waiting);
 
   if (self->partition == MEDIATOR_PARTITION_NONE)
     g_variant_dict_insert (state, "limit", "i", mediator_bulkhead_get_current_limit (self, NULL));
   else
-    g_variant_dict_insert (state, "partitions", "u", _mediator_partitions_count (table));
+    g_variant_dict_insert (state, "partitions", "u", _mediator_partitions_count (self->table));
 }
 
 static void
 bulkhead_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
 {
-  _mediator_limit_table_adopt (&MEDIATOR_BULKHEAD (strategy)->table,
-                               MEDIATOR_BULKHEAD (previous)->table);
+  _mediator_partitions_adopt (&MEDIATOR_BULKHEAD (strategy)->table,
+                              MEDIATOR_BULKHEAD (previous)->table);
 }
 
 /* The last in the queue waits while those ahead run, a limit's worth at a time. */
@@ -231,13 +230,13 @@ mediator_bulkhead_constructed (GObject *object)
       && (self->limits.queue != 0 || self->limits.max_limit != 0))
     self->limits.limit = LIMIT_WHEN_NOT_AUTOMATIC;
 
-  self->table = _mediator_limit_table_new (&pool_class, &self->limits, self->max_partitions);
+  self->table = _mediator_partitions_new (&pool_class, &self->limits, self->max_partitions);
 }
 
 static void
 mediator_bulkhead_finalize (GObject *object)
 {
-  _mediator_limit_table_unref (MEDIATOR_BULKHEAD (object)->table);
+  _mediator_partitions_unref (MEDIATOR_BULKHEAD (object)->table);
 
   G_OBJECT_CLASS (mediator_bulkhead_parent_class)->finalize (object);
 }
@@ -310,7 +309,7 @@ read_partition (MediatorBulkhead *self, const char *partition)
 {
   PermitPoolReading reading;
 
-  _mediator_limit_table_read (self->table, partition, take_reading, &reading);
+  _mediator_partitions_read (self->table, partition, take_reading, &reading);
 
   return reading;
 }

@@ -23,7 +23,6 @@ typedef struct
 /* The permits and the queue of one partition of a bulkhead. It starts zeroed. */
 typedef struct
 {
-  gboolean has_limits; /* the table's */
 
   /* Atomic. The free permits, or far below zero while sends wait, so that one
    * addition both moves a permit and tells whether the lock is needed. */

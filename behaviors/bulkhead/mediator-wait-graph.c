@@ -15,15 +15,15 @@
 /* A bulkhead is known by its table, which it shares with those that it replaces. */
 typedef struct
 {
-  const LimitTable *held;
-  const LimitTable *awaited;
+  const Partitions *held;
+  const Partitions *awaited;
   int n_calls;
 } Edge;
 
 G_LOCK_DEFINE_STATIC (edges);
 static GSList *edges;
 
-static const LimitTable *
+static const Partitions *
 get_table (const MediatorStep *step)
 {
   gpointer behavior = mediator_step_get_behavior (step);
@@ -33,7 +33,7 @@ get_table (const MediatorStep *step)
 
 /* Finds the next step outside @step that is a bulkhead other than @awaited. */
 static const MediatorStep *
-find_held (const MediatorStep *step, const LimitTable *awaited)
+find_held (const MediatorStep *step, const Partitions *awaited)
 {
   do
     step = mediator_step_get_outer (step);
@@ -43,7 +43,7 @@ find_held (const MediatorStep *step, const LimitTable *awaited)
 }
 
 static gboolean
-has_path (const LimitTable *from, const LimitTable *to)
+has_path (const Partitions *from, const Partitions *to)
 {
   for (const GSList *l = edges; l != NULL; l = l->next)
     {
@@ -57,7 +57,7 @@ has_path (const LimitTable *from, const LimitTable *to)
 }
 
 static Edge *
-ensure_edge (const LimitTable *held, const LimitTable *awaited)
+ensure_edge (const Partitions *held, const Partitions *awaited)
 {
   Edge added = { held, awaited };
 
@@ -78,7 +78,7 @@ ensure_edge (const LimitTable *held, const LimitTable *awaited)
 static gboolean
 count_calls (const MediatorStep *step, int delta)
 {
-  const LimitTable *awaited = get_table (step);
+  const Partitions *awaited = get_table (step);
   const MediatorStep *first = find_held (step, awaited);
   g_autoptr (GMutexLocker) locker =
       first != NULL ? g_mutex_locker_new (&G_LOCK_NAME (edges)) : NULL;

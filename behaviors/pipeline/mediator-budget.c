@@ -127,7 +127,7 @@ _mediator_budget_init (Budget *self)
   static const PartitionClass klass = { sizeof (BudgetLedger), .clear = ledger_clear,
                                         .get_health = ledger_get_health };
 
-  self->ledgers = _mediator_partitions_new (&klass, MAX_LEDGERS);
+  self->ledgers = _mediator_partitions_new (&klass, NULL, MAX_LEDGERS);
   self->common = _mediator_partitions_acquire (self->ledgers, NULL);
 }
 
@@ -144,8 +144,7 @@ _mediator_budget_adopt (Budget *self, const Budget *previous)
   if (self->window_ms != previous->window_ms)
     return;
 
-  _mediator_budget_clear (self);
-  self->ledgers = _mediator_partitions_ref (previous->ledgers);
+  _mediator_partitions_adopt (&self->ledgers, previous->ledgers);
   self->common = previous->common;
 }
 

@@ -8,7 +8,8 @@
 
 G_BEGIN_DECLS
 
-/* A bounded table of a strategy's state by partition. Any thread may use it.
+/* A bounded table of a strategy's state by partition. Any thread may use it. A strategy
+ * shares its table with those that it replaces, so the latest limits hold for all their sends.
  *
  * A state stays where it is from acquire to release. The table does not guard
  * its contents: give it a lock of its own, and never hold that lock while
@@ -24,13 +25,16 @@ typedef enum
   PARTITION_TRIPPED,  /* it is refusing calls */
 } PartitionHealth;
 
-/* All are optional. They run under the table's lock, on a state that is not in use. */
+/* A state starts zeroed. The functions are optional, and run under the table's lock. */
 typedef struct
 {
   gsize state_size;
-  void (*init) (gpointer state); /* it starts zeroed */
   void (*clear) (gpointer state);
-  PartitionHealth (*get_health) (gpointer state);
+  PartitionHealth (*get_health) (gpointer state); /* of a state that is not in use */
+
+  /* For states that all follow one set of limits. Each is given it when either is new. */
+  gsize limits_size;
+  void (*set_limits) (gpointer state, gconstpointer limits);
 } PartitionClass;
 
 typedef void (*PartitionFunc) (gpointer state, gpointer user_data);
@@ -47,14 +51,19 @@ typedef void (*PartitionFunc) (gpointer state, gpointer user_data);
         MEDIATOR_SETTING_FINITE                                                                    \
   }
 
-Partitions *_mediator_partitions_new (const PartitionClass *klass, int max_partitions);
-Partitions *_mediator_partitions_ref (Partitions *self);
+Partitions *
+_mediator_partitions_new (const PartitionClass *klass, gconstpointer limits, int max_partitions);
 void _mediator_partitions_unref (Partitions *self);
 void _mediator_partitions_set_max (Partitions *self, int max_partitions);
+/* Replaces *@self with @previous, which takes on its limits and its bound. */
+void _mediator_partitions_adopt (Partitions **self, Partitions *previous);
 
-/* Never fails. The %NULL key has a state that is always there, and that needs
- * no lock and no release, so a step can look it up once in `prepare`. */
+/* Never fails. The state of the %NULL key is never evicted, and needs no lock and no release. */
 gpointer _mediator_partitions_acquire (Partitions *self, const char *key);
+/* For a step's `prepare`. Returns %NULL if the partition depends on the send. */
+gpointer _mediator_partitions_acquire_for_step (Partitions *self,
+                                                MediatorPartition partition,
+                                                const MediatorStep *step);
 /* Like acquire, but returns %NULL instead of adding a partition. */
 gpointer _mediator_partitions_find (Partitions *self, const char *key);
 /* The table must still be alive. */
@@ -67,6 +76,11 @@ char *_mediator_partition_digest_if_long (const char *key);
 
 /* Counts the partitions that `max-partitions` bounds. */
 guint _mediator_partitions_count (Partitions *self);
+/* Calls @func on one state. A partition that is not there is read as a new one would be. */
+void _mediator_partitions_read (Partitions *self,
+                                const char *key,
+                                PartitionFunc func,
+                                gpointer user_data);
 /* Calls @func on every state, in use or not, under the table's lock. */
 void _mediator_partitions_foreach (Partitions *self, PartitionFunc func, gpointer user_data);
 

@@ -2,6 +2,8 @@
 
 #include "mediator-partitions-private.h"
 
+#include "mediator-steps-private.h"
+
 #include <stddef.h>
 
 /* Keys come from requests, so neither their length nor their hashes can be trusted. */
@@ -29,11 +31,13 @@ struct _Partitions
 {
   const PartitionClass *klass;
   guint hash_base;
-  Entry *unnamed;
-  Entry *overflow;
+  Entry *unnamed; /* atomic; made when first needed, as is the overflow */
 
   GMutex lock;
+  Entry *overflow;
+  gpointer limits;
   guint max;
+  guint n_added; /* since the idle partitions were last sorted */
   GHashTable *entries;
   GQueue idle[PARTITION_TRIPPED + 1];
 };
@@ -56,8 +60,8 @@ entry_new (Partitions *self, const Name *name, gboolean is_permanent)
   entry->table = self;
   entry->link.data = entry;
   entry->is_permanent = is_permanent;
-  if (self->klass->init != NULL)
-    self->klass->init (entry->state);
+  if (self->klass->set_limits != NULL)
+    self->klass->set_limits (entry->state, self->limits);
 
   return entry;
 }
@@ -147,11 +151,52 @@ shrink_to (Partitions *self, guint size)
   return TRUE;
 }
 
+/* Sorts the idle partitions anew on the way, since some become healthy with time. */
+static void
+foreach_locked (Partitions *self, PartitionFunc func, gpointer user_data)
+{
+  GHashTableIter iter;
+  Entry *entry;
+
+  if (func != NULL && self->unnamed != NULL)
+    func (self->unnamed->state, user_data);
+  if (func != NULL && self->overflow != NULL)
+    func (self->overflow->state, user_data);
+
+  g_hash_table_iter_init (&iter, self->entries);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &entry, NULL))
+    {
+      if (func != NULL)
+        func (entry->state, user_data);
+
+      if (entry->users == 0 && get_health (self, entry) != entry->health)
+        {
+          g_queue_unlink (&self->idle[entry->health], &entry->link);
+          make_idle (self, entry);
+        }
+    }
+
+  self->n_added = 0;
+}
+
+static Entry *
+ensure_permanent (Partitions *self, Entry **entry, const char *name)
+{
+  if (*entry == NULL)
+    g_atomic_pointer_set (entry, entry_new (self, &(Name){ name }, TRUE));
+
+  return *entry;
+}
+
 static Entry *
 use_entry (Partitions *self, const Name *name, gboolean may_add)
 {
-  Entry *entry = g_hash_table_lookup (self->entries, name);
+  Entry *entry;
 
+  if (name->text == NULL)
+    return ensure_permanent (self, &self->unnamed, NULL);
+
+  entry = g_hash_table_lookup (self->entries, name);
   if (entry != NULL)
     {
       if (entry->users++ == 0)
@@ -159,16 +204,17 @@ use_entry (Partitions *self, const Name *name, gboolean may_add)
       return entry;
     }
 
-  if (g_str_equal (name->text, MEDIATOR_PARTITION_OVERFLOW))
-    return self->overflow;
+  if (g_str_equal (name->text, MEDIATOR_PARTITION_OVERFLOW)
+      || (may_add && !shrink_to (self, self->max - 1)))
+    return ensure_permanent (self, &self->overflow, MEDIATOR_PARTITION_OVERFLOW);
   if (!may_add)
     return NULL;
-  if (!shrink_to (self, self->max - 1))
-    return self->overflow;
 
   entry = entry_new (self, name, FALSE);
   entry->users = 1;
   g_hash_table_add (self->entries, entry);
+  if (++self->n_added > self->max / 2)
+    foreach_locked (self, NULL, NULL);
 
   return entry;
 }
@@ -177,15 +223,17 @@ static gpointer
 use_key (Partitions *self, const char *key, gboolean may_add)
 {
   g_autofree char *digest = NULL;
+  Name name = { NULL };
   Entry *entry;
-  Name name;
 
-  if (key == NULL)
-    return self->unnamed->state;
-
-  digest = _mediator_partition_digest_if_long (key);
-  name.text = digest != NULL ? digest : key;
-  name.hash = hash_text (name.text, self->hash_base);
+  if (key != NULL)
+    {
+      digest = _mediator_partition_digest_if_long (key);
+      name.text = digest != NULL ? digest : key;
+      name.hash = hash_text (name.text, self->hash_base);
+    }
+  else if ((entry = g_atomic_pointer_get (&self->unnamed)) != NULL)
+    return entry->state;
 
   g_mutex_lock (&self->lock);
   entry = use_entry (self, &name, may_add);
@@ -195,16 +243,14 @@ use_key (Partitions *self, const char *key, gboolean may_add)
 }
 
 Partitions *
-_mediator_partitions_new (const PartitionClass *klass, int max_partitions)
+_mediator_partitions_new (const PartitionClass *klass, gconstpointer limits, int max_partitions)
 {
   Partitions *self = g_atomic_rc_box_new0 (Partitions);
 
   self->klass = klass;
   self->hash_base = (guint) g_random_int_range (1 << 24, HASH_PRIME);
-  self->unnamed = entry_new (self, &(Name){ NULL }, TRUE);
-  self->overflow = entry_new (self, &(Name){ MEDIATOR_PARTITION_OVERFLOW }, TRUE);
+  self->limits = g_memdup2 (limits, klass->limits_size);
   self->entries = g_hash_table_new_full (name_hash, name_equal, entry_free, NULL);
-  g_mutex_init (&self->lock);
   _mediator_partitions_set_max (self, max_partitions);
 
   return self;
@@ -216,15 +262,10 @@ partitions_clear (gpointer data)
   Partitions *self = data;
 
   g_hash_table_unref (self->entries);
-  entry_free (self->unnamed);
-  entry_free (self->overflow);
+  g_clear_pointer (&self->unnamed, entry_free);
+  g_clear_pointer (&self->overflow, entry_free);
+  g_free (self->limits);
   g_mutex_clear (&self->lock);
-}
-
-Partitions *
-_mediator_partitions_ref (Partitions *self)
-{
-  return g_atomic_rc_box_acquire (self);
 }
 
 void
@@ -243,10 +284,40 @@ _mediator_partitions_set_max (Partitions *self, int max_partitions)
   g_mutex_unlock (&self->lock);
 }
 
+void
+_mediator_partitions_adopt (Partitions **self, Partitions *previous)
+{
+  Partitions *unused = *self;
+
+  if (unused == previous)
+    return;
+
+  _mediator_partitions_set_max (previous, (int) unused->max);
+  g_mutex_lock (&previous->lock);
+  g_free (previous->limits);
+  previous->limits = g_memdup2 (unused->limits, unused->klass->limits_size);
+  foreach_locked (previous, (PartitionFunc) previous->klass->set_limits, previous->limits);
+  g_mutex_unlock (&previous->lock);
+
+  *self = g_atomic_rc_box_acquire (previous);
+  _mediator_partitions_unref (unused);
+}
+
 gpointer
 _mediator_partitions_acquire (Partitions *self, const char *key)
 {
   return use_key (self, key, TRUE);
+}
+
+gpointer
+_mediator_partitions_acquire_for_step (Partitions *self,
+                                       MediatorPartition partition,
+                                       const MediatorStep *step)
+{
+  const char *key =
+      partition == MEDIATOR_PARTITION_KIND ? _mediator_step_get_kind_name (step) : NULL;
+
+  return partition != MEDIATOR_PARTITION_KEY ? _mediator_partitions_acquire (self, key) : NULL;
 }
 
 gpointer
@@ -289,24 +360,32 @@ _mediator_partitions_count (Partitions *self)
 }
 
 void
+_mediator_partitions_read (Partitions *self,
+                           const char *key,
+                           PartitionFunc func,
+                           gpointer user_data)
+{
+  gpointer found = _mediator_partitions_find (self, key);
+  Entry *fresh;
+
+  if (found != NULL)
+    {
+      func (found, user_data);
+      _mediator_partition_release (found);
+      return;
+    }
+
+  g_mutex_lock (&self->lock);
+  fresh = entry_new (self, &(Name){ NULL }, TRUE);
+  g_mutex_unlock (&self->lock);
+  func (fresh->state, user_data);
+  entry_free (fresh);
+}
+
+void
 _mediator_partitions_foreach (Partitions *self, PartitionFunc func, gpointer user_data)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  GHashTableIter iter;
-  Entry *entry;
-
-  func (self->unnamed->state, user_data);
-  func (self->overflow->state, user_data);
-
-  g_hash_table_iter_init (&iter, self->entries);
-  while (g_hash_table_iter_next (&iter, (gpointer *) &entry, NULL))
-    {
-      func (entry->state, user_data);
-
-      if (entry->users == 0 && get_health (self, entry) != entry->health)
-        {
-          g_queue_unlink (&self->idle[entry->health], &entry->link);
-          make_idle (self, entry);
-        }
-    }
+  g_mutex_lock (&self->lock);
+  foreach_locked (self, func, user_data);
+  g_mutex_unlock (&self->lock);
 }

@@ -21,7 +21,6 @@ behaviors_sources += files(
   'mediator-decider.c',
   'mediator-event-queue.c',
   'mediator-failure.c',
-  'mediator-limit-table.c',
   'mediator-partitions.c',
   'mediator-pipeline-execute.c',
   'mediator-pipeline.c',

@@ -101,7 +101,7 @@ mediator_local_rate_store_class_init (MediatorLocalRateStoreClass *klass)
 static void
 mediator_local_rate_store_init (MediatorLocalRateStore *self)
 {
-  self->buckets = _mediator_partitions_new (&bucket_class, 10000);
+  self->buckets = _mediator_partitions_new (&bucket_class, NULL, 10000);
 }
 
 /**

@@ -21,7 +21,7 @@ struct _MediatorRateLimit
 
   RateLimits limits;
   gboolean fills_in_time;
-  LimitTable *table;
+  Partitions *table;
   gboolean disposed; /* atomic */
 };
 

@@ -47,7 +47,7 @@ rate_prepare (gpointer behavior, const MediatorStep *step)
   RateStep self = {
     .limit = limit,
     .store = _mediator_store_choice_get (&limit->store),
-    .queue = _mediator_limit_table_acquire_for_step (limit->table, limit->partition, step),
+    .queue = _mediator_partitions_acquire_for_step (limit->table, limit->partition, step),
     .limited = describe_limit (limit, step),
   };
 
@@ -203,7 +203,7 @@ rate_enter (gpointer data, MediatorFrame *frame, gpointer scratch_data, Mediator
   *scratch = (RateScratch){ self->queue, .caller = { frame, self->limit } };
   if (scratch->queue == NULL)
     scratch->queue =
-        _mediator_limit_table_acquire (self->limit->table, mediator_frame_get_key (frame));
+        _mediator_partitions_acquire (self->limit->table, mediator_frame_get_key (frame));
 
   return ask (self, frame, scratch, outcome);
 }

@@ -134,15 +134,14 @@ static void
 rate_limit_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 {
   MediatorRateLimit *self = MEDIATOR_RATE_LIMIT (strategy);
-  Partitions *partitions = _mediator_limit_table_get_partitions (self->table);
   int available = mediator_rate_limit_count_available (self, NULL);
   gint64 waiting = 0;
 
-  _mediator_partitions_foreach (partitions, add_waiting, &waiting);
+  _mediator_partitions_foreach (self->table, add_waiting, &waiting);
   g_variant_dict_insert (state, "waiting", "x", waiting);
 
   if (self->partition != MEDIATOR_PARTITION_NONE)
-    g_variant_dict_insert (state, "partitions", "u", _mediator_partitions_count (partitions));
+    g_variant_dict_insert (state, "partitions", "u", _mediator_partitions_count (self->table));
   else if (available >= 0)
     g_variant_dict_insert (state, "available", "i", available);
 }
@@ -154,7 +153,7 @@ rate_limit_adopt (MediatorStrategy *strategy, MediatorStrategy *previous_strateg
   MediatorRateLimit *previous = MEDIATOR_RATE_LIMIT (previous_strategy);
 
   if (_mediator_store_choice_adopt (&self->store, &previous->store))
-    _mediator_limit_table_adopt (&self->table, previous->table);
+    _mediator_partitions_adopt (&self->table, previous->table);
 }
 
 static void
@@ -182,7 +181,7 @@ mediator_rate_limit_constructed (GObject *object)
   self->fills_in_time = _mediator_bucket_rate_init (&self->limits.rate, resolved->permits,
                                                     resolved->per_ms, resolved->burst);
   self->table =
-      _mediator_limit_table_new (&_mediator_wait_queue_class, &self->limits, self->max_partitions);
+      _mediator_partitions_new (&_mediator_wait_queue_class, &self->limits, self->max_partitions);
 }
 
 static void
@@ -191,8 +190,7 @@ mediator_rate_limit_dispose (GObject *object)
   MediatorRateLimit *self = MEDIATOR_RATE_LIMIT (object);
 
   g_atomic_int_set (&self->disposed, TRUE);
-  _mediator_partitions_foreach (_mediator_limit_table_get_partitions (self->table),
-                                _mediator_wait_queue_dismiss, self);
+  _mediator_partitions_foreach (self->table, _mediator_wait_queue_dismiss, self);
 
   G_OBJECT_CLASS (mediator_rate_limit_parent_class)->dispose (object);
 }
@@ -202,7 +200,7 @@ mediator_rate_limit_finalize (GObject *object)
 {
   MediatorRateLimit *self = MEDIATOR_RATE_LIMIT (object);
 
-  _mediator_limit_table_unref (self->table);
+  _mediator_partitions_unref (self->table);
   _mediator_store_choice_clear (&self->store);
 
   G_OBJECT_CLASS (mediator_rate_limit_parent_class)->finalize (object);
@@ -273,7 +271,7 @@ mediator_rate_limit_count_available (MediatorRateLimit *self, const char *partit
   g_return_val_if_fail (MEDIATOR_IS_RATE_LIMIT (self), -1);
 
   if (self->store.uri == NULL && self->store.object == NULL)
-    _mediator_limit_table_read (self->table, partition, read_tokens, &count);
+    _mediator_partitions_read (self->table, partition, read_tokens, &count);
 
   return count;
 }
@@ -296,7 +294,7 @@ mediator_rate_limit_count_waiting (MediatorRateLimit *self, const char *partitio
 
   g_return_val_if_fail (MEDIATOR_IS_RATE_LIMIT (self), 0);
 
-  _mediator_limit_table_read (self->table, partition, add_waiting, &count);
+  _mediator_partitions_read (self->table, partition, add_waiting, &count);
 
   return (int) count;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mediator-bucket-private.h"
-#include "mediator-limit-table-private.h"
+#include "mediator-partitions-private.h"
 #include "mediator-reservation-private.h"
 
 G_BEGIN_DECLS
@@ -19,7 +19,6 @@ typedef struct
 /* The bucket and the waiters of one partition of a rate limit. It starts zeroed. */
 typedef struct
 {
-  gboolean has_limits;  /* set by the limit table */
   MediatorClock *clock; /* atomic; that of its first send */
   Bucket bucket;        /* stays full if there is a store */
   int n_waiting;        /* atomic */
@@ -51,7 +50,7 @@ typedef enum
   RATE_MISSED, /* it woke too long after its turn, and needs another */
 } RateVerdict;
 
-extern const LimitClass _mediator_wait_queue_class;
+extern const PartitionClass _mediator_wait_queue_class;
 
 /* With no store: takes a token from the queue's own bucket. @wait is set on denial. */
 RateVerdict _mediator_wait_queue_take (WaitQueue *self, RateCaller *caller, GTimeSpan *wait);

@@ -406,10 +406,10 @@ queue_clear (gpointer data)
   g_mutex_clear (&self->lock);
 }
 
-const LimitClass _mediator_wait_queue_class = {
-  .partition.state_size = sizeof (WaitQueue),
-  .partition.clear = queue_clear,
-  .partition.get_health = queue_get_health,
+const PartitionClass _mediator_wait_queue_class = {
+  .state_size = sizeof (WaitQueue),
+  .clear = queue_clear,
+  .get_health = queue_get_health,
   .limits_size = sizeof (RateLimits),
   .set_limits = queue_set_limits,
 };
