@@ -62,7 +62,8 @@ clear_ping (Member *member)
 }
 
 /* A run on a context whose thread has stopped iterating it would never end, and
- * nothing announces that. So a follower from elsewhere checks that the context is alive. */
+ * nothing announces that. So a follower from elsewhere sends the context a ping, and
+ * starts over if that has not been dispatched when it next wakes. */
 static MediatorAction
 wait_for_flight (MediatorFrame *frame, Member *member)
 {
@@ -80,19 +81,6 @@ wait_for_flight (MediatorFrame *frame, Member *member)
   mediator_frame_wake_at (frame, mediator_frame_get_time (frame) + CONTEXT_PATIENCE);
 
   return MEDIATOR_ACTION_WAIT;
-}
-
-/* A context that is merely busy has an owner. */
-static gboolean
-is_deserted (const Member *member)
-{
-  if (member->ping == NULL || g_source_is_destroyed (member->ping)
-      || !g_main_context_acquire (member->flight->context))
-    return FALSE;
-
-  g_main_context_release (member->flight->context);
-
-  return TRUE;
 }
 
 static gboolean
@@ -291,7 +279,7 @@ static MediatorAction
 follower_wake (const Sharing *self, MediatorFrame *frame, Member *member, MediatorOutcome *outcome)
 {
   Flight *flight = member->flight;
-  gboolean gives_up = is_deserted (member);
+  gboolean gives_up = member->ping != NULL && !g_source_is_destroyed (member->ping);
   g_autoptr (MediatorOutcome) copy = NULL;
   MediatorAction action;
   gboolean has_ended;

@@ -5,7 +5,10 @@
  * A sender may stop its loop as soon as it has its answer, while a handler that
  * timed out still runs and holds permits. Nothing tells us that a loop has stopped
  * for good, so the reaper looks whether the context has dispatched lately. Each
- * job decides for itself whether it can run on another thread. */
+ * job decides for itself whether it can run on another thread.
+ *
+ * Whether the context has an owner cannot be asked. That takes acquiring it, and a
+ * g_main_context_push_thread_default() of the application's would fail meanwhile. */
 
 #include "mediator-rescue-private.h"
 
@@ -13,8 +16,8 @@
 
 #define FIRST_WAIT (50 * G_TIME_SPAN_MILLISECOND)
 
-/* A context that a thread owns is more likely busy than deserted, and gets this long in all. */
-#define PATIENCE_WITH_OWNER (3 * G_TIME_SPAN_SECOND)
+/* The context of a thread that lives may only be busy, and gets this long in all. */
+#define PATIENCE (800 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct
 {
@@ -33,17 +36,6 @@ arm (Check *self)
 
   self->waited += wait;
   _mediator_scheduler_arm (self->rescuer, &self->timer, g_get_monotonic_time () + wait);
-}
-
-static gboolean
-has_owner (GMainContext *context)
-{
-  if (!g_main_context_acquire (context))
-    return TRUE;
-
-  g_main_context_release (context);
-
-  return FALSE;
 }
 
 static void
@@ -68,9 +60,9 @@ run_check (Timer *timer)
   Scheduler *scheduler = self->scheduler;
   gboolean has_dispatched =
       self->n_dispatches != __atomic_load_n (&scheduler->n_dispatches, __ATOMIC_RELAXED);
-  gboolean is_owned = has_dispatched || has_owner (scheduler->context);
+  gboolean thread_has_ended = __atomic_load_n (&scheduler->thread_has_ended, __ATOMIC_RELAXED);
 
-  if (!has_dispatched && is_owned && self->waited < PATIENCE_WITH_OWNER)
+  if (!has_dispatched && !thread_has_ended && self->waited < PATIENCE)
     {
       arm (g_steal_pointer (&self));
       return;
@@ -79,12 +71,11 @@ run_check (Timer *timer)
   /* The mark that a check is pending is cleared before the jobs are read, so that a job
    * which is queued from now on starts a check of its own. */
   g_atomic_pointer_set (&scheduler->rescuer, NULL);
+  thread_has_ended = g_atomic_int_get (&scheduler->thread_has_ended);
 
   if (!has_dispatched)
-    move_jobs (scheduler, self->rescuer,
-               !is_owned && __atomic_load_n (&scheduler->thread_has_ended, __ATOMIC_RELAXED));
-  else if (g_atomic_int_get (&scheduler->n_ready) > 0
-           || __atomic_load_n (&scheduler->thread_has_ended, __ATOMIC_RELAXED))
+    move_jobs (scheduler, self->rescuer, thread_has_ended);
+  else if (g_atomic_int_get (&scheduler->n_ready) > 0 || thread_has_ended)
     _mediator_rescue_if_stalled (scheduler);
 
   _mediator_scheduler_release (scheduler);

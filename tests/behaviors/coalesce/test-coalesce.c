@@ -240,6 +240,57 @@ test_deserted_context (Held *held, gconstpointer data)
   assert_got (deserter.sender, 7);
 }
 
+typedef struct
+{
+  GMainContext *context;
+  int stop;
+} Pusher;
+
+static gpointer
+push_and_pop (gpointer data)
+{
+  Pusher *self = data;
+
+  while (!g_atomic_int_get (&self->stop))
+    {
+      g_main_context_push_thread_default (self->context);
+      g_main_context_pop_thread_default (self->context);
+      g_thread_yield ();
+    }
+
+  return NULL;
+}
+
+/* GLib fails a push, with a critical, while another thread has acquired the context. */
+static void
+test_context_is_left_alone (Held *held, gconstpointer data)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  Pusher pusher = { context };
+  const int n_runs = 2000;
+  GThread *thread;
+
+  held_use (held, mediator_coalesce_new ());
+  for (int i = 0; i < n_runs; i++)
+    {
+      g_autofree char *request = g_strdup_printf ("%d", i);
+
+      send_and_exit (&(Deserter){ sender_new (held, request), context });
+      held_send (held, request);
+    }
+
+  thread = g_thread_new ("pusher", push_and_pop, &pusher);
+  mediator_manual_clock_advance (held->clock, 1000);
+  g_atomic_int_set (&pusher.stop, TRUE);
+  g_thread_join (thread);
+
+  assert_calls (held, 2 * n_runs);
+  for (int i = 0; i < 2 * n_runs; i++)
+    give (held_take (held), 7);
+  while (g_main_context_iteration (context, FALSE))
+    ;
+}
+
 static gpointer
 send_wait_and_exit (gpointer data)
 {
@@ -467,6 +518,7 @@ main (int argc, char **argv)
   add_with ("/coalesce/cancels-a-handler-that-blocks-for-nobody", test_blocked_thread, "");
   held_add ("/coalesce/outlives-the-thread-of-an-async-first-sender", test_thread_ends);
   held_add ("/coalesce/starts-over-if-the-runs-context-stops", test_deserted_context);
+  held_add ("/coalesce/never-acquires-the-runs-context", test_context_is_left_alone);
   held_add ("/coalesce/does-not-wait-for-a-run-that-it-blocks", test_blocking_on_the_runs_thread);
   held_add ("/coalesce/does-not-wait-for-a-handler-that-it-blocks",
             test_blocking_on_the_handlers_thread);

@@ -225,7 +225,7 @@ test_behavior_of_live_thread (Fixture *f, gconstpointer data)
   g_cancellable_cancel (f->release);
 
   /* Long enough for a rescue, which must leave this send alone. */
-  g_usleep (300000);
+  g_usleep (1100000);
 
   iterate_until_set (&outcome);
   mediator_outcome_free (outcome);
