@@ -152,6 +152,14 @@ gboolean _mediator_value_unshare (GValue *value);
 
 /* Bindings. */
 MEDIATOR_INTERNAL
+void _mediator_options_set_eager (MediatorOptions *self);
+MEDIATOR_INTERNAL
+void _mediator_stream_read_async (MediatorStream *self,
+                                  const MediatorOptions *options,
+                                  GCancellable *cancellable,
+                                  GAsyncReadyCallback callback,
+                                  gpointer user_data);
+MEDIATOR_INTERNAL
 void _mediator_set_interrupt_func (MediatorInterruptFunc func);
 MEDIATOR_INTERNAL
 void _mediator_set_stand_in_func (MediatorStandInFunc func);

@@ -41,6 +41,7 @@ struct _MediatorOptions
   gint64 deadline;
   gint64 timeout;
   gboolean at_most_once;
+  gboolean is_eager;
 };
 
 #define MEDIATOR_OPTIONS_INIT                                                                      \

@@ -2,6 +2,7 @@
 
 #include "mediator-options-private.h"
 
+#include "mediator-internal.h"
 #include "mediator-value-private.h"
 
 /**
@@ -150,6 +151,21 @@ mediator_options_set_at_most_once (MediatorOptions *self, gboolean at_most_once)
   g_return_if_fail (self != NULL);
 
   self->at_most_once = at_most_once;
+}
+
+/*< private >
+ * _mediator_options_set_eager:
+ * @self: options
+ *
+ * Spares an async send the turns of the main loop, for a binding whose callback only
+ * notes the result. An answer on the thread that owns the sender's context takes the
+ * send on at once, also outside a dispatch. If the send is answered as it starts, the
+ * callback runs before the `_async` function returns.
+ */
+void
+_mediator_options_set_eager (MediatorOptions *self)
+{
+  self->is_eager = TRUE;
 }
 
 /**

@@ -171,7 +171,9 @@ _mediator_send_async (ThreadState *thread,
 
   _mediator_waiting_sends_add (send);
 
-  /* An answer that is already there still comes from the main loop. */
-  if (send->outcome != NULL || !_mediator_send_try_park (send))
+  /* Unless the send is eager, an answer that is already there still comes from the main loop. */
+  if (_mediator_send_is_eager (send) && send->outcome != NULL)
+    run (send, NULL);
+  else if (send->outcome != NULL || !_mediator_send_try_park (send))
     _mediator_scheduler_push (send->scheduler, &send->job);
 }

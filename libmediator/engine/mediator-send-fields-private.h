@@ -28,6 +28,7 @@ typedef struct
   CancelLink parent_link;
   Items *inherited_items;
   gboolean at_most_once;
+  gboolean is_eager; /* see _mediator_options_set_eager() */
   gboolean deadline_is_inherited;
   gint64 gives_up_at; /* when it stops waiting for its handlers */
   Scope scope;
@@ -100,6 +101,12 @@ static inline gboolean
 _mediator_send_is_answered (Send *send)
 {
   return (_mediator_send_root (send)->flags & FRAME_ANSWERED) != 0;
+}
+
+static inline gboolean
+_mediator_send_is_eager (const Send *send)
+{
+  return send->extra != NULL && send->extra->is_eager;
 }
 
 static inline gint64

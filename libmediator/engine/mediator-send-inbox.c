@@ -68,7 +68,8 @@ _mediator_send_claim_or_wake (MediatorFrame *frame)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
 
   if (!send->active && _mediator_thread_get ()->depth == 0
-      && _mediator_scheduler_is_dispatching (send->scheduler))
+      && (_mediator_send_is_eager (send) ? g_main_context_is_owner (send->scheduler->context)
+                                         : _mediator_scheduler_is_dispatching (send->scheduler)))
     {
       send->active = TRUE;
       return TRUE;

@@ -106,6 +106,7 @@ apply_options (Send *send, const MediatorOptions *options)
     own = MIN (own, _mediator_send_now (send) + options->timeout);
 
   extra->at_most_once = options->at_most_once;
+  extra->is_eager = options->is_eager;
   extra->gives_up_at = MIN (extra->gives_up_at, own);
   extra->deadline_is_inherited = inherited <= own;
   if (MIN (own, inherited) != MEDIATOR_NEVER)

@@ -125,6 +125,27 @@ on_pulled (GObject *object, GAsyncResult *async_result, gpointer user_data)
     callback (object, async_result, user_data);
 }
 
+/* mediator_stream_next_async() with the options of a send, which may be %NULL. */
+void
+_mediator_stream_read_async (MediatorStream *self,
+                             const MediatorOptions *options,
+                             GCancellable *cancellable,
+                             GAsyncReadyCallback callback,
+                             gpointer user_data)
+{
+  GError *error = NULL;
+
+  if (!begin_read (self, cancellable, TRUE, &error))
+    {
+      _mediator_result_fail_later (self, error, cancellable, NULL, callback, user_data);
+      return;
+    }
+
+  self->callback = callback;
+  g_set_object (&self->reader, cancellable);
+  _mediator_stream_pull_async (self, options, on_pulled, user_data);
+}
+
 /**
  * mediator_stream_next_async:
  * @self: a stream
@@ -143,19 +164,9 @@ mediator_stream_next_async (MediatorStream *self,
                             GAsyncReadyCallback callback,
                             gpointer user_data)
 {
-  GError *error = NULL;
-
   g_return_if_fail (MEDIATOR_IS_STREAM (self));
 
-  if (!begin_read (self, cancellable, TRUE, &error))
-    {
-      _mediator_result_fail_later (self, error, cancellable, NULL, callback, user_data);
-      return;
-    }
-
-  self->callback = callback;
-  g_set_object (&self->reader, cancellable);
-  _mediator_stream_pull_async (self, NULL, on_pulled, user_data);
+  _mediator_stream_read_async (self, NULL, cancellable, callback, user_data);
 }
 
 /**
