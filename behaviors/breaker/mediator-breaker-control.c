@@ -3,7 +3,7 @@
 /* Listing, isolating and resetting circuits by hand. */
 
 #include "mediator-breaker-private.h"
-#include "mediator-failure.h"
+#include "mediator-setting-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -87,9 +87,7 @@ describe_reading (const Reading *self, gboolean all_are_isolated)
   if (state == MEDIATOR_CIRCUIT_CLOSED && self->consecutive_failures > 0)
     g_variant_dict_insert (dict, "consecutive-failures", "u", self->consecutive_failures);
   if (state == MEDIATOR_CIRCUIT_OPEN)
-    g_variant_dict_insert (
-        dict, "open-left-ms", "i",
-        (int) ((self->open_left + G_TIME_SPAN_MILLISECOND - 1) / G_TIME_SPAN_MILLISECOND));
+    g_variant_dict_insert (dict, "open-left-ms", "i", _mediator_span_to_ms (self->open_left));
   if (self->failure != NULL && !all_are_isolated)
     g_variant_dict_insert_value (dict, "failure", self->failure);
 
@@ -137,17 +135,11 @@ mediator_breaker_describe_circuits (MediatorBreaker *self, MediatorClock *clock)
   return g_variant_ref_sink (g_variant_builder_end (&circuits));
 }
 
-/* Returns whether it was isolated before. An isolated circuit holds one use of its
- * partition, so that a flood of other keys cannot evict it. */
-static gboolean
+static void
 force_state (MediatorBreaker *self, SharedCircuit *circuit, MediatorCircuitState state)
 {
-  CircuitTransition transition = { self, circuit };
-
-  _mediator_circuit_enter (_mediator_circuit_transition_begin (&transition), state, 0);
-  _mediator_circuit_transition_end (&transition);
-
-  return transition.before == MEDIATOR_CIRCUIT_ISOLATED;
+  _mediator_circuit_enter (_mediator_shared_circuit_lock (circuit), state, 0);
+  _mediator_breaker_unlock_circuit (self, circuit, NULL, NULL);
 }
 
 /**
@@ -217,26 +209,17 @@ mediator_breaker_isolate_partition (MediatorBreaker *self, const char *partition
       return FALSE;
     }
 
-  if (force_state (self, circuit, MEDIATOR_CIRCUIT_ISOLATED))
-    _mediator_partition_release (circuit);
+  force_state (self, circuit, MEDIATOR_CIRCUIT_ISOLATED);
+  _mediator_partition_release (circuit);
   mediator_strategy_flush_events (MEDIATOR_STRATEGY (self));
 
   return TRUE;
 }
 
-typedef struct
-{
-  MediatorBreaker *breaker;
-  GPtrArray *were_isolated; /* released once the table is unlocked */
-} Reset;
-
 static void
-force_closed (gpointer circuit, gpointer data)
+force_closed (gpointer circuit, gpointer breaker)
 {
-  Reset *reset = data;
-
-  if (force_state (reset->breaker, circuit, MEDIATOR_CIRCUIT_CLOSED))
-    g_ptr_array_add (reset->were_isolated, circuit);
+  force_state (breaker, circuit, MEDIATOR_CIRCUIT_CLOSED);
 }
 
 /**
@@ -251,34 +234,31 @@ force_closed (gpointer circuit, gpointer data)
 void
 mediator_breaker_reset (MediatorBreaker *self)
 {
-  g_autoptr (GPtrArray) policies = NULL;
   MediatorBreakerStore *store;
-  Reset reset;
 
   g_return_if_fail (MEDIATOR_IS_BREAKER (self));
 
   self = _mediator_breaker_get_current (self);
   store = _mediator_store_choice_get (&self->store);
-  policies = _mediator_local_breaker_store_dup_policies (self->own);
-  for (guint i = 0; store != NULL && i < policies->len; i++)
-    mediator_breaker_store_reset (store, self, policies->pdata[i]);
+  for (GSList *l = g_atomic_pointer_get (&self->own->policies); store != NULL && l != NULL;
+       l = l->next)
+    mediator_breaker_store_reset (store, self, l->data);
 
-  reset = (Reset){ self, g_ptr_array_new_with_free_func (_mediator_partition_release) };
-  _mediator_partitions_foreach (self->own->circuits, force_closed, &reset);
-  g_ptr_array_unref (reset.were_isolated);
+  _mediator_partitions_foreach (self->own->circuits, force_closed, self);
   mediator_strategy_flush_events (MEDIATOR_STRATEGY (self));
 }
 
 static gboolean
 reset_in_store (MediatorBreaker *self, const char *partition, GError **error)
 {
-  g_autoptr (GPtrArray) policies = _mediator_local_breaker_store_dup_policies (self->own);
+  g_autofree char *digest = _mediator_partition_digest_if_long (partition);
   MediatorBreakerStore *store = _mediator_store_choice_get (&self->store);
 
-  for (guint i = 0; store != NULL && i < policies->len; i++)
+  for (GSList *l = g_atomic_pointer_get (&self->own->policies); store != NULL && l != NULL;
+       l = l->next)
     {
-      if (!mediator_breaker_store_reset_partition (store, self, policies->pdata[i], partition,
-                                                   error))
+      if (!mediator_breaker_store_reset_partition (store, self, l->data,
+                                                   digest != NULL ? digest : partition, error))
         return FALSE;
     }
 
@@ -304,8 +284,6 @@ reset_in_store (MediatorBreaker *self, const char *partition, GError **error)
 gboolean
 mediator_breaker_reset_partition (MediatorBreaker *self, const char *partition, GError **error)
 {
-  g_autofree char *digest = NULL;
-  SharedCircuit *circuit;
   gboolean is_reset;
 
   g_return_val_if_fail (MEDIATOR_IS_BREAKER (self), FALSE);
@@ -321,17 +299,9 @@ mediator_breaker_reset_partition (MediatorBreaker *self, const char *partition, 
       return FALSE;
     }
 
-  digest = _mediator_partition_digest_if_long (partition);
-  is_reset = reset_in_store (self, digest != NULL ? digest : partition, error);
-
-  circuit = _mediator_partitions_find (self->own->circuits, partition);
-  if (circuit != NULL)
-    {
-      if (force_state (self, circuit, MEDIATOR_CIRCUIT_CLOSED))
-        _mediator_partition_release (circuit);
-      _mediator_partition_release (circuit);
-      mediator_strategy_flush_events (MEDIATOR_STRATEGY (self));
-    }
+  is_reset = reset_in_store (self, partition, error);
+  _mediator_partitions_read (self->own->circuits, partition, force_closed, self);
+  mediator_strategy_flush_events (MEDIATOR_STRATEGY (self));
 
   return is_reset;
 }

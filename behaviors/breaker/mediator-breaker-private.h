@@ -17,19 +17,10 @@ struct _MediatorBreaker
    * Otherwise it follows what that store reports. */
   MediatorLocalBreakerStore *own;
   MediatorBreaker *successor; /* atomic; the one that adopted @own */
-  CircuitLimits limits;
-  GMainContext *context;
-  gboolean is_in_a_route; /* atomic */
-  gboolean flush_is_due;  /* atomic */
+  gboolean is_in_a_route;     /* atomic */
 
-  int consecutive_failures;
-  double failure_ratio;
-  int minimum_calls;
-  int window_ms;
-  int window_calls;
+  CircuitLimits limits;
   int slow_after_ms;
-  int open_for_ms;
-  int probes;
   int probe_lease_ms;
   gboolean observe_only;
   MediatorPredicate *when;
@@ -63,21 +54,13 @@ _mediator_breaker_get_current (MediatorBreaker *self)
   return self;
 }
 
-/* One look at one of a breaker's own circuits, under its lock. If the state is
- * different at the end, that is signalled. */
-typedef struct
-{
-  MediatorBreaker *breaker;
-  SharedCircuit *shared;
-  MediatorFrame *frame; /* %NULL outside a send */
-  const char *policy;
-  MediatorCircuitState before;
-} CircuitTransition;
-
-Circuit *_mediator_circuit_transition_begin (CircuitTransition *self);
-/* With a frame this runs listeners and observers. With none it only queues the
- * event, and returns whether there is one to flush. */
-gboolean _mediator_circuit_transition_end (CircuitTransition *self);
+/* Unlocks one of the breaker's own circuits, and returns whether its state has changed.
+ * If so, it queues the event. With a @frame it also runs listeners and observers; with
+ * none, the caller flushes the events, and the next send tells its observers. */
+gboolean _mediator_breaker_unlock_circuit (MediatorBreaker *self,
+                                           SharedCircuit *shared,
+                                           MediatorFrame *frame,
+                                           const char *policy);
 
 StoreRequest *_mediator_breaker_ticket_new (MediatorBreaker *breaker,
                                             MediatorFrame *frame,

@@ -7,6 +7,8 @@
 #include "mediator-rejection.h"
 #include "mediator-repeat-private.h"
 #include "mediator-retry-private.h"
+#include "mediator-setting-private.h"
+#include "mediator-steps-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -26,11 +28,9 @@ static GTimeSpan
 find_longest_call (const MediatorStep *step)
 {
   MediatorWorstCase inside = { MEDIATOR_NEVER, 1 };
-  const MediatorStep *other = step;
+  const MediatorStep *other = _mediator_step_get_last (step);
   GTimeSpan longest;
 
-  while (mediator_step_get_inner (other) != NULL)
-    other = mediator_step_get_inner (other);
   for (; other != step; other = mediator_step_get_outer (other))
     apply_worst_case (other, &inside);
 
@@ -54,13 +54,13 @@ _mediator_breaker_choose_lease_ms (const MediatorBreaker *breaker, const Mediato
 
   if (breaker->probe_lease_ms > 0)
     return breaker->probe_lease_ms;
-  if (breaker->open_for_ms == MEDIATOR_AUTOMATIC)
+  if (breaker->limits.open_for_ms == MEDIATOR_AUTOMATIC)
     return AUTOMATIC_LEASE_MS;
   if (longest == MEDIATOR_NEVER)
-    return breaker->open_for_ms;
+    return breaker->limits.open_for_ms;
 
-  return (int) CLAMP ((longest - 1) / G_TIME_SPAN_MILLISECOND + 1, breaker->open_for_ms,
-                      MEDIATOR_SETTING_FINITE);
+  return CLAMP (_mediator_span_to_ms (longest), breaker->limits.open_for_ms,
+                MEDIATOR_SETTING_FINITE);
 }
 
 /* No predicate may hold our own queues and limits against the dependency. */

@@ -3,9 +3,9 @@
 /* How a call passes a breaker, and how its result comes back. */
 
 #include "mediator-breaker-private.h"
-#include "mediator-failure.h"
 #include "mediator-online-private.h"
 #include "mediator-rejection.h"
+#include "mediator-steps-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -55,17 +55,17 @@ describe_open (MediatorBreaker *breaker, const MediatorStep *step)
     return mediator_rejection_describe (
         step, _ ("the circuit opened when every call had failed for %d seconds (%s)"),
         CIRCUIT_DOWN_SECONDS, name);
-  if (breaker->failure_ratio > 0)
+  if (breaker->limits.failure_ratio > 0)
     return mediator_rejection_describe (
         step, _ ("the circuit opened when %s%% of calls had failed (%s.failure-ratio)"),
-        g_ascii_formatd (percent, sizeof percent, "%g", breaker->failure_ratio * 100), name);
+        g_ascii_formatd (percent, sizeof percent, "%g", breaker->limits.failure_ratio * 100), name);
 
   return mediator_rejection_describe (
       step,
       g_dngettext (GETTEXT_PACKAGE, "the circuit opened after %d failure (%s.consecutive-failures)",
                    "the circuit opened after %d failures in a row (%s.consecutive-failures)",
-                   breaker->consecutive_failures),
-      breaker->consecutive_failures, name);
+                   breaker->limits.consecutive_failures),
+      breaker->limits.consecutive_failures, name);
 }
 
 static gpointer
@@ -79,7 +79,7 @@ breaker_prepare (gpointer behavior, const MediatorStep *step)
     .circuit =
         _mediator_partitions_acquire_for_step (breaker->own->circuits, breaker->partition, step),
     .online = _mediator_online_find (step),
-    .clock = mediator_route_get_clock (mediator_step_get_route (step)),
+    .clock = _mediator_step_get_clock (step),
     .slow_after = mediator_ms_to_span (breaker->slow_after_ms),
     .lease_ms = _mediator_breaker_choose_lease_ms (breaker, step),
     .is_open = describe_open (breaker, step),
@@ -108,16 +108,21 @@ breaker_unprepare (gpointer data)
 }
 
 /* Tells of a change that was made by hand or by the store. */
-static void
+static inline void
 announce (const BreakerStep *self, MediatorFrame *frame, SharedCircuit *circuit)
 {
-  CircuitTransition transition = { _mediator_breaker_get_current (self->breaker), circuit, frame };
-
   if (_mediator_shared_circuit_get_summary (circuit) & SUMMARY_UNANNOUNCED)
     {
-      _mediator_circuit_transition_begin (&transition);
-      _mediator_circuit_transition_end (&transition);
+      _mediator_shared_circuit_lock (circuit);
+      _mediator_breaker_unlock_circuit (_mediator_breaker_get_current (self->breaker), circuit,
+                                        frame, NULL);
     }
+}
+
+static guint
+get_network_epoch (const BreakerStep *self)
+{
+  return self->online != NULL ? _mediator_online_get_epoch (self->online) : 0;
 }
 
 static inline MediatorAction
@@ -177,7 +182,7 @@ turn_away (const BreakerStep *self,
 static gboolean
 has_network_returned (const BreakerStep *self, const SharedCircuit *circuit)
 {
-  guint epoch = self->online != NULL ? _mediator_online_get_epoch (self->online) : 0;
+  guint epoch = get_network_epoch (self);
 
   return !_mediator_epoch_is_offline (epoch)
          && epoch > __atomic_load_n (&circuit->opened_in_epoch, __ATOMIC_RELAXED);
@@ -189,28 +194,27 @@ ask_own_circuit (const BreakerStep *self,
                  Passage *passage,
                  MediatorOutcome *outcome)
 {
-  CircuitTransition transition = { _mediator_breaker_get_current (self->breaker), passage->circuit,
-                                   frame };
-  const CircuitLimits *limits = &transition.breaker->limits;
-  guint64 summary = _mediator_shared_circuit_get_summary (transition.shared);
+  MediatorBreaker *breaker = _mediator_breaker_get_current (self->breaker);
+  SharedCircuit *shared = passage->circuit;
+  const CircuitLimits *limits = &breaker->limits;
   gint64 now = mediator_clock_get_boot_time (self->clock);
   GTimeSpan left;
   gboolean admitted;
   Circuit *circuit;
 
-  if ((summary & (SUMMARY_STATE | SUMMARY_UNANNOUNCED)) == MEDIATOR_CIRCUIT_OPEN)
+  if (_mediator_shared_circuit_get_state (shared) == MEDIATOR_CIRCUIT_OPEN)
     {
       GTimeSpan open_for = _mediator_circuit_get_open_for (
-          __atomic_load_n (&transition.shared->was_open_for, __ATOMIC_RELAXED), limits);
+          __atomic_load_n (&shared->was_open_for, __ATOMIC_RELAXED), limits);
 
-      left = __atomic_load_n (&transition.shared->opened_at, __ATOMIC_RELAXED) + open_for - now;
-      if (left > 0 && !has_network_returned (self, transition.shared))
+      left = __atomic_load_n (&shared->opened_at, __ATOMIC_RELAXED) + open_for - now;
+      if (left > 0 && !has_network_returned (self, shared))
         return turn_away (self, frame, passage, outcome, MEDIATOR_REJECTION_CIRCUIT_OPEN,
                           MIN (left, open_for));
     }
 
-  circuit = _mediator_circuit_transition_begin (&transition);
-  if (circuit->state == MEDIATOR_CIRCUIT_OPEN && has_network_returned (self, transition.shared))
+  circuit = _mediator_shared_circuit_lock (shared);
+  if (circuit->state == MEDIATOR_CIRCUIT_OPEN && has_network_returned (self, shared))
     _mediator_circuit_set_open_left (circuit, limits, now, 0);
   admitted = _mediator_circuit_admit (circuit, limits, now, mediator_ms_to_span (self->lease_ms),
                                       &passage->pass);
@@ -218,7 +222,7 @@ ask_own_circuit (const BreakerStep *self,
 
   /* Before any listener runs, since one could have the frame cancelled. */
   passage->stage = admitted ? STAGE_OWES_CIRCUIT : STAGE_OWES_NOTHING;
-  _mediator_circuit_transition_end (&transition);
+  _mediator_breaker_unlock_circuit (breaker, shared, frame, NULL);
 
   return admitted
              ? let_pass (self, frame, passage)
@@ -297,18 +301,12 @@ G_NO_INLINE static MediatorAction
 ask (const BreakerStep *self, MediatorFrame *frame, Passage *passage, MediatorOutcome *outcome)
 {
   SharedCircuit *unnamed = self->breaker->own->unnamed;
-  gboolean is_isolated =
-      passage->circuit != unnamed
-      && _mediator_shared_circuit_get_state (passage->circuit) == MEDIATOR_CIRCUIT_ISOLATED;
 
-  if (passage->circuit != unnamed || self->store != NULL
+  announce (self, frame, unnamed);
+  announce (self, frame, passage->circuit);
+
+  if (_mediator_shared_circuit_get_state (passage->circuit) == MEDIATOR_CIRCUIT_ISOLATED
       || _mediator_shared_circuit_get_state (unnamed) == MEDIATOR_CIRCUIT_ISOLATED)
-    announce (self, frame, unnamed);
-
-  if (is_isolated)
-    announce (self, frame, passage->circuit);
-
-  if (is_isolated || _mediator_shared_circuit_get_state (unnamed) == MEDIATOR_CIRCUIT_ISOLATED)
     return turn_away (self, frame, passage, outcome, MEDIATOR_REJECTION_CIRCUIT_ISOLATED, 0);
 
   return self->store != NULL ? ask_store (self, frame, passage, outcome)
@@ -320,20 +318,17 @@ breaker_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOu
 {
   const BreakerStep *self = data;
   const MediatorLocalBreakerStore *own = self->breaker->own;
-  guint64 summary = _mediator_shared_circuit_get_summary (own->unnamed);
   Passage *passage = scratch;
+  guint64 summary, either;
 
   *passage = (Passage){ .circuit = self->circuit };
   if (G_UNLIKELY (self->circuit == NULL))
     passage->circuit = _mediator_partitions_acquire (own->circuits, mediator_frame_get_key (frame));
 
   /* The unnamed circuit also says whether all the others are isolated. */
-  if (G_UNLIKELY (passage->circuit != own->unnamed)
-      && (summary & SUMMARY_STATE) != MEDIATOR_CIRCUIT_ISOLATED)
-    summary =
-        _mediator_shared_circuit_get_summary (passage->circuit) | (summary & SUMMARY_UNANNOUNCED);
-
-  if (G_UNLIKELY ((summary & (SUMMARY_STATE | SUMMARY_UNANNOUNCED)) != MEDIATOR_CIRCUIT_CLOSED
+  summary = _mediator_shared_circuit_get_summary (passage->circuit);
+  either = summary | _mediator_shared_circuit_get_summary (own->unnamed);
+  if (G_UNLIKELY ((either & (SUMMARY_STATE | SUMMARY_UNANNOUNCED)) != MEDIATOR_CIRCUIT_CLOSED
                   || self->store != NULL))
     return ask (self, frame, passage, outcome);
 
@@ -392,9 +387,9 @@ record (const BreakerStep *self,
         MediatorCircuitResult result,
         const MediatorOutcome *outcome)
 {
-  CircuitTransition transition = { _mediator_breaker_get_current (self->breaker), passage->circuit,
-                                   frame };
-  guint epoch = self->online != NULL ? _mediator_online_get_epoch (self->online) : 0;
+  MediatorBreaker *breaker = _mediator_breaker_get_current (self->breaker);
+  SharedCircuit *shared = passage->circuit;
+  guint epoch = get_network_epoch (self);
   Stage stage = passage->stage;
 
   /* Judging the outcome may have run user code that cancelled the frame. */
@@ -405,26 +400,24 @@ record (const BreakerStep *self,
     result = MEDIATOR_CIRCUIT_NEITHER;
 
   passage->stage = STAGE_OWES_NOTHING;
-  _mediator_sharded_counter_add (transition.breaker->own->counter, result);
+  _mediator_sharded_counter_add (breaker->own->counter, result);
 
   if (stage == STAGE_OWES_STORE)
     record_in_store (self, frame, passage, result, outcome);
   else if (result != MEDIATOR_CIRCUIT_NEITHER || passage->pass.probe != 0)
     {
       gint64 now = mediator_clock_get_boot_time (self->clock);
-      Circuit *circuit = _mediator_circuit_transition_begin (&transition);
+      Circuit *circuit = _mediator_shared_circuit_lock (shared);
 
-      _mediator_circuit_record (circuit, &transition.breaker->limits, now, passage->pass, result);
-      if (circuit->state == MEDIATOR_CIRCUIT_OPEN && transition.before != MEDIATOR_CIRCUIT_OPEN)
+      _mediator_circuit_record (circuit, &breaker->limits, now, passage->pass, result);
+      if (_mediator_shared_circuit_has_opened (shared))
         {
-          {
-            g_autoptr (GError) failure = _mediator_breaker_summarize_failure (outcome);
+          g_autoptr (GError) failure = _mediator_breaker_summarize_failure (outcome);
 
-            keep_cause (passage->circuit, failure, outcome);
-          }
-          __atomic_store_n (&passage->circuit->opened_in_epoch, epoch, __ATOMIC_RELAXED);
+          keep_cause (shared, failure, outcome);
+          __atomic_store_n (&shared->opened_in_epoch, epoch, __ATOMIC_RELAXED);
         }
-      _mediator_circuit_transition_end (&transition);
+      _mediator_breaker_unlock_circuit (breaker, shared, frame, NULL);
     }
 }
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "mediator-breaker-private.h"
-#include "mediator-repeat-private.h"
 #include "mediator-setting-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -50,7 +49,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "consecutive-failures", MEDIATOR_SETTING_AUTOMATIC_COUNT, FIELD (consecutive_failures),
+  { "consecutive-failures", MEDIATOR_SETTING_AUTOMATIC_COUNT, FIELD (limits.consecutive_failures),
     MEDIATOR_AUTOMATIC, 1, MEDIATOR_SETTING_FINITE },
 
   /**
@@ -61,7 +60,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "failure-ratio", MEDIATOR_SETTING_NUMBER, FIELD (failure_ratio), 0, 0, 1 },
+  { "failure-ratio", MEDIATOR_SETTING_NUMBER, FIELD (limits.failure_ratio), 0, 0, 1 },
 
   /**
    * MediatorBreaker:minimum-calls:
@@ -70,7 +69,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "minimum-calls", MEDIATOR_SETTING_COUNT, FIELD (minimum_calls), DEFAULT_MINIMUM_CALLS, 1,
+  { "minimum-calls", MEDIATOR_SETTING_COUNT, FIELD (limits.minimum_calls), DEFAULT_MINIMUM_CALLS, 1,
     MEDIATOR_SETTING_FINITE },
 
   /**
@@ -80,7 +79,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "window-ms", MEDIATOR_SETTING_DURATION, FIELD (window_ms), DEFAULT_WINDOW_MS, 1,
+  { "window-ms", MEDIATOR_SETTING_DURATION, FIELD (limits.window_ms), DEFAULT_WINDOW_MS, 1,
     MEDIATOR_SETTING_FINITE },
 
   /**
@@ -92,7 +91,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  { "window-calls", MEDIATOR_SETTING_COUNT, FIELD (window_calls), 0, 0, MAX_WINDOW_CALLS },
+  { "window-calls", MEDIATOR_SETTING_COUNT, FIELD (limits.window_calls), 0, 0, MAX_WINDOW_CALLS },
 
   /**
    * MediatorBreaker:slow-after-ms:
@@ -114,8 +113,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "open-for-ms", MEDIATOR_SETTING_AUTOMATIC_DURATION, FIELD (open_for_ms), SETTING_NOT_GIVEN, 1,
-    MEDIATOR_SETTING_FINITE },
+  { "open-for-ms", MEDIATOR_SETTING_AUTOMATIC_DURATION, FIELD (limits.open_for_ms),
+    SETTING_NOT_GIVEN, 1, MEDIATOR_SETTING_FINITE },
 
   /**
    * MediatorBreaker:probes:
@@ -124,7 +123,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "probes", MEDIATOR_SETTING_COUNT, FIELD (probes), 1, 1, MAX_PROBES },
+  { "probes", MEDIATOR_SETTING_COUNT, FIELD (limits.probes), 1, 1, MAX_PROBES },
 
   /**
    * MediatorBreaker:probe-lease-ms:
@@ -209,22 +208,21 @@ static void
 breaker_check (MediatorStrategy *strategy, GVariantBuilder *problems)
 {
   MediatorBreaker *self = MEDIATOR_BREAKER (strategy);
+  const CircuitLimits *limits = &self->limits;
+  const char *needs_ratio = C_ ("after a setting’s name", "needs failure-ratio");
 
-  if (self->failure_ratio != 0 && self->consecutive_failures != MEDIATOR_AUTOMATIC
-      && self->consecutive_failures != TOLERATED_COUNT)
+  if (limits->failure_ratio != 0 && limits->consecutive_failures != MEDIATOR_AUTOMATIC
+      && limits->consecutive_failures != TOLERATED_COUNT)
     g_variant_builder_add (
         problems, "{ss}", "consecutive-failures",
         C_ ("after a setting’s name", "has no effect unless failure-ratio is 0"));
-  if (self->failure_ratio == 0 && self->minimum_calls != DEFAULT_MINIMUM_CALLS)
-    g_variant_builder_add (problems, "{ss}", "minimum-calls",
-                           C_ ("after a setting’s name", "needs failure-ratio"));
-  if (self->failure_ratio == 0 && self->window_ms != DEFAULT_WINDOW_MS)
-    g_variant_builder_add (problems, "{ss}", "window-ms",
-                           C_ ("after a setting’s name", "needs failure-ratio"));
-  if (self->failure_ratio == 0 && self->window_calls != 0)
-    g_variant_builder_add (problems, "{ss}", "window-calls",
-                           C_ ("after a setting’s name", "needs failure-ratio"));
-  if (self->window_calls != 0 && self->window_ms != DEFAULT_WINDOW_MS)
+  if (limits->failure_ratio == 0 && limits->minimum_calls != DEFAULT_MINIMUM_CALLS)
+    g_variant_builder_add (problems, "{ss}", "minimum-calls", needs_ratio);
+  if (limits->failure_ratio == 0 && limits->window_ms != DEFAULT_WINDOW_MS)
+    g_variant_builder_add (problems, "{ss}", "window-ms", needs_ratio);
+  if (limits->failure_ratio == 0 && limits->window_calls != 0)
+    g_variant_builder_add (problems, "{ss}", "window-calls", needs_ratio);
+  if (limits->window_calls != 0 && limits->window_ms != DEFAULT_WINDOW_MS)
     g_variant_builder_add (problems, "{ss}", "window-ms",
                            C_ ("after a setting’s name", "has no effect unless window-calls is 0"));
 
@@ -296,40 +294,24 @@ breaker_event (MediatorBreaker *self, const MediatorEvent *event)
     g_object_notify_by_pspec (G_OBJECT (self), state_pspec);
 }
 
-static CircuitRule
-choose_rule (const MediatorBreaker *self)
-{
-  if (self->failure_ratio > 0)
-    return self->window_calls > 0 ? CIRCUIT_RULE_RATIO_OF_CALLS : CIRCUIT_RULE_RATIO_OF_TIME;
-
-  return self->consecutive_failures == MEDIATOR_AUTOMATIC ? CIRCUIT_RULE_AUTOMATIC
-                                                          : CIRCUIT_RULE_IN_A_ROW;
-}
-
 static void
 mediator_breaker_constructed (GObject *object)
 {
   MediatorBreaker *self = MEDIATOR_BREAKER (object);
-  CircuitRule rule = choose_rule (self);
+  CircuitLimits *limits = &self->limits;
 
   G_OBJECT_CLASS (mediator_breaker_parent_class)->constructed (object);
 
-  if (self->open_for_ms == SETTING_NOT_GIVEN)
-    self->open_for_ms = rule == CIRCUIT_RULE_AUTOMATIC ? MEDIATOR_AUTOMATIC : DEFAULT_OPEN_FOR_MS;
+  if (limits->failure_ratio > 0)
+    limits->rule =
+        limits->window_calls > 0 ? CIRCUIT_RULE_RATIO_OF_CALLS : CIRCUIT_RULE_RATIO_OF_TIME;
+  else if (limits->consecutive_failures != MEDIATOR_AUTOMATIC)
+    limits->rule = CIRCUIT_RULE_IN_A_ROW;
 
-  self->limits = (CircuitLimits){
-    .rule = rule,
-    .consecutive_failures = self->consecutive_failures,
-    .failure_ratio = self->failure_ratio,
-    .minimum_calls = rule == CIRCUIT_RULE_RATIO_OF_CALLS
-                         ? MIN (self->minimum_calls, self->window_calls)
-                         : self->minimum_calls,
-    .window = mediator_ms_to_span (self->window_ms),
-    .window_calls = self->window_calls,
-    .open_for =
-        self->open_for_ms == MEDIATOR_AUTOMATIC ? 0 : mediator_ms_to_span (self->open_for_ms),
-    .probes = self->probes,
-  };
+  if (limits->open_for_ms == SETTING_NOT_GIVEN)
+    limits->open_for_ms =
+        limits->rule == CIRCUIT_RULE_AUTOMATIC ? MEDIATOR_AUTOMATIC : DEFAULT_OPEN_FOR_MS;
+
   _mediator_partitions_set_max (self->own->circuits, self->max_partitions);
 }
 
@@ -341,7 +323,6 @@ mediator_breaker_finalize (GObject *object)
   _mediator_store_choice_clear (&self->store);
   g_clear_object (&self->own);
   g_clear_object (&self->successor);
-  g_main_context_unref (self->context);
 
   G_OBJECT_CLASS (mediator_breaker_parent_class)->finalize (object);
 }
@@ -392,7 +373,6 @@ static void
 mediator_breaker_init (MediatorBreaker *self)
 {
   self->own = mediator_local_breaker_store_new ();
-  self->context = g_main_context_ref_thread_default ();
 }
 
 /**
@@ -432,6 +412,12 @@ mediator_breaker_get_state (MediatorBreaker *self)
   return _mediator_shared_circuit_get_state (self->own->unnamed);
 }
 
+static void
+read_state (gpointer circuit, gpointer state)
+{
+  *(MediatorCircuitState *) state = _mediator_shared_circuit_get_state (circuit);
+}
+
 /**
  * mediator_breaker_get_partition_state:
  * @self: a breaker
@@ -446,20 +432,13 @@ mediator_breaker_get_state (MediatorBreaker *self)
 MediatorCircuitState
 mediator_breaker_get_partition_state (MediatorBreaker *self, const char *partition)
 {
-  MediatorCircuitState state = MEDIATOR_CIRCUIT_CLOSED;
-  SharedCircuit *circuit;
+  MediatorCircuitState state;
 
-  g_return_val_if_fail (MEDIATOR_IS_BREAKER (self), state);
+  g_return_val_if_fail (MEDIATOR_IS_BREAKER (self), MEDIATOR_CIRCUIT_CLOSED);
 
-  if (mediator_breaker_get_state (self) == MEDIATOR_CIRCUIT_ISOLATED)
-    return MEDIATOR_CIRCUIT_ISOLATED;
-
-  circuit = _mediator_partitions_find (self->own->circuits, partition);
-  if (circuit != NULL)
-    {
-      state = _mediator_shared_circuit_get_state (circuit);
-      _mediator_partition_release (circuit);
-    }
+  state = mediator_breaker_get_state (self);
+  if (state != MEDIATOR_CIRCUIT_ISOLATED)
+    _mediator_partitions_read (self->own->circuits, partition, read_state, &state);
 
   return state;
 }

@@ -23,16 +23,17 @@ typedef enum
   CIRCUIT_RULE_RATIO_OF_CALLS,
 } CircuitRule;
 
+/* A breaker's settings, and the rule that follows from them. */
 typedef struct
 {
   CircuitRule rule;
-  guint consecutive_failures;
+  int consecutive_failures;
   double failure_ratio;
-  guint minimum_calls;
-  GTimeSpan window;
-  guint window_calls;
-  GTimeSpan open_for; /* 0 if it is automatic */
-  guint probes;
+  int minimum_calls;
+  int window_ms;
+  int window_calls;
+  int open_for_ms; /* or %MEDIATOR_AUTOMATIC */
+  int probes;
 } CircuitLimits;
 
 /* What an admitted call brings back with its result. */
@@ -72,7 +73,7 @@ typedef struct
   GTimeSpan was_open_for; /* in all, since it was last closed */
 
   gint64 probe_due_at; /* since when a half-open circuit has had room for a probe, at the latest */
-  guint probes_passed;
+  int probes_passed;
   guint last_probe;
   GArray *leases;
 } Circuit;

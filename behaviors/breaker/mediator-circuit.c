@@ -57,8 +57,8 @@ _mediator_circuit_get_open_for (GTimeSpan was_open_for, const CircuitLimits *lim
 {
   double grown;
 
-  if (limits->open_for != 0)
-    return limits->open_for;
+  if (limits->open_for_ms != MEDIATOR_AUTOMATIC)
+    return mediator_ms_to_span (limits->open_for_ms);
 
   grown = SHORTEST_OPEN_FOR * exp2 ((double) was_open_for / DOUBLING_TIME);
 
@@ -89,7 +89,8 @@ _mediator_circuit_set_open_left (Circuit *self,
     return;
 
   /* The time left shows how far an automatic open period has grown. */
-  if (limits->open_for == 0 && left > _mediator_circuit_get_open_for (self->was_open_for, limits))
+  if (limits->open_for_ms == MEDIATOR_AUTOMATIC
+      && left > _mediator_circuit_get_open_for (self->was_open_for, limits))
     self->was_open_for =
         (GTimeSpan) ceil (DOUBLING_TIME * log2 ((double) left / SHORTEST_OPEN_FOR));
 
@@ -114,11 +115,11 @@ lease_place (Circuit *self, const CircuitLimits *limits, gint64 now, GTimeSpan l
 {
   Lease lease = { self->last_probe + 1, now + length };
 
-  if (limits->open_for == 0 && now - self->probe_due_at >= STALE_AFTER)
+  if (limits->open_for_ms == MEDIATOR_AUTOMATIC && now - self->probe_due_at >= STALE_AFTER)
     return ++self->last_probe;
 
   drop_leases (self, 0, now);
-  if (self->probes_passed + self->leases->len >= limits->probes)
+  if (self->probes_passed + (int) self->leases->len >= limits->probes)
     return 0;
 
   g_array_append_val (self->leases, lease);
@@ -158,7 +159,7 @@ _mediator_circuit_admit (
 static void
 slide_window (Circuit *self, const CircuitLimits *limits, gint64 now)
 {
-  GTimeSpan width = limits->window / CIRCUIT_N_BUCKETS;
+  GTimeSpan width = mediator_ms_to_span (limits->window_ms) / CIRCUIT_N_BUCKETS;
   gint64 steps = now < self->newest_ends_at ? 0 : (now - self->newest_ends_at) / width + 1;
 
   for (gint64 i = 0; i < MIN (steps, CIRCUIT_N_BUCKETS); i++)
@@ -212,8 +213,10 @@ _mediator_circuit_has_failures (const Circuit *self)
 static gboolean
 reaches_ratio (const CircuitLimits *limits, guint64 failures, guint64 calls)
 {
+  gboolean is_full = limits->window_calls > 0 && calls == (guint) limits->window_calls;
+
   /* It divides rather than multiplies, since in floating point 0.07 * 100 is more than 7. */
-  return calls >= limits->minimum_calls
+  return (is_full || calls >= (guint) limits->minimum_calls)
          && (double) failures / (double) calls >= limits->failure_ratio;
 }
 
@@ -243,11 +246,12 @@ count_in_call_window (Circuit *self, const CircuitLimits *limits, gboolean faile
   if (failed)
     g_queue_push_tail (failures, GSIZE_TO_POINTER (number));
   while (failures->head != NULL
-         && number - GPOINTER_TO_SIZE (failures->head->data) >= limits->window_calls)
+         && number - GPOINTER_TO_SIZE (failures->head->data) >= (guint) limits->window_calls)
     g_queue_pop_head (failures);
 
   return failed
-         && reaches_ratio (limits, failures->length, MIN (self->n_calls, limits->window_calls));
+         && reaches_ratio (limits, failures->length,
+                           MIN (self->n_calls, (guint) limits->window_calls));
 }
 
 /* Failures often come back sooner than answers. The time of the last probe is
@@ -273,7 +277,7 @@ count_call (Circuit *self, const CircuitLimits *limits, gint64 now, gboolean fai
     case CIRCUIT_RULE_AUTOMATIC:
       return is_down (self, now);
     case CIRCUIT_RULE_IN_A_ROW:
-      return self->consecutive_failures >= limits->consecutive_failures;
+      return self->consecutive_failures >= (guint) limits->consecutive_failures;
     case CIRCUIT_RULE_RATIO_OF_TIME:
       return count_in_time_window (self, limits, now, failed);
     case CIRCUIT_RULE_RATIO_OF_CALLS:

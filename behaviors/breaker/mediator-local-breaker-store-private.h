@@ -53,13 +53,11 @@ struct _MediatorLocalBreakerStore
   SharedCircuit *unnamed;
   ShardedCounter *counter;
 
-  GMutex policies_lock;
-  GPtrArray *policies; /* the names under which its breakers have used another store */
+  GSList *policies; /* atomic, and only grows; under which its breakers have used another store */
 };
 
 void _mediator_local_breaker_store_note_policy (MediatorLocalBreakerStore *self,
                                                 const char *policy);
-GPtrArray *_mediator_local_breaker_store_dup_policies (MediatorLocalBreakerStore *self);
 
 Circuit *_mediator_shared_circuit_lock (SharedCircuit *self);
 void _mediator_shared_circuit_unlock (SharedCircuit *self);
@@ -79,6 +77,14 @@ static inline MediatorCircuitState
 _mediator_shared_circuit_get_state (const SharedCircuit *self)
 {
   return _mediator_shared_circuit_get_summary (self) & SUMMARY_STATE;
+}
+
+/* Whether it has opened since it was locked. */
+static inline gboolean
+_mediator_shared_circuit_has_opened (const SharedCircuit *self)
+{
+  return self->circuit.state == MEDIATOR_CIRCUIT_OPEN
+         && _mediator_shared_circuit_get_state (self) != MEDIATOR_CIRCUIT_OPEN;
 }
 
 G_END_DECLS

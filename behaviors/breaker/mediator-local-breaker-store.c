@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "mediator-breaker-private.h"
+#include "mediator-setting-private.h"
 
 /**
  * MediatorLocalBreakerStore:
@@ -102,7 +103,7 @@ circuit_get_health (gpointer state)
   const Circuit *circuit = &((SharedCircuit *) state)->circuit;
 
   if (circuit->state != MEDIATOR_CIRCUIT_CLOSED)
-    return PARTITION_TRIPPED;
+    return circuit->state == MEDIATOR_CIRCUIT_ISOLATED ? PARTITION_PINNED : PARTITION_TRIPPED;
 
   return _mediator_circuit_has_failures (circuit) ? PARTITION_STRAINED : PARTITION_HEALTHY;
 }
@@ -118,14 +119,13 @@ static const PartitionClass circuit_class = {
 static int
 report_and_unlock (SharedCircuit *shared, MediatorBreakerTicket *ticket, gint64 now)
 {
-  const CircuitLimits *limits = &mediator_breaker_ticket_get_breaker (ticket)->limits;
-  GTimeSpan left = _mediator_circuit_get_open_left (&shared->circuit, limits, now);
-  int left_ms = (int) ((left + G_TIME_SPAN_MILLISECOND - 1) / G_TIME_SPAN_MILLISECOND);
+  MediatorBreaker *breaker = mediator_breaker_ticket_get_breaker (ticket);
+  int left_ms = _mediator_span_to_ms (
+      _mediator_circuit_get_open_left (&shared->circuit, &breaker->limits, now));
 
   mediator_breaker_ticket_report_state (ticket, shared->circuit.state, left_ms);
   if (shared->circuit.state != MEDIATOR_CIRCUIT_CLOSED && shared->opened_by != NULL)
-    mediator_breaker_report_cause (mediator_breaker_ticket_get_breaker (ticket),
-                                   mediator_breaker_ticket_get_partition (ticket),
+    mediator_breaker_report_cause (breaker, mediator_breaker_ticket_get_partition (ticket),
                                    mediator_error_get_cause (shared->opened_by)->error);
   _mediator_shared_circuit_unlock (shared);
 
@@ -173,15 +173,13 @@ store_record (MediatorBreakerStore *store,
   g_autofree Admission *admission = g_object_steal_qdata (G_OBJECT (ticket), admission_quark);
   gint64 now = mediator_clock_get_boot_time (mediator_breaker_ticket_get_clock (ticket));
   Circuit *circuit;
-  gboolean was_open;
 
   g_return_if_fail (admission != NULL);
 
   circuit = _mediator_shared_circuit_lock (admission->circuit);
-  was_open = circuit->state == MEDIATOR_CIRCUIT_OPEN;
   _mediator_circuit_record (circuit, &mediator_breaker_ticket_get_breaker (ticket)->limits, now,
                             admission->pass, result);
-  if (circuit->state == MEDIATOR_CIRCUIT_OPEN && !was_open)
+  if (_mediator_shared_circuit_has_opened (admission->circuit))
     _mediator_shared_circuit_set_cause (admission->circuit,
                                         mediator_breaker_ticket_get_failure (ticket));
   report_and_unlock (admission->circuit, ticket, now);
@@ -209,14 +207,8 @@ store_reset_partition (MediatorBreakerStore *store,
                        const char *partition,
                        GError **error)
 {
-  SharedCircuit *shared =
-      _mediator_partitions_find (MEDIATOR_LOCAL_BREAKER_STORE (store)->circuits, partition);
-
-  if (shared != NULL)
-    {
-      close_circuit (shared, NULL);
-      _mediator_partition_release (shared);
-    }
+  _mediator_partitions_read (MEDIATOR_LOCAL_BREAKER_STORE (store)->circuits, partition,
+                             close_circuit, NULL);
 
   return TRUE;
 }
@@ -230,32 +222,14 @@ store_init (MediatorBreakerStoreInterface *iface)
   iface->reset_partition = store_reset_partition;
 }
 
-static gboolean
-is_same_name (gconstpointer a, gconstpointer b)
-{
-  return g_strcmp0 (a, b) == 0;
-}
-
 void
 _mediator_local_breaker_store_note_policy (MediatorLocalBreakerStore *self, const char *policy)
 {
-  g_mutex_lock (&self->policies_lock);
-  if (!g_ptr_array_find_with_equal_func (self->policies, policy, is_same_name, NULL))
-    g_ptr_array_add (self->policies, g_strdup (policy));
-  g_mutex_unlock (&self->policies_lock);
-}
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
-GPtrArray *
-_mediator_local_breaker_store_dup_policies (MediatorLocalBreakerStore *self)
-{
-  GPtrArray *copy = g_ptr_array_new_with_free_func (g_free);
-
-  g_mutex_lock (&self->policies_lock);
-  for (guint i = 0; i < self->policies->len; i++)
-    g_ptr_array_add (copy, g_strdup (self->policies->pdata[i]));
-  g_mutex_unlock (&self->policies_lock);
-
-  return copy;
+  if (g_slist_find_custom (self->policies, policy, (GCompareFunc) g_strcmp0) == NULL)
+    g_atomic_pointer_set (&self->policies, g_slist_prepend (self->policies, g_strdup (policy)));
 }
 
 static void
@@ -265,8 +239,7 @@ mediator_local_breaker_store_finalize (GObject *object)
 
   _mediator_partitions_unref (self->circuits);
   _mediator_sharded_counter_free (self->counter);
-  g_ptr_array_unref (self->policies);
-  g_mutex_clear (&self->policies_lock);
+  g_slist_free_full (self->policies, g_free);
 
   G_OBJECT_CLASS (mediator_local_breaker_store_parent_class)->finalize (object);
 }
@@ -285,8 +258,6 @@ mediator_local_breaker_store_init (MediatorLocalBreakerStore *self)
   self->counter = _mediator_sharded_counter_new ();
   self->unnamed = _mediator_partitions_acquire (self->circuits, NULL);
   self->unnamed->counter = self->counter;
-  self->policies = g_ptr_array_new_with_free_func (g_free);
-  g_mutex_init (&self->policies_lock);
 }
 
 /**

@@ -5,6 +5,7 @@
 #include "mediator-hedge-private.h"
 
 #include "mediator-repeat-private.h"
+#include "mediator-steps-private.h"
 
 typedef struct
 {
@@ -18,11 +19,7 @@ typedef struct
 static gboolean
 ends_in_inline_handler (const MediatorStep *step)
 {
-  gpointer handler;
-
-  while (mediator_step_get_inner (step) != NULL)
-    step = mediator_step_get_inner (step);
-  handler = mediator_step_get_behavior (step);
+  gpointer handler = _mediator_step_find_handler (step);
 
   /* A JavaScript function, which is bound to its thread, may give a promise without saying so before. */
   return MEDIATOR_IS_HANDLER (handler)

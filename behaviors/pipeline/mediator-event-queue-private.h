@@ -10,11 +10,12 @@ G_BEGIN_DECLS
  * that replaces it, so that a reload does not put them out of order. */
 typedef struct _EventQueue EventQueue;
 
-EventQueue *_mediator_event_queue_new (void);
-EventQueue *_mediator_event_queue_ref (EventQueue *self);
-void _mediator_event_queue_unref (EventQueue *self);
+/* The queue is an atomic rc box. */
+EventQueue *_mediator_event_queue_new (guint signal_id);
+void _mediator_event_queue_unref (gpointer self);
 
 void _mediator_event_queue_push (EventQueue *self, gpointer strategy, const MediatorEvent *event);
-void _mediator_event_queue_emit (EventQueue *self, guint signal_id);
+void _mediator_event_queue_emit (EventQueue *self);
+void _mediator_event_queue_emit_later (EventQueue *self, GMainContext *context);
 
 G_END_DECLS

@@ -4,9 +4,12 @@
 
 struct _EventQueue
 {
+  guint signal_id;
+  gboolean has_source; /* atomic */
+
   GMutex lock;
   GQueue entries;
-  gboolean emitting; /* only on the strategies' context */
+  gboolean emitting;
 };
 
 typedef struct
@@ -16,15 +19,9 @@ typedef struct
 } Entry;
 
 EventQueue *
-_mediator_event_queue_new (void)
+_mediator_event_queue_new (guint signal_id)
 {
-  return g_atomic_rc_box_new0 (EventQueue);
-}
-
-EventQueue *
-_mediator_event_queue_ref (EventQueue *self)
-{
-  return g_atomic_rc_box_acquire (self);
+  return g_atomic_rc_box_dup (sizeof (EventQueue), &(EventQueue){ signal_id });
 }
 
 /* The queue is empty here, since each entry holds a reference to a strategy that owns the queue. */
@@ -35,7 +32,7 @@ queue_clear (gpointer self)
 }
 
 void
-_mediator_event_queue_unref (EventQueue *self)
+_mediator_event_queue_unref (gpointer self)
 {
   g_atomic_rc_box_release_full (self, queue_clear);
 }
@@ -51,7 +48,7 @@ _mediator_event_queue_push (EventQueue *self, gpointer strategy, const MediatorE
 }
 
 void
-_mediator_event_queue_emit (EventQueue *self, guint signal_id)
+_mediator_event_queue_emit (EventQueue *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   Entry *entry;
@@ -64,7 +61,7 @@ _mediator_event_queue_emit (EventQueue *self, guint signal_id)
   while ((entry = g_queue_pop_head (&self->entries)) != NULL)
     {
       g_mutex_unlock (&self->lock);
-      g_signal_emit (entry->strategy, signal_id, g_quark_try_string (entry->event->name),
+      g_signal_emit (entry->strategy, self->signal_id, g_quark_try_string (entry->event->name),
                      entry->event);
       mediator_event_free (entry->event);
       g_object_unref (entry->strategy);
@@ -72,4 +69,33 @@ _mediator_event_queue_emit (EventQueue *self, guint signal_id)
       g_mutex_lock (&self->lock);
     }
   self->emitting = FALSE;
+}
+
+static gboolean
+emit_from_source (gpointer data)
+{
+  EventQueue *self = data;
+
+  g_atomic_int_set (&self->has_source, FALSE);
+  _mediator_event_queue_emit (self);
+
+  return G_SOURCE_REMOVE;
+}
+
+/* A program that only blocks never runs @context, and its next send emits the events
+ * instead. So there is one source at most, and it holds the queue and no strategy. */
+void
+_mediator_event_queue_emit_later (EventQueue *self, GMainContext *context)
+{
+  g_autoptr (GSource) source = NULL;
+
+  if (!g_atomic_int_compare_and_exchange (&self->has_source, FALSE, TRUE))
+    return;
+
+  source = g_idle_source_new ();
+  g_source_set_static_name (source, "[mediator] events");
+  g_source_set_priority (source, G_PRIORITY_DEFAULT);
+  g_source_set_callback (source, emit_from_source, g_atomic_rc_box_acquire (self),
+                         _mediator_event_queue_unref);
+  g_source_attach (source, context);
 }

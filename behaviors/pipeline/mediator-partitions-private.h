@@ -23,6 +23,7 @@ typedef enum
   PARTITION_HEALTHY,  /* nothing: a new one would act the same */
   PARTITION_STRAINED, /* some failures, or some spent permits */
   PARTITION_TRIPPED,  /* it is refusing calls */
+  PARTITION_PINNED,   /* what was set by hand; it is never evicted */
 } PartitionHealth;
 
 /* A state starts zeroed. The functions are optional, and run under the table's lock. */

@@ -39,7 +39,7 @@ struct _Partitions
   guint max;
   guint n_added; /* since the idle partitions were last sorted */
   GHashTable *entries;
-  GQueue idle[PARTITION_TRIPPED + 1];
+  GQueue idle[PARTITION_PINNED + 1];
 };
 
 static Entry *
@@ -133,13 +133,13 @@ make_idle (Partitions *self, Entry *entry)
   g_queue_push_tail_link (&self->idle[entry->health], &entry->link);
 }
 
-/* Returns %FALSE if too many are in use. */
+/* Returns %FALSE if too many are in use or pinned. */
 static gboolean
 shrink_to (Partitions *self, guint size)
 {
   for (guint health = 0; g_hash_table_size (self->entries) > size;)
     {
-      if (health == G_N_ELEMENTS (self->idle))
+      if (health == PARTITION_PINNED)
         return FALSE;
 
       if (self->idle[health].head != NULL)

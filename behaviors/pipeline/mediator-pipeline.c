@@ -433,13 +433,3 @@ _mediator_step_is_inside (const MediatorStep *step, const char *const *type_name
 
   return FALSE;
 }
-
-/* The object at the end of the route of @step, or %NULL if each execution brings its own handler. */
-gpointer
-_mediator_step_find_handler (const MediatorStep *step)
-{
-  while (mediator_step_get_inner (step) != NULL)
-    step = mediator_step_get_inner (step);
-
-  return mediator_step_get_behavior (step);
-}

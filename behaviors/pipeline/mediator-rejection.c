@@ -2,6 +2,8 @@
 
 #include "mediator-rejection.h"
 #include "mediator-internal.h"
+#include "mediator-setting-private.h"
+#include "mediator-steps-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -79,8 +81,7 @@ char *
 mediator_rejection_describe (const MediatorStep *step, const char *format, ...)
 {
   const char *policy = mediator_step_get_policy_name (step);
-  const char *kind =
-      mediator_kind_get_name (mediator_route_get_kind (mediator_step_get_route (step)));
+  const char *kind = _mediator_step_get_kind_name (step);
   GString *text = g_string_new (NULL);
   va_list args;
 
@@ -121,11 +122,9 @@ mediator_rejection_set (MediatorOutcome *outcome,
                         GTimeSpan retry_after,
                         MediatorOutcome *cause)
 {
-  /* Rounded up, so that whoever waits that long is not early. */
-  gint64 milliseconds = retry_after <= 0 ? 0 : (retry_after - 1) / G_TIME_SPAN_MILLISECOND + 1;
   MediatorRefusal refusal = { .reason = reasons[rejection],
                               .cause = cause,
-                              .retry_after_ms = (int) MIN (milliseconds, G_MAXINT) };
+                              .retry_after_ms = _mediator_span_to_ms (retry_after) };
   gboolean refuses = _mediator_step_get_refuses (step);
 
   _mediator_step_refuse (

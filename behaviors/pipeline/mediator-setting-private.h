@@ -10,6 +10,13 @@ G_BEGIN_DECLS
  * strategy replaces it in `constructed`, so it is never read back. */
 #define SETTING_NOT_GIVEN G_MININT
 
+/* Rounds up, so that whoever waits that long is not early. */
+static inline int
+_mediator_span_to_ms (GTimeSpan span)
+{
+  return span <= 0 ? 0 : (int) MIN ((span - 1) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT);
+}
+
 GParamSpec *_mediator_setting_create_pspec (const MediatorSetting *setting);
 void
 _mediator_setting_store (const MediatorSetting *setting, gpointer instance, const GValue *value);

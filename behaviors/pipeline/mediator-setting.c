@@ -7,6 +7,7 @@
 #include "mediator-setting-private.h"
 
 #include <glib/gi18n-lib.h>
+#include <gobject/gvaluecollector.h>
 
 #define FIELD(type) G_STRUCT_MEMBER (type, instance, setting->offset)
 
@@ -93,46 +94,16 @@ new_unchecked (GType parent, GType *type, const char *name, GParamFlags flags)
 }
 
 static GParamSpec *
-create_int_pspec (const MediatorSetting *setting, GParamFlags flags)
-{
-  static GType type;
-  GParamSpecInt *pspec = new_unchecked (G_TYPE_PARAM_INT, &type, setting->name, flags);
-
-  pspec->minimum = (int) CLAMP (setting->min, G_MININT, G_MAXINT);
-  pspec->maximum = (int) CLAMP (setting->max, G_MININT, G_MAXINT);
-  pspec->default_value = (int) setting->initial;
-
-  return G_PARAM_SPEC (pspec);
-}
-
-static GParamSpec *
-create_double_pspec (const MediatorSetting *setting, GParamFlags flags)
-{
-  static GType type;
-  GParamSpecDouble *pspec = new_unchecked (G_TYPE_PARAM_DOUBLE, &type, setting->name, flags);
-
-  pspec->minimum = setting->min;
-  pspec->maximum = setting->max;
-  pspec->default_value = setting->initial;
-
-  return G_PARAM_SPEC (pspec);
-}
-
-static GParamSpec *
 create_pspec (const MediatorSetting *setting)
 {
   const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
+  static GType int_type, double_type;
   const char *name = setting->name;
+  GParamSpecDouble *number;
+  GParamSpecInt *count;
 
   switch (setting->type)
     {
-    case MEDIATOR_SETTING_COUNT:
-    case MEDIATOR_SETTING_DURATION:
-    case MEDIATOR_SETTING_AUTOMATIC_COUNT:
-    case MEDIATOR_SETTING_AUTOMATIC_DURATION:
-      return create_int_pspec (setting, flags);
-    case MEDIATOR_SETTING_NUMBER:
-      return create_double_pspec (setting, flags);
     case MEDIATOR_SETTING_BOOLEAN:
       return g_param_spec_boolean (name, NULL, NULL, setting->initial != 0, flags);
     case MEDIATOR_SETTING_ENUM:
@@ -144,9 +115,19 @@ create_pspec (const MediatorSetting *setting)
       return g_param_spec_object (name, NULL, NULL, setting->get_type (), flags);
     case MEDIATOR_SETTING_BOXED:
       return g_param_spec_boxed (name, NULL, NULL, setting->get_type (), flags);
+    case MEDIATOR_SETTING_NUMBER:
+      number = new_unchecked (G_TYPE_PARAM_DOUBLE, &double_type, name, flags);
+      number->minimum = setting->min;
+      number->maximum = setting->max;
+      number->default_value = setting->initial;
+      return G_PARAM_SPEC (number);
+    default:
+      count = new_unchecked (G_TYPE_PARAM_INT, &int_type, name, flags);
+      count->minimum = (int) CLAMP (setting->min, G_MININT, G_MAXINT);
+      count->maximum = (int) CLAMP (setting->max, G_MININT, G_MAXINT);
+      count->default_value = (int) setting->initial;
+      return G_PARAM_SPEC (count);
     }
-
-  g_return_val_if_reached (NULL);
 }
 
 GParamSpec *
@@ -159,68 +140,45 @@ _mediator_setting_create_pspec (const MediatorSetting *setting)
   return pspec;
 }
 
+/* Takes a location of the value's own C type, and fills it as g_object_get() would. */
+static void
+copy_value_to (const GValue *value, ...)
+{
+  g_autofree char *error = NULL;
+  va_list args;
+
+  va_start (args, value);
+  G_VALUE_LCOPY (value, args, 0, &error);
+  va_end (args);
+}
+
 void
 _mediator_setting_store (const MediatorSetting *setting, gpointer instance, const GValue *value)
 {
-  switch (setting->type)
-    {
-    case MEDIATOR_SETTING_COUNT:
-    case MEDIATOR_SETTING_DURATION:
-    case MEDIATOR_SETTING_AUTOMATIC_COUNT:
-    case MEDIATOR_SETTING_AUTOMATIC_DURATION:
-      FIELD (int) = g_value_get_int (value);
-      break;
-    case MEDIATOR_SETTING_NUMBER:
-      FIELD (double) = g_value_get_double (value);
-      break;
-    case MEDIATOR_SETTING_BOOLEAN:
-      FIELD (gboolean) = g_value_get_boolean (value);
-      break;
-    case MEDIATOR_SETTING_ENUM:
-      FIELD (int) = g_value_get_enum (value);
-      break;
-    case MEDIATOR_SETTING_STRING:
-      FIELD (char *) = g_value_dup_string (value);
-      break;
-    case MEDIATOR_SETTING_OBJECT:
-      FIELD (gpointer) = g_value_dup_object (value);
-      break;
-    case MEDIATOR_SETTING_BOXED:
-      FIELD (gpointer) = g_value_dup_boxed (value);
-      break;
-    }
+  copy_value_to (value, G_STRUCT_MEMBER_P (instance, setting->offset));
+}
+
+/* Takes an argument of the value's own C type, as g_object_set() does. */
+static void
+collect_value (GValue *value, ...)
+{
+  g_autofree char *error = NULL;
+  va_list args;
+
+  va_start (args, value);
+  G_VALUE_COLLECT (value, args, 0, &error);
+  va_end (args);
 }
 
 void
 _mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValue *value)
 {
-  switch (setting->type)
-    {
-    case MEDIATOR_SETTING_COUNT:
-    case MEDIATOR_SETTING_DURATION:
-    case MEDIATOR_SETTING_AUTOMATIC_COUNT:
-    case MEDIATOR_SETTING_AUTOMATIC_DURATION:
-      g_value_set_int (value, FIELD (int));
-      break;
-    case MEDIATOR_SETTING_NUMBER:
-      g_value_set_double (value, FIELD (double));
-      break;
-    case MEDIATOR_SETTING_BOOLEAN:
-      g_value_set_boolean (value, FIELD (gboolean));
-      break;
-    case MEDIATOR_SETTING_ENUM:
-      g_value_set_enum (value, FIELD (int));
-      break;
-    case MEDIATOR_SETTING_STRING:
-      g_value_set_string (value, FIELD (char *));
-      break;
-    case MEDIATOR_SETTING_OBJECT:
-      g_value_set_object (value, FIELD (gpointer));
-      break;
-    case MEDIATOR_SETTING_BOXED:
-      g_value_set_boxed (value, FIELD (gpointer));
-      break;
-    }
+  if (setting->type == MEDIATOR_SETTING_NUMBER)
+    collect_value (value, FIELD (double));
+  else if (g_value_fits_pointer (value))
+    collect_value (value, FIELD (gpointer));
+  else
+    collect_value (value, FIELD (int));
 }
 
 void
@@ -285,13 +243,6 @@ _mediator_setting_describe (const MediatorSetting *setting, gpointer instance)
 {
   switch (setting->type)
     {
-    case MEDIATOR_SETTING_COUNT:
-    case MEDIATOR_SETTING_DURATION:
-    case MEDIATOR_SETTING_AUTOMATIC_COUNT:
-    case MEDIATOR_SETTING_AUTOMATIC_DURATION:
-      return FIELD (int) == MEDIATOR_UNLIMITED || FIELD (int) == MEDIATOR_AUTOMATIC
-                 ? g_variant_new_take_string (format_value (setting, FIELD (int)))
-                 : g_variant_new_int32 (FIELD (int));
     case MEDIATOR_SETTING_NUMBER:
       return FIELD (double) == MEDIATOR_UNLIMITED ? g_variant_new_string ("off")
                                                   : g_variant_new_double (FIELD (double));
@@ -305,8 +256,10 @@ _mediator_setting_describe (const MediatorSetting *setting, gpointer instance)
                                       : NULL;
     case MEDIATOR_SETTING_STRING:
     case MEDIATOR_SETTING_BOXED:
-      break;
+      return NULL;
+    default:
+      return FIELD (int) == MEDIATOR_UNLIMITED || FIELD (int) == MEDIATOR_AUTOMATIC
+                 ? g_variant_new_take_string (format_value (setting, FIELD (int)))
+                 : g_variant_new_int32 (FIELD (int));
     }
-
-  return NULL;
 }

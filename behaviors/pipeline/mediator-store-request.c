@@ -2,6 +2,8 @@
 
 #include "mediator-store-request-private.h"
 
+#include "mediator-steps-private.h"
+
 #include <glib/gi18n-lib.h>
 
 struct _PendingAnswer
@@ -105,13 +107,12 @@ _mediator_store_request_is_answered (StoreRequest *self)
 PendingAnswer *
 _mediator_store_request_send (StoreRequest *self, gpointer store, MediatorFrame *frame)
 {
-  MediatorRoute *route = mediator_step_get_route (mediator_frame_get_step (frame));
   PendingAnswer *pending = g_atomic_rc_box_acquire (self->pending);
   GError *error = NULL;
 
   pending->answer.verdict = STORE_UNANSWERED;
   self->store = g_object_ref (store);
-  g_set_object (&self->clock, mediator_route_get_clock (route));
+  g_set_object (&self->clock, _mediator_step_get_clock (mediator_frame_get_step (frame)));
 
   if (!self->funcs->ask (store, self, &error) && error == NULL)
     error = g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,

@@ -4,6 +4,7 @@
 
 #include "mediator-behaviors-internal.h"
 #include "mediator-event-queue-private.h"
+#include "mediator-pipeline-private.h"
 #include "mediator-setting-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -48,13 +49,11 @@ G_DEFINE_ABSTRACT_TYPE_WITH_CODE (MediatorStrategy,
                                   G_ADD_PRIVATE (MediatorStrategy)
                                       G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
 
-/* Declares "setting". */
-#define FOR_EACH_SETTING(self)                                                                     \
-  for (const MediatorSetting *setting = MEDIATOR_STRATEGY_GET_CLASS (self)->settings,              \
-                             *end = setting != NULL                                                \
-                                        ? setting + MEDIATOR_STRATEGY_GET_CLASS (self)->n_settings \
-                                        : NULL;                                                    \
-       setting != end; setting++)
+static const MediatorSetting *
+get_row (const MediatorStrategyClass *klass, guint index)
+{
+  return (const MediatorSetting *) klass->settings + index;
+}
 
 static gboolean
 strategy_validate (MediatorBehavior *behavior, GError **error)
@@ -90,8 +89,9 @@ strategy_describe (MediatorBehavior *behavior)
   GVariantBuilder settings = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE_VARDICT);
   g_autoptr (GVariantDict) state = g_variant_dict_new (NULL);
 
-  FOR_EACH_SETTING (self)
+  for (guint i = 0; i < klass->n_settings; i++)
     {
+      const MediatorSetting *setting = get_row (klass, i);
       GVariant *value = _mediator_setting_describe (setting, self);
 
       if (value != NULL)
@@ -132,9 +132,10 @@ mediator_strategy_finalize (GObject *object)
 {
   MediatorStrategy *self = MEDIATOR_STRATEGY (object);
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
+  MediatorStrategyClass *klass = MEDIATOR_STRATEGY_GET_CLASS (self);
 
-  FOR_EACH_SETTING (self)
-    _mediator_setting_clear (setting, self);
+  for (guint i = 0; i < klass->n_settings; i++)
+    _mediator_setting_clear (get_row (klass, i), self);
 
   g_free (priv->name);
   g_main_context_unref (priv->context);
@@ -208,7 +209,7 @@ mediator_strategy_init (MediatorStrategy *self)
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
 
   priv->context = g_main_context_ref_thread_default ();
-  priv->events = _mediator_event_queue_new ();
+  priv->events = _mediator_event_queue_new (event_signal);
 }
 
 /**
@@ -354,19 +355,22 @@ GVariant *
 mediator_strategy_find_problems (MediatorStrategy *self)
 {
   g_autoptr (GVariantBuilder) problems = g_variant_builder_new (G_VARIANT_TYPE ("a{ss}"));
+  MediatorStrategyClass *klass;
 
   g_return_val_if_fail (MEDIATOR_IS_STRATEGY (self), NULL);
 
-  FOR_EACH_SETTING (self)
+  klass = MEDIATOR_STRATEGY_GET_CLASS (self);
+  for (guint i = 0; i < klass->n_settings; i++)
     {
+      const MediatorSetting *setting = get_row (klass, i);
       g_autofree char *complaint = _mediator_setting_find_problem (setting, self);
 
       if (complaint != NULL)
         g_variant_builder_add (problems, "{ss}", setting->name, complaint);
     }
 
-  if (MEDIATOR_STRATEGY_GET_CLASS (self)->check != NULL)
-    MEDIATOR_STRATEGY_GET_CLASS (self)->check (self, problems);
+  if (klass->check != NULL)
+    klass->check (self, problems);
 
   return g_variant_ref_sink (g_variant_builder_end (problems));
 }
@@ -397,7 +401,7 @@ mediator_strategy_adopt (MediatorStrategy *self, MediatorStrategy *previous)
   if (priv->context == before->context && priv->events != before->events)
     {
       _mediator_event_queue_unref (priv->events);
-      priv->events = _mediator_event_queue_ref (before->events);
+      priv->events = g_atomic_rc_box_acquire (before->events);
     }
 
   if (MEDIATOR_STRATEGY_GET_CLASS (self)->adopt != NULL)
@@ -439,7 +443,6 @@ void
 mediator_strategy_warn_once (MediatorStrategy *self, const MediatorStep *step, const char *problem)
 {
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
-  MediatorKind *kind = mediator_route_get_kind (mediator_step_get_route (step));
   gboolean is_new;
 
   g_mutex_lock (&priv->lock);
@@ -449,8 +452,8 @@ mediator_strategy_warn_once (MediatorStrategy *self, const MediatorStep *step, c
   g_mutex_unlock (&priv->lock);
 
   if (is_new)
-    g_warning ("On “%s”, %s %s", mediator_kind_get_name (kind), mediator_strategy_get_name (self),
-               problem);
+    g_warning ("On “%s”, %s %s", _mediator_step_get_kind_name (step),
+               mediator_strategy_get_name (self), problem);
 }
 
 typedef struct
@@ -562,7 +565,7 @@ emit_events (gpointer data)
 {
   MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (data);
 
-  _mediator_event_queue_emit (priv->events, event_signal);
+  _mediator_event_queue_emit (priv->events);
 
   return G_SOURCE_REMOVE;
 }
@@ -589,6 +592,15 @@ mediator_strategy_flush_events (MediatorStrategy *self)
   else
     g_main_context_invoke_full (priv->context, G_PRIORITY_DEFAULT, emit_events, g_object_ref (self),
                                 g_object_unref);
+}
+
+/* Like mediator_strategy_flush_events(), but runs no user code before it returns. */
+void
+_mediator_strategy_flush_events_later (MediatorStrategy *self)
+{
+  MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
+
+  _mediator_event_queue_emit_later (priv->events, priv->context);
 }
 
 /**
@@ -639,14 +651,10 @@ mediator_strategy_report_rejection (MediatorStrategy *self,
                                     MediatorFrame *frame,
                                     const MediatorOutcome *rejection)
 {
-  /* An open circuit refuses every call, mostly with nobody to tell. */
-  if (_mediator_frame_is_observed (frame) || has_listeners (self))
-    {
-      MediatorEvent event = { .name = "rejection",
-                              .detail = mediator_outcome_get_reason (rejection),
-                              .outcome = rejection,
-                              .delay_ms = rejection->retry_after_ms };
+  MediatorEvent event = { .name = "rejection",
+                          .detail = mediator_outcome_get_reason (rejection),
+                          .outcome = rejection,
+                          .delay_ms = rejection->retry_after_ms };
 
-      mediator_strategy_report (self, frame, &event);
-    }
+  mediator_strategy_report (self, frame, &event);
 }

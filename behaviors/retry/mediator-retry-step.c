@@ -8,6 +8,7 @@
 #include "mediator-online-private.h"
 #include "mediator-rejection.h"
 #include "mediator-repeat-private.h"
+#include "mediator-steps-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -186,8 +187,7 @@ explain_open_circuit (const RetryStep *self,
 static double
 draw_random (MediatorFrame *frame)
 {
-  return mediator_clock_get_random (
-      mediator_route_get_clock (mediator_step_get_route (mediator_frame_get_step (frame))));
+  return mediator_clock_get_random (_mediator_step_get_clock (mediator_frame_get_step (frame)));
 }
 
 /* Returns %FALSE if the user's function failed, which is then the outcome. */

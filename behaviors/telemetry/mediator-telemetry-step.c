@@ -4,6 +4,7 @@
  * observer, one just outside the handler, which runs once for each attempt. */
 
 #include "mediator-internal.h"
+#include "mediator-steps-private.h"
 #include "mediator-telemetry-private.h"
 
 #include <sys/random.h>
@@ -226,8 +227,7 @@ static gpointer
 send_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorTelemetry *telemetry = behavior;
-  const char *kind =
-      mediator_kind_get_name (mediator_route_get_kind (mediator_step_get_route (step)));
+  const char *kind = _mediator_step_get_kind_name (step);
   SendStep *self = g_new0 (SendStep, 1);
 
   self->telemetry = telemetry;

@@ -5,6 +5,7 @@
 #include "mediator-attempt-limit-private.h"
 #include "mediator-rejection.h"
 #include "mediator-setting-private.h"
+#include "mediator-steps-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -296,8 +297,7 @@ automatic_progress (
   if (self->timeout->idle_ms != MEDIATOR_AUTOMATIC)
     return;
 
-  now = mediator_clock_get_time (
-      mediator_route_get_clock (mediator_step_get_route (mediator_frame_get_step (frame))));
+  now = mediator_clock_get_time (_mediator_step_get_clock (mediator_frame_get_step (frame)));
   silence = now - __atomic_exchange_n (&attempt->started_at, now, __ATOMIC_RELAXED);
   silence = _mediator_attempt_limit_discount (
       silence, __atomic_exchange_n (&attempt->waited, 0, __ATOMIC_RELAXED));
