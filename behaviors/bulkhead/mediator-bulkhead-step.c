@@ -26,7 +26,6 @@ typedef struct
 typedef struct
 {
   Pass pass;
-  PermitPool *pool; /* also of a trial call, whose pass is empty */
   OverloadCall call;
 } AutomaticPass;
 
@@ -34,7 +33,7 @@ typedef struct
 {
   Pass *pass;
   MediatorFrame *frame;
-  GType type;
+  MediatorBulkhead *bulkhead;
   Admission admission;
 } LenderSearch;
 
@@ -87,6 +86,9 @@ bulkhead_prepare (gpointer behavior, const MediatorStep *step)
                                      max_wait, mediator_strategy_get_name (behavior)),
   };
 
+  if (self.pool != NULL)
+    _mediator_permit_pool_let_threads_keep (self.pool);
+
   return g_memdup2 (&self, sizeof self);
 }
 
@@ -109,11 +111,11 @@ enter_if_lender (MediatorFrame *outer, gpointer scratch, gpointer data)
   LenderSearch *search = data;
   Pass *lender = scratch;
 
-  if (behavior == NULL || G_OBJECT_TYPE (behavior) != search->type
+  if (behavior == NULL || G_OBJECT_TYPE (behavior) != G_OBJECT_TYPE (search->bulkhead)
       || lender->pool != search->pass->pool)
     return FALSE;
 
-  search->admission = _mediator_pass_enter_slowly (search->pass, search->frame, lender);
+  search->admission = _mediator_pass_enter (search->pass, search->frame, lender);
 
   return TRUE;
 }
@@ -121,7 +123,7 @@ enter_if_lender (MediatorFrame *outer, gpointer scratch, gpointer data)
 static void
 let_go (const BulkheadStep *self, Pass *pass)
 {
-  if (self->pool == NULL)
+  if (G_UNLIKELY (self->pool == NULL))
     _mediator_partition_release (pass->pool);
   pass->pool = NULL;
 }
@@ -155,21 +157,6 @@ turn_away (const BulkheadStep *self,
   return MEDIATOR_ACTION_ANSWER;
 }
 
-static inline Admission
-ask_for_permit (const BulkheadStep *self, MediatorFrame *frame, Pass *pass)
-{
-  LenderSearch search = { pass, frame, G_OBJECT_TYPE (self->bulkhead) };
-
-  *pass = (Pass){ self->pool, mediator_frame_get_context (frame) };
-  if (G_UNLIKELY (pass->pool == NULL))
-    pass->pool =
-        _mediator_partitions_acquire (self->bulkhead->table, mediator_frame_get_key (frame));
-
-  return G_UNLIKELY (mediator_frame_find_outer (frame, enter_if_lender, &search))
-             ? search.admission
-             : _mediator_pass_enter (pass, frame);
-}
-
 static gint64
 get_end_of_wait (const BulkheadStep *self, const Pass *pass)
 {
@@ -177,17 +164,26 @@ get_end_of_wait (const BulkheadStep *self, const Pass *pass)
                             mediator_ms_to_span (self->bulkhead->max_wait_ms));
 }
 
-static MediatorAction
+static inline MediatorAction
 bulkhead_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   const BulkheadStep *self = data;
   Pass *pass = scratch;
-  Admission admission = ask_for_permit (self, frame, pass);
+  LenderSearch search = { pass, frame, self->bulkhead, ADMISSION_GRANTED };
 
-  if (G_LIKELY (admission == ADMISSION_GRANTED))
+  *pass = (Pass){ self->pool, mediator_frame_get_context (frame) };
+  if (G_UNLIKELY (pass->pool == NULL))
+    pass->pool =
+        _mediator_partitions_acquire (self->bulkhead->table, mediator_frame_get_key (frame));
+
+  if (!mediator_frame_find_outer (frame, enter_if_lender, &search)
+      && !_mediator_pass_take_kept (pass))
+    search.admission = _mediator_pass_enter (pass, frame, NULL);
+
+  if (G_LIKELY (search.admission == ADMISSION_GRANTED))
     return MEDIATOR_ACTION_PROCEED;
 
-  if (admission == ADMISSION_WAITING)
+  if (search.admission == ADMISSION_WAITING)
     {
       mediator_frame_wake_at (frame, get_end_of_wait (self, pass));
       return MEDIATOR_ACTION_WAIT;
@@ -195,7 +191,7 @@ bulkhead_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorO
 
   let_go (self, pass);
 
-  return turn_away (self, frame, admission, outcome);
+  return turn_away (self, frame, search.admission, outcome);
 }
 
 static MediatorAction
@@ -208,10 +204,8 @@ bulkhead_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOu
   if (mediator_frame_count_runs (frame) > 0)
     return MEDIATOR_ACTION_WAIT;
 
-  admission = mediator_frame_get_time (frame) >= get_end_of_wait (self, pass)
-                      && _mediator_pass_stop_waiting (pass)
-                  ? ADMISSION_TOO_LATE
-                  : _mediator_pass_check (pass);
+  admission =
+      _mediator_pass_check (pass, mediator_frame_get_time (frame) >= get_end_of_wait (self, pass));
   if (admission == ADMISSION_WAITING)
     return MEDIATOR_ACTION_WAIT;
 
@@ -239,7 +233,8 @@ bulkhead_release (gpointer self, MediatorFrame *frame, gpointer scratch)
   if (G_UNLIKELY (pass->pool == NULL))
     return;
 
-  _mediator_pass_leave (pass);
+  if (!_mediator_pass_keep (pass))
+    _mediator_pass_leave (pass);
   let_go (self, pass);
 }
 
@@ -328,28 +323,16 @@ const MediatorStepClass _mediator_adaptive_bulkhead_step = {
 };
 
 static MediatorAction
-automatic_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+automatic_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  const BulkheadStep *self = data;
-  AutomaticPass *automatic = scratch;
-  Pass *pass = &automatic->pass;
   gint64 now = mediator_frame_get_time (frame);
-  Admission admission = ask_for_permit (self, frame, pass);
+  MediatorAction action = bulkhead_enter (self, frame, scratch, outcome);
+  AutomaticPass *automatic = scratch;
 
-  /* Only a call that began before a reload gave the bulkhead a queue can find one. */
-  if (G_UNLIKELY (admission == ADMISSION_WAITING))
-    _mediator_pass_leave (pass);
+  if (G_LIKELY (action != MEDIATOR_ACTION_ANSWER))
+    automatic->call = (OverloadCall){ now, g_atomic_int_get (&automatic->pass.pool->n_out) };
 
-  automatic->call = (OverloadCall){ now, _mediator_permit_pool_count_in_flight (pass->pool) };
-  automatic->pool = pass->pool;
-  if (G_LIKELY (admission == ADMISSION_GRANTED))
-    return MEDIATOR_ACTION_PROCEED;
-
-  pass->pool = NULL;
-
-  return _mediator_permit_pool_allows_trial (automatic->pool, now)
-             ? MEDIATOR_ACTION_PROCEED
-             : turn_away (self, frame, ADMISSION_FULL, outcome);
+  return action;
 }
 
 static MediatorAction
@@ -358,9 +341,10 @@ automatic_resume (
 {
   const AutomaticPass *automatic = scratch;
 
-  if (G_UNLIKELY (g_atomic_int_get (&automatic->pool->wants_answers)) && outcome->error == NULL)
+  if (G_UNLIKELY (g_atomic_int_get (&automatic->pass.pool->wants_answers))
+      && outcome->error == NULL)
     report_limit (self, frame,
-                  _mediator_permit_pool_note_answer (automatic->pool, &automatic->call,
+                  _mediator_permit_pool_note_answer (automatic->pass.pool, &automatic->call,
                                                      mediator_frame_get_time (frame)));
 
   return MEDIATOR_ACTION_ANSWER;
@@ -374,7 +358,7 @@ note_expiry (const BulkheadStep *self,
 {
   if (mediator_frame_count_attempts (frame) > 0)
     report_limit (self, frame,
-                  _mediator_permit_pool_note_expiry (automatic->pool, &automatic->call,
+                  _mediator_permit_pool_note_expiry (automatic->pass.pool, &automatic->call,
                                                      mediator_frame_get_time (frame), took));
 }
 
@@ -388,6 +372,7 @@ automatic_cancel (
 
   if (expired || now >= mediator_frame_get_deadline (frame))
     note_expiry (self, frame, automatic, now - automatic->call.started_at);
+  bulkhead_cancel (self, frame, scratch, by, expired);
 }
 
 /* A timeout inside, whose rejection a retry may keep from coming out. */
@@ -398,25 +383,14 @@ automatic_event (gpointer self, MediatorFrame *frame, gpointer scratch, const Me
     note_expiry (self, frame, scratch, mediator_ms_to_span (event->delay_ms));
 }
 
-static void
-automatic_release (gpointer data, MediatorFrame *frame, gpointer scratch)
-{
-  const BulkheadStep *self = data;
-  AutomaticPass *automatic = scratch;
-
-  if (G_LIKELY (automatic->pass.pool != NULL))
-    _mediator_pass_leave (&automatic->pass);
-  if (G_UNLIKELY (self->pool == NULL))
-    _mediator_partition_release (automatic->pool);
-}
-
 const MediatorStepClass _mediator_automatic_bulkhead_step = {
   .scratch_size = sizeof (AutomaticPass),
   .prepare = bulkhead_prepare,
   .unprepare = bulkhead_unprepare,
   .enter = automatic_enter,
   .resume = automatic_resume,
+  .wake = bulkhead_wake, /* a reload may give the pool a queue */
   .cancel = automatic_cancel,
   .event = automatic_event,
-  .release = automatic_release,
+  .release = bulkhead_release,
 };

@@ -21,12 +21,6 @@
 /* What an automatic limit stands for beside a queue or adaptive bounds, which need a number. */
 #define LIMIT_WHEN_NOT_AUTOMATIC 1000
 
-typedef struct
-{
-  gint64 in_flight;
-  gint64 waiting;
-} Totals;
-
 static void behavior_init (MediatorBehaviorInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorBulkhead,
@@ -109,26 +103,6 @@ static const MediatorSetting settings[] = {
   MAX_PARTITIONS_SETTING (MediatorBulkhead, max_partitions),
 };
 
-static PartitionHealth
-pool_get_health (gpointer pool)
-{
-  return _mediator_permit_pool_has_learned (pool) ? PARTITION_STRAINED : PARTITION_HEALTHY;
-}
-
-static void
-pool_set_limits (gpointer pool, gconstpointer limits)
-{
-  _mediator_permit_pool_set_limits (pool, limits);
-}
-
-static const PartitionClass pool_class = {
-  .state_size = sizeof (PermitPool),
-  .clear = (GDestroyNotify) _mediator_permit_pool_clear,
-  .get_health = pool_get_health,
-  .limits_size = sizeof (PermitPoolLimits),
-  .set_limits = pool_set_limits,
-};
-
 static void
 bulkhead_compose (MediatorBehavior *behavior, MediatorRoute *route)
 {
@@ -172,24 +146,25 @@ bulkhead_check (MediatorStrategy *strategy, GVariantBuilder *problems)
 }
 
 static void
-add_to_totals (gpointer pool, gpointer data)
+add_reading (gpointer pool, gpointer data)
 {
   PermitPoolReading reading = _mediator_permit_pool_read (pool);
-  Totals *totals = data;
+  PermitPoolReading *total = data;
 
-  totals->in_flight += reading.in_flight;
-  totals->waiting += reading.waiting;
+  total->limit = reading.limit;
+  total->in_flight += reading.in_flight;
+  total->waiting += reading.waiting;
 }
 
 static void
 bulkhead_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 {
   MediatorBulkhead *self = MEDIATOR_BULKHEAD (strategy);
-  Totals totals = { 0 };
+  PermitPoolReading totals = { 0 };
 
-  _mediator_partitions_foreach (self->table, add_to_totals, &totals);
-  g_variant_dict_insert (state, "in-flight", "x", totals.in_flight);
-  g_variant_dict_insert (state, "waiting", "x", totals.waiting);
+  _mediator_partitions_foreach (self->table, add_reading, &totals);
+  g_variant_dict_insert (state, "in-flight", "x", (gint64) totals.in_flight);
+  g_variant_dict_insert (state, "waiting", "x", (gint64) totals.waiting);
 
   if (self->partition == MEDIATOR_PARTITION_NONE)
     g_variant_dict_insert (state, "limit", "i", mediator_bulkhead_get_current_limit (self, NULL));
@@ -230,7 +205,8 @@ mediator_bulkhead_constructed (GObject *object)
       && (self->limits.queue != 0 || self->limits.max_limit != 0))
     self->limits.limit = LIMIT_WHEN_NOT_AUTOMATIC;
 
-  self->table = _mediator_partitions_new (&pool_class, &self->limits, self->max_partitions);
+  self->table =
+      _mediator_partitions_new (&_mediator_permit_pool_class, &self->limits, self->max_partitions);
 }
 
 static void
@@ -298,18 +274,12 @@ mediator_bulkhead_new_adaptive (int min_limit, int max_limit, int queue)
                        "queue", queue, NULL);
 }
 
-static void
-take_reading (gpointer pool, gpointer reading)
-{
-  *(PermitPoolReading *) reading = _mediator_permit_pool_read (pool);
-}
-
 static PermitPoolReading
 read_partition (MediatorBulkhead *self, const char *partition)
 {
-  PermitPoolReading reading;
+  PermitPoolReading reading = { 0 };
 
-  _mediator_partitions_read (self->table, partition, take_reading, &reading);
+  _mediator_partitions_read (self->table, partition, add_reading, &reading);
 
   return reading;
 }

@@ -34,9 +34,8 @@ typedef struct
   gboolean expired; /* it was given up on, so it would have taken longer still */
 } GradientSample;
 
-void _mediator_gradient_init (Gradient *self, int limit, int min_limit, int max_limit);
 void _mediator_gradient_set_bounds (Gradient *self, int min_limit, int max_limit);
-void _mediator_gradient_add (Gradient *self, const GradientSample *sample);
+gboolean _mediator_gradient_add (Gradient *self, const GradientSample *sample);
 int _mediator_gradient_get_limit (const Gradient *self);
 
 G_END_DECLS

@@ -18,13 +18,6 @@
 #define WINDOWS_BETWEEN_PROBES 20
 
 void
-_mediator_gradient_init (Gradient *self, int limit, int min_limit, int max_limit)
-{
-  *self = (Gradient){ .limit = limit, .window_start = G_MININT64 };
-  _mediator_gradient_set_bounds (self, min_limit, max_limit);
-}
-
-void
 _mediator_gradient_set_bounds (Gradient *self, int min_limit, int max_limit)
 {
   self->min_limit = min_limit;
@@ -95,21 +88,24 @@ close_window (Gradient *self)
   self->previous = recent;
 }
 
-void
+/* Returns whether the limit may have moved. */
+gboolean
 _mediator_gradient_add (Gradient *self, const GradientSample *sample)
 {
   /* It was admitted under another limit. */
   if (sample->started_at < self->window_start)
-    return;
+    return FALSE;
 
   self->window_total += (double) (sample->ended_at - sample->started_at);
   self->window_peak = MAX (self->window_peak, sample->in_flight);
   self->window_expiries += sample->expired;
   if (++self->window_samples < MAX (_mediator_gradient_get_limit (self), LEAST_SAMPLES))
-    return;
+    return FALSE;
 
   close_window (self);
   self->window_start = sample->ended_at;
   self->window_total = 0;
   self->window_samples = self->window_peak = self->window_expiries = 0;
+
+  return TRUE;
 }

@@ -6,7 +6,8 @@
 
 #include "mediator-gradient-private.h"
 #include "mediator-overload-private.h"
-#include "mediator-setting.h"
+#include "mediator-partitions-private.h"
+#include "mediator-sharded-counter-private.h"
 
 G_BEGIN_DECLS
 
@@ -20,31 +21,33 @@ typedef struct
   int queue;
 } PermitPoolLimits;
 
-/* The permits and the queue of one partition of a bulkhead. It starts zeroed. */
+/* A permit that a thread keeps between its sends, which then need no lock and
+ * share no cache line. The pool takes it back as soon as it has no other. */
 typedef struct
 {
+  _Alignas(64) gpointer holder; /* atomic; a Pass's context, or one of the values below */
+  GThread *thread;              /* atomic; the last to hold it for an async send */
+} KeptPermit;
 
-  /* Atomic. The free permits, or far below zero while sends wait, so that one
-   * addition both moves a permit and tells whether the lock is needed. */
-  gint64 balance;
+#define HOLDER_NOBODY GINT_TO_POINTER (1) /* it is free */
+#define HOLDER_POOL GINT_TO_POINTER (2)   /* none is kept here */
+
+/* The permits and the queue of one partition of a bulkhead. */
+typedef struct
+{
+  KeptPermit *kept;       /* atomic; one for each row of a sharded counter, or %NULL */
+  gboolean wants_answers; /* atomic; whether @overload must hear of them */
+  int n_out;              /* atomic; the permits that are taken or kept */
 
   GMutex lock;
+  PermitPoolLimits limits;
   int limit;
-  int ceiling; /* the most permits that can be out, which a lowered limit is not yet */
-  int max_waiting;
   GQueue waiting;
-  gboolean marked;  /* whether @balance has been lowered for them */
   guint n_blocking; /* waiters whose blocked thread keeps some permits from coming free */
+  GArray *users;    /* the async sends that own or await a permit, by main context */
 
-  /* The async sends that own or await a permit. Those of the global default
-   * context, which is never freed, can be counted without the lock. */
-  int n_on_default;        /* atomic */
-  GThread *default_thread; /* atomic; the last to make one of those */
-  GArray *users;           /* the other contexts */
-
-  Gradient *gradient;     /* if the limit is adaptive */
-  Overload *overload;     /* if it is automatic */
-  gboolean wants_answers; /* atomic; whether @overload must hear of them */
+  Gradient gradient; /* if the limit is adaptive */
+  Overload overload; /* if it is automatic */
 } PermitPool;
 
 typedef struct
@@ -59,7 +62,7 @@ typedef struct
 {
   PermitPool *pool;      /* %NULL if it has nothing */
   GMainContext *context; /* %NULL if the send blocks */
-  Claim *claim;          /* only once it waits, lends or borrows */
+  Claim *claim;          /* only once it waits, lends or borrows, and for a trial call */
 } Pass;
 
 typedef enum
@@ -72,80 +75,65 @@ typedef enum
   ADMISSION_WOULD_BLOCK,
 } Admission;
 
-gboolean _mediator_permit_pool_has_learned (PermitPool *self);
-void _mediator_permit_pool_clear (PermitPool *self);
-void _mediator_permit_pool_set_limits (PermitPool *self, const PermitPoolLimits *limits);
-int _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample);
+extern const PartitionClass _mediator_permit_pool_class;
+
+void _mediator_permit_pool_let_threads_keep (PermitPool *self);
 PermitPoolReading _mediator_permit_pool_read (PermitPool *self);
 
+/* These return how far the limit has moved. */
+int _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample);
 int _mediator_permit_pool_note_answer (PermitPool *self, const OverloadCall *call, gint64 now);
 int _mediator_permit_pool_note_expiry (PermitPool *self,
                                        const OverloadCall *call,
                                        gint64 now,
                                        GTimeSpan took);
-gboolean _mediator_permit_pool_allows_trial (PermitPool *self, gint64 now);
 
-/* Takes no lock while there is no limit, which a balance this high shows. */
-static inline int
-_mediator_permit_pool_count_in_flight (PermitPool *self)
-{
-  gint64 balance = __atomic_load_n (&self->balance, __ATOMIC_RELAXED);
-
-  return G_LIKELY (balance > MEDIATOR_UNLIMITED / 2) ? (int) (MEDIATOR_UNLIMITED - balance)
-                                                     : _mediator_permit_pool_read (self).in_flight;
-}
-
-Admission _mediator_pass_enter_slowly (Pass *self, MediatorFrame *frame, Pass *lender);
-Admission _mediator_pass_enter_after_overdraft (Pass *self, MediatorFrame *frame);
+Admission _mediator_pass_enter (Pass *self, MediatorFrame *frame, Pass *outer);
 gint64 _mediator_pass_get_queued_at (const Pass *self);
-Admission _mediator_pass_check (Pass *self);
-gboolean _mediator_pass_stop_waiting (Pass *self);
-void _mediator_pass_leave_slowly (Pass *self);
-void _mediator_permit_pool_serve (PermitPool *self);
+Admission _mediator_pass_check (Pass *self, gboolean is_late);
+void _mediator_pass_stop_waiting (Pass *self);
+void _mediator_pass_leave (Pass *self);
 
+/* Returns where this thread keeps a permit, or %NULL. */
+static inline KeptPermit *
+_mediator_permit_pool_get_kept (PermitPool *self)
+{
+  KeptPermit *kept = __atomic_load_n (&self->kept, __ATOMIC_ACQUIRE);
+
+  return kept != NULL ? &kept[_mediator_sharded_counter_get_row ()] : NULL;
+}
+
+/* It looks first, since an exchange costs as much when it fails. */
 static inline gboolean
-_mediator_pass_needs_lock (const Pass *self)
+_mediator_kept_permit_hand (KeptPermit *self, gpointer from, gpointer to)
 {
-  return self->context != NULL && self->context != g_main_context_default ();
+  return self != NULL && __atomic_load_n (&self->holder, __ATOMIC_RELAXED) == from
+         && g_atomic_pointer_compare_and_exchange (&self->holder, from, to);
 }
 
-static inline void
-_mediator_permit_pool_count_default (PermitPool *self, GThread *thread, int delta)
+/* Tried before _mediator_pass_enter(), by a send with no outer one to borrow from. */
+static inline gboolean
+_mediator_pass_take_kept (const Pass *self)
 {
-  if (thread != NULL)
-    __atomic_store_n (&self->default_thread, thread, __ATOMIC_RELAXED);
-  g_atomic_int_add (&self->n_on_default, delta);
-}
+  KeptPermit *kept = _mediator_permit_pool_get_kept (self->pool);
 
-/* For a send with no outer one to borrow from. */
-static inline Admission
-_mediator_pass_enter (Pass *self, MediatorFrame *frame)
-{
-  if (G_UNLIKELY (_mediator_pass_needs_lock (self)))
-    return _mediator_pass_enter_slowly (self, frame, NULL);
-  if (G_UNLIKELY (__atomic_fetch_sub (&self->pool->balance, 1, __ATOMIC_ACQUIRE) <= 0))
-    return _mediator_pass_enter_after_overdraft (self, frame);
+  if (!_mediator_kept_permit_hand (kept, HOLDER_NOBODY, self->context))
+    return FALSE;
 
   if (self->context != NULL)
-    _mediator_permit_pool_count_default (self->pool, g_thread_self (), 1);
+    __atomic_store_n (&kept->thread, g_thread_self (), __ATOMIC_RELAXED);
 
-  return ADMISSION_GRANTED;
+  return TRUE;
 }
 
-/* For a pass that was granted or made to wait. */
-static inline void
-_mediator_pass_leave (Pass *self)
+/* Tried before _mediator_pass_leave(). The permits of one context's sends are all
+ * alike, so it does not matter which of them took the kept one. */
+static inline gboolean
+_mediator_pass_keep (const Pass *self)
 {
-  if (G_UNLIKELY (self->claim != NULL || _mediator_pass_needs_lock (self)))
-    {
-      _mediator_pass_leave_slowly (self);
-      return;
-    }
+  KeptPermit *kept = _mediator_permit_pool_get_kept (self->pool);
 
-  if (self->context != NULL)
-    _mediator_permit_pool_count_default (self->pool, NULL, -1);
-  if (G_UNLIKELY (__atomic_fetch_add (&self->pool->balance, 1, __ATOMIC_RELEASE) < 0))
-    _mediator_permit_pool_serve (self->pool);
+  return self->claim == NULL && _mediator_kept_permit_hand (kept, self->context, HOLDER_NOBODY);
 }
 
 G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include "mediator-wait-graph-private.h"
 
-#define WAITING_MARK (G_GINT64_CONSTANT (1) << 40)
-
 typedef enum
 {
   CLAIM_WAITING,
@@ -39,7 +37,7 @@ typedef struct
 {
   GMainContext *context;
   GThread *thread;
-  int count;
+  int count; /* not counting those with a kept permit, and so for a time perhaps negative */
 } User;
 
 static void
@@ -49,11 +47,6 @@ count_user (PermitPool *self, GMainContext *context, GThread *thread, int delta)
 
   if (context == NULL)
     return;
-  if (context == g_main_context_default ())
-    {
-      _mediator_permit_pool_count_default (self, thread, delta);
-      return;
-    }
 
   if (self->users == NULL)
     self->users = g_array_new (FALSE, FALSE, sizeof (User));
@@ -74,6 +67,49 @@ count_user (PermitPool *self, GMainContext *context, GThread *thread, int delta)
     }
 
   g_array_append_val (self->users, added);
+}
+
+static void
+count_out (PermitPool *self, int delta)
+{
+  __atomic_store_n (&self->n_out, self->n_out + delta, __ATOMIC_RELAXED);
+}
+
+/* Puts @holder in the place of a kept permit, which then counts as any other does. */
+static void
+replace_kept (PermitPool *self, KeptPermit *kept, gpointer holder)
+{
+  gpointer previous = g_atomic_pointer_exchange (&kept->holder, holder);
+
+  if (previous == HOLDER_NOBODY)
+    count_out (self, -1);
+  else if (previous != HOLDER_POOL)
+    count_user (self, previous, g_atomic_pointer_get (&kept->thread), 1);
+}
+
+/* Leaves no permit kept, and so makes the counts exact. */
+static int
+count_in_flight (PermitPool *self)
+{
+  for (guint i = 0; self->kept != NULL && i < SHARDED_COUNTER_N_ROWS; i++)
+    {
+      if (g_atomic_pointer_get (&self->kept[i].holder) != HOLDER_POOL)
+        replace_kept (self, &self->kept[i], HOLDER_POOL);
+    }
+
+  return self->n_out;
+}
+
+/* If this fails no permit is kept, so each send that leaves will serve the queue. */
+static gboolean
+take_free (PermitPool *self)
+{
+  if (self->n_out >= self->limit && count_in_flight (self) >= self->limit)
+    return FALSE;
+
+  count_out (self, 1);
+
+  return TRUE;
 }
 
 static gboolean
@@ -100,16 +136,10 @@ loan_is_in_reach (const Claim *lender, MediatorFrame *frame)
 static int
 count_out_of_reach (PermitPool *self, MediatorFrame *frame, const Claim *lender)
 {
-  int on_default = g_atomic_int_get (&self->n_on_default);
   int count = 0;
 
   if (!mediator_frame_is_blocking (frame) || (lender != NULL && loan_is_in_reach (lender, frame)))
     return 0;
-
-  if (on_default > 0
-      && mediator_frame_would_block (frame, g_main_context_default (),
-                                     g_atomic_pointer_get (&self->default_thread)))
-    count = on_default;
 
   for (guint i = 0; self->users != NULL && i < self->users->len; i++)
     {
@@ -120,54 +150,6 @@ count_out_of_reach (PermitPool *self, MediatorFrame *frame, const Claim *lender)
     }
 
   return count + (lender != NULL && !is_blocked_by (lender, frame));
-}
-
-static void
-add_to_balance (PermitPool *self, gint64 amount)
-{
-  __atomic_fetch_add (&self->balance, amount, __ATOMIC_ACQ_REL);
-}
-
-static gint64
-count_free (PermitPool *self)
-{
-  return __atomic_load_n (&self->balance, __ATOMIC_ACQUIRE) + (self->marked ? WAITING_MARK : 0);
-}
-
-/* A send that finds no free permit takes the balance below zero for a moment. The
- * ceiling keeps that from being counted as a permit in use. */
-static int
-count_in_flight (PermitPool *self)
-{
-  int count = (int) MIN (self->limit - count_free (self), self->ceiling);
-
-  self->ceiling = MAX (count, self->limit);
-
-  return count;
-}
-
-static void
-set_marked (PermitPool *self, gboolean marked)
-{
-  if (marked != self->marked)
-    add_to_balance (self, marked ? -WAITING_MARK : WAITING_MARK);
-  self->marked = marked;
-}
-
-static gboolean
-take_free (PermitPool *self)
-{
-  gint64 mark = self->marked ? WAITING_MARK : 0;
-  gint64 balance = __atomic_load_n (&self->balance, __ATOMIC_RELAXED);
-
-  while (balance + mark > 0)
-    {
-      if (__atomic_compare_exchange_n (&self->balance, &balance, balance - 1, TRUE,
-                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-        return TRUE;
-    }
-
-  return FALSE;
 }
 
 static void
@@ -189,23 +171,12 @@ dequeue (PermitPool *self, Claim *claim, ClaimState state)
   claim->state = state;
 }
 
-/* Hands free permits to waiters. It must follow every change of the balance or
- * the queue that is made under the lock. */
+/* Hands free permits to waiters. */
 static void
 serve (PermitPool *self)
 {
   while (self->waiting.head != NULL && take_free (self))
     dequeue (self, self->waiting.head->data, CLAIM_OWNING);
-
-  set_marked (self, self->waiting.head != NULL);
-}
-
-void
-_mediator_permit_pool_serve (PermitPool *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  serve (self);
 }
 
 static Claim *
@@ -229,7 +200,7 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   int out_of_reach;
   Claim *claim;
 
-  if (self->waiting.length >= (guint) self->max_waiting)
+  if (self->waiting.length >= (guint) self->limits.queue)
     return ADMISSION_FULL;
 
   out_of_reach = count_out_of_reach (self, frame, lender);
@@ -248,67 +219,109 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   g_queue_push_tail_link (&self->waiting, &claim->link);
   if (lender != NULL)
     g_queue_push_tail_link (&lender->nested, &claim->nested_link);
-
-  /* A permit that is returned serves the queue only once the balance is marked,
-   * so look for one that was returned just before. */
-  set_marked (self, TRUE);
-  serve (self);
+  count_user (self, pass->context, claim->thread, 1);
 
   return ADMISSION_WAITING;
 }
 
-static Admission
-admit (Pass *pass, MediatorFrame *frame, Claim *lender)
+static void
+set_limit (PermitPool *self, int limit)
 {
-  PermitPool *self = pass->pool;
-  Admission admission;
+  gboolean lowered = limit < self->limit;
+
+  self->limit = limit;
+  serve (self);
+  if (!lowered)
+    return;
+
+  /* Permits above the new limit must not stay with their threads. */
+  count_in_flight (self);
+  for (GList *link = self->waiting.head; self->n_blocking > 0 && link != NULL; link = link->next)
+    {
+      const Claim *claim = link->data;
+
+      if (claim->out_of_reach >= limit)
+        mediator_frame_wake (claim->frame);
+    }
+}
+
+static gboolean
+is_automatic (const PermitPool *self)
+{
+  return self->limits.limit == MEDIATOR_AUTOMATIC;
+}
+
+/* Returns how far the limit has moved. */
+static int
+update_limit (PermitPool *self)
+{
+  int before = self->limit;
+
+  if (is_automatic (self))
+    set_limit (self, self->overload.limit != 0 ? self->overload.limit : MEDIATOR_UNLIMITED);
+  else if (self->limits.max_limit > 0)
+    set_limit (self, _mediator_gradient_get_limit (&self->gradient));
+  else
+    set_limit (self, self->limits.limit);
+  __atomic_store_n (&self->wants_answers, !_mediator_overload_is_calm (&self->overload),
+                    __ATOMIC_RELAXED);
+
+  return self->limit - before;
+}
+
+static Admission
+grant (Pass *pass)
+{
+  KeptPermit *kept = _mediator_permit_pool_get_kept (pass->pool);
+
+  if (kept == NULL || g_atomic_pointer_get (&kept->holder) == pass->context)
+    count_user (pass->pool, pass->context, g_thread_self (), 1);
+  else
+    {
+      replace_kept (pass->pool, kept, pass->context);
+      __atomic_store_n (&kept->thread, g_thread_self (), __ATOMIC_RELAXED);
+    }
+
+  return ADMISSION_GRANTED;
+}
+
+/* @outer, if any, is the pass of a send that this one runs inside. */
+Admission
+_mediator_pass_enter (Pass *self, MediatorFrame *frame, Pass *outer)
+{
+  PermitPool *pool = self->pool;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  Claim *lender = outer != NULL ? ensure_claim (outer, CLAIM_OWNING, NULL) : NULL;
+
+  if (lender != NULL && lender->state == CLAIM_GONE)
+    lender = NULL;
 
   if (lender != NULL && lender->borrower == NULL)
     {
-      lender->borrower = ensure_claim (pass, CLAIM_BORROWING, g_thread_self ());
+      lender->borrower = ensure_claim (self, CLAIM_BORROWING, g_thread_self ());
       lender->borrower->lender = lender;
 
       return ADMISSION_GRANTED;
     }
 
-  serve (self);
-  admission = self->waiting.head == NULL && take_free (self) ? ADMISSION_GRANTED
-                                                             : enqueue (pass, frame, lender);
-  if (admission == ADMISSION_GRANTED || admission == ADMISSION_WAITING)
-    count_user (self, pass->context, g_thread_self (), 1);
+  if (pool->waiting.head == NULL && take_free (pool))
+    return grant (self);
+  if (!is_automatic (pool)
+      || !_mediator_overload_allows_trial (&pool->overload, mediator_frame_get_time (frame)))
+    return enqueue (self, frame, lender);
 
-  return admission;
+  /* A trial call runs without a permit. */
+  ensure_claim (self, CLAIM_GONE, NULL);
+  update_limit (pool);
+
+  return ADMISSION_GRANTED;
 }
 
-/* @lender is the pass of a send that this one runs inside, and holds a permit. */
-Admission
-_mediator_pass_enter_slowly (Pass *self, MediatorFrame *frame, Pass *lender)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pool->lock);
-
-  return admit (self, frame, lender != NULL ? ensure_claim (lender, CLAIM_OWNING, NULL) : NULL);
-}
-
-Admission
-_mediator_pass_enter_after_overdraft (Pass *self, MediatorFrame *frame)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pool->lock);
-
-  add_to_balance (self->pool, 1);
-
-  return admit (self, frame, NULL);
-}
-
-static gboolean
+static void
 stop_waiting (PermitPool *self, Claim *claim)
 {
-  if (claim == NULL || claim->state != CLAIM_WAITING)
-    return FALSE;
-
-  dequeue (self, claim, CLAIM_GONE);
-  serve (self);
-
-  return TRUE;
+  if (claim != NULL && claim->state == CLAIM_WAITING)
+    dequeue (self, claim, CLAIM_GONE);
 }
 
 /* For a pass that was made to wait, on the thread that runs its send. */
@@ -320,26 +333,27 @@ _mediator_pass_get_queued_at (const Pass *self)
 
 /* For a waiter that was woken. */
 Admission
-_mediator_pass_check (Pass *self)
+_mediator_pass_check (Pass *self, gboolean is_late)
 {
   PermitPool *pool = self->pool;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
 
   if (self->claim->state == CLAIM_OWNING || self->claim->state == CLAIM_BORROWING)
     return ADMISSION_GRANTED;
+  if (self->claim->state == CLAIM_GONE || (!is_late && self->claim->out_of_reach < pool->limit))
+    return ADMISSION_WAITING;
 
-  return self->claim->out_of_reach >= pool->limit && stop_waiting (pool, self->claim)
-             ? ADMISSION_WOULD_BLOCK
-             : ADMISSION_WAITING;
+  dequeue (pool, self->claim, CLAIM_GONE);
+
+  return is_late ? ADMISSION_TOO_LATE : ADMISSION_WOULD_BLOCK;
 }
 
-/* Returns %FALSE if it no longer waited. */
-gboolean
+void
 _mediator_pass_stop_waiting (Pass *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pool->lock);
 
-  return stop_waiting (self->pool, self->claim);
+  stop_waiting (self->pool, self->claim);
 }
 
 /* A nested send that outlives its parent is left whatever the parent had. */
@@ -364,147 +378,121 @@ return_loan (PermitPool *self, Claim *lender)
     dequeue (self, lender->borrower, CLAIM_BORROWING);
 }
 
-void
-_mediator_pass_leave_slowly (Pass *self)
+G_NO_INLINE void
+_mediator_pass_leave (Pass *self)
 {
   PermitPool *pool = self->pool;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
-  g_autofree Claim *allocated = self->claim;
-  Claim plain = { CLAIM_OWNING };
-  Claim *claim = allocated != NULL ? allocated : &plain;
+  g_autofree Claim *claim = self->claim;
   GList *link;
 
-  stop_waiting (pool, claim);
-  while ((link = g_queue_pop_head_link (&claim->nested)) != NULL)
-    ((Claim *) link->data)->lender = NULL;
-
-  if (claim->state == CLAIM_OWNING)
+  if (claim == NULL || claim->state == CLAIM_OWNING)
     count_user (pool, self->context, NULL, -1);
 
-  if (claim->borrower != NULL)
+  stop_waiting (pool, claim);
+  while (claim != NULL && (link = g_queue_pop_head_link (&claim->nested)) != NULL)
+    ((Claim *) link->data)->lender = NULL;
+
+  if (claim != NULL && claim->borrower != NULL)
     bequeath (pool, claim);
+  else if (claim == NULL || claim->state == CLAIM_OWNING)
+    count_out (pool, -1);
   else if (claim->state == CLAIM_BORROWING)
     return_loan (pool, claim->lender);
-  else if (claim->state == CLAIM_OWNING)
-    add_to_balance (pool, 1);
 
   serve (pool);
 }
 
-static void
-set_limit (PermitPool *self, int limit)
-{
-  gboolean lowered = limit < self->limit;
-
-  if (limit == self->limit)
-    return;
-
-  self->ceiling = MAX (self->ceiling, limit);
-  add_to_balance (self, (gint64) limit - self->limit);
-  self->limit = limit;
-  serve (self);
-
-  for (GList *link = self->waiting.head; lowered && self->n_blocking > 0 && link != NULL;
-       link = link->next)
-    {
-      const Claim *claim = link->data;
-
-      if (claim->out_of_reach >= limit)
-        mediator_frame_wake (claim->frame);
-    }
-}
-
-/* Returns how far the limit has moved. */
-static int
-follow_overload (PermitPool *self)
-{
-  int before = self->limit;
-
-  g_atomic_int_set (&self->wants_answers, !_mediator_overload_is_calm (self->overload));
-  set_limit (self, self->overload->limit != 0 ? self->overload->limit : MEDIATOR_UNLIMITED);
-
-  return self->limit - before;
-}
-
 /* Permits that are taken stay taken, and sends that wait keep their place. */
-void
-_mediator_permit_pool_set_limits (PermitPool *self, const PermitPoolLimits *limits)
+static void
+pool_set_limits (gpointer data, gconstpointer new_limits)
 {
+  PermitPool *self = data;
+  const PermitPoolLimits *limits = new_limits;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (limits->max_limit == 0)
-    g_clear_pointer (&self->gradient, g_free);
-  else if (self->gradient != NULL)
-    _mediator_gradient_set_bounds (self->gradient, limits->min_limit, limits->max_limit);
-  else
-    {
-      self->gradient = g_new (Gradient, 1);
-      _mediator_gradient_init (self->gradient, limits->limit, limits->min_limit, limits->max_limit);
-    }
+  if (limits->max_limit == 0 || self->limits.max_limit == 0)
+    self->gradient = (Gradient){ .limit = limits->limit, .window_start = G_MININT64 };
+  if (limits->max_limit > 0)
+    _mediator_gradient_set_bounds (&self->gradient, limits->min_limit, limits->max_limit);
+  if (limits->limit != MEDIATOR_AUTOMATIC)
+    self->overload = (Overload){ 0 };
 
-  self->max_waiting = limits->queue;
-  if (limits->limit == MEDIATOR_AUTOMATIC)
-    {
-      if (self->overload == NULL)
-        self->overload = g_new0 (Overload, 1);
-      follow_overload (self);
-    }
-  else
-    {
-      g_clear_pointer (&self->overload, g_free);
-      set_limit (self, self->gradient != NULL ? _mediator_gradient_get_limit (self->gradient)
-                                              : limits->limit);
-    }
+  self->limits = *limits;
+  update_limit (self);
 }
 
-/* Whether forgetting it would lose a limit that it has found. */
-gboolean
-_mediator_permit_pool_has_learned (PermitPool *self)
+/* Forgetting a pool would lose the limit that it has found. */
+static PartitionHealth
+pool_get_health (gpointer data)
 {
+  PermitPool *self = data;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return (self->gradient != NULL && self->gradient->unloaded > 0)
-         || (self->overload != NULL && self->overload->limit != 0);
+  return self->gradient.unloaded > 0 || self->overload.limit != 0 ? PARTITION_STRAINED
+                                                                  : PARTITION_HEALTHY;
 }
 
-void
-_mediator_permit_pool_clear (PermitPool *self)
+static void
+pool_clear (gpointer data)
 {
+  PermitPool *self = data;
+
   g_clear_pointer (&self->users, g_array_unref);
-  g_free (self->gradient);
-  g_free (self->overload);
+  g_aligned_free (self->kept);
   g_mutex_clear (&self->lock);
 }
 
-/* Fills in the sample's calls in flight. Returns how far the limit has moved. */
+const PartitionClass _mediator_permit_pool_class = {
+  .state_size = sizeof (PermitPool),
+  .clear = pool_clear,
+  .get_health = pool_get_health,
+  .limits_size = sizeof (PermitPoolLimits),
+  .set_limits = pool_set_limits,
+};
+
+/* It costs a kilobyte, and so is not for the pool of each key. */
+void
+_mediator_permit_pool_let_threads_keep (PermitPool *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  KeptPermit *kept;
+
+  if (self->kept != NULL)
+    return;
+
+  kept = g_aligned_alloc (SHARDED_COUNTER_N_ROWS, sizeof (KeptPermit), G_ALIGNOF (KeptPermit));
+  for (guint i = 0; i < SHARDED_COUNTER_N_ROWS; i++)
+    kept[i] = (KeptPermit){ HOLDER_POOL };
+  g_atomic_pointer_set (&self->kept, kept);
+}
+
+/* Fills in the sample's calls in flight. The free permits that other threads keep
+ * count too, since those threads have lately had a call in flight. */
 int
 _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  int before = self->limit;
+  KeptPermit *kept = _mediator_permit_pool_get_kept (self);
 
-  if (self->gradient == NULL)
-    return 0;
+  sample->in_flight =
+      self->n_out - (kept != NULL && g_atomic_pointer_get (&kept->holder) == HOLDER_NOBODY);
 
-  sample->in_flight = count_in_flight (self);
-  _mediator_gradient_add (self->gradient, sample);
-  set_limit (self, _mediator_gradient_get_limit (self->gradient));
-
-  return self->limit - before;
+  return self->limits.max_limit > 0 && _mediator_gradient_add (&self->gradient, sample)
+             ? update_limit (self)
+             : 0;
 }
 
-/* These two return how far the limit has moved. A reload may have made it fixed. */
+/* For these two, a reload may have made the limit fixed. */
 int
 _mediator_permit_pool_note_answer (PermitPool *self, const OverloadCall *call, gint64 now)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (self->overload == NULL)
-    return 0;
+  if (is_automatic (self))
+    _mediator_overload_note_answer (&self->overload, call, now);
 
-  _mediator_overload_note_answer (self->overload, call, now);
-
-  return follow_overload (self);
+  return update_limit (self);
 }
 
 int
@@ -515,25 +503,10 @@ _mediator_permit_pool_note_expiry (PermitPool *self,
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (self->overload == NULL)
-    return 0;
+  if (is_automatic (self))
+    _mediator_overload_note_expiry (&self->overload, call, now, took, count_in_flight (self));
 
-  _mediator_overload_note_expiry (self->overload, call, now, took, count_in_flight (self));
-
-  return follow_overload (self);
-}
-
-gboolean
-_mediator_permit_pool_allows_trial (PermitPool *self, gint64 now)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  if (self->overload == NULL || !_mediator_overload_allows_trial (self->overload, now))
-    return FALSE;
-
-  follow_overload (self);
-
-  return TRUE;
+  return update_limit (self);
 }
 
 PermitPoolReading

@@ -23,15 +23,22 @@ void _mediator_sharded_counter_free (ShardedCounter *self);
 guint64 _mediator_sharded_counter_get (const ShardedCounter *self, guint counter);
 guint _mediator_sharded_counter_number_thread (void);
 
-static inline void
-_mediator_sharded_counter_add (ShardedCounter *self, guint counter)
+static inline guint
+_mediator_sharded_counter_get_row (void)
 {
   guint thread = _mediator_sharded_counter_thread;
 
   if (G_UNLIKELY (thread == 0))
     thread = _mediator_sharded_counter_number_thread ();
 
-  __atomic_fetch_add (&self->rows[thread % SHARDED_COUNTER_N_ROWS][counter], 1, __ATOMIC_RELAXED);
+  return thread % SHARDED_COUNTER_N_ROWS;
+}
+
+static inline void
+_mediator_sharded_counter_add (ShardedCounter *self, guint counter)
+{
+  __atomic_fetch_add (&self->rows[_mediator_sharded_counter_get_row ()][counter], 1,
+                      __ATOMIC_RELAXED);
 }
 
 G_END_DECLS

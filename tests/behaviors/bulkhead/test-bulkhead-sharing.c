@@ -294,6 +294,27 @@ test_threads_stay_within_the_limit (MediatorDispatcher *dispatcher, gboolean asy
 }
 
 static gpointer
+send_once (gpointer dispatcher)
+{
+  assert_answer (send_int (dispatcher, FALSE, "add", 1), 2);
+
+  return NULL;
+}
+
+/* Each thread keeps the permit of its last send. */
+static void
+test_idle_threads_keep_no_permit_from_others (MediatorDispatcher *dispatcher, gboolean async)
+{
+  MediatorBulkhead *bulkhead = use_bulkhead (dispatcher, 2, 0);
+
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  for (int i = 0; i < 40; i++)
+    g_thread_join (g_thread_new ("sender", send_once, dispatcher));
+
+  g_assert_cmpint (mediator_bulkhead_count_in_flight (bulkhead, NULL), ==, 0);
+}
+
+static gpointer
 lower_limit_when_awaited (gpointer bulkhead)
 {
   MediatorBulkhead *lower = mediator_bulkhead_new (1, 1);
@@ -398,6 +419,8 @@ main (int argc, char **argv)
   add_send_case ("/bulkhead/does-not-block-behind-own-waiter",
                  test_does_not_block_behind_own_waiter, FALSE);
   add_send_test ("/bulkhead/threads-stay-within-the-limit", test_threads_stay_within_the_limit);
+  add_send_case ("/bulkhead/idle-threads-keep-no-permit-from-others",
+                 test_idle_threads_keep_no_permit_from_others, FALSE);
   add_send_case ("/bulkhead/lowered-limit-frees-a-blocked-waiter",
                  test_lowered_limit_frees_a_blocked_waiter, FALSE);
   add_send_case ("/bulkhead/opposite-orders-do-not-deadlock", test_opposite_orders_do_not_deadlock,

@@ -284,7 +284,7 @@ test_context_is_left_alone (Held *held, gconstpointer data)
   g_atomic_int_set (&pusher.stop, TRUE);
   g_thread_join (thread);
 
-  assert_calls (held, 2 * n_runs);
+  assert_calls (held, n_runs + n_runs);
   for (int i = 0; i < 2 * n_runs; i++)
     give (held_take (held), 7);
   while (g_main_context_iteration (context, FALSE))
