@@ -39,7 +39,7 @@ add_route (GVariantDict *description, const MediatorRoute *route)
 }
 
 static void
-add_subscribers (GVariantDict *description, const Plan *plan, const MediatorFanout *fanout)
+add_subscribers (GVariantDict *description, const Plan *plan, const Fanout *fanout)
 {
   g_autoptr (GEnumClass) modes = g_type_class_ref (MEDIATOR_TYPE_PUBLISH_MODE);
   GVariantBuilder subscribers = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));

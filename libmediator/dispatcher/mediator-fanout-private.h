@@ -13,19 +13,14 @@ G_BEGIN_DECLS
 #define ITEM_SUBSCRIBER "\1subscriber"
 
 /* The last step of a notification's route. It runs the route of each subscriber. */
-#define MEDIATOR_TYPE_FANOUT (_mediator_fanout_get_type ())
-G_DECLARE_FINAL_TYPE (MediatorFanout, _mediator_fanout, MEDIATOR, FANOUT, GObject)
-
-struct _MediatorFanout
+typedef struct
 {
-  GObject parent_instance;
-
   GPtrArray *routes;
-  MediatorRoute *in_place; /* set if the subscribers can take turns on one frame */
+  MediatorRoute *in_place; /* set unless the subscribers have behaviors around them */
   MediatorPublishMode mode;
   guint limit;
   gboolean typed;
-};
+} Fanout;
 
 gboolean _mediator_fanout_check_mode (MediatorPublishMode mode,
                                       guint limit,
@@ -35,6 +30,6 @@ void _mediator_fanout_seal (MediatorRoute *route,
                             GPtrArray *routes,
                             MediatorPublishMode mode,
                             guint limit);
-MediatorFanout *_mediator_fanout_of (const MediatorRoute *route);
+const Fanout *_mediator_fanout_of (const MediatorRoute *route);
 
 G_END_DECLS

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A subscriber usually runs in a child frame. Those that run in sequence, with no
- * behavior around them, run in place instead: they take turns on the fanout's own
- * frame, which saves a quarter of the time of such a notification. */
+/* One loop starts the subscribers in every mode. The modes differ only in how many may be
+ * pending, and in whether a failure stops the rest. A subscriber gets frames of its own if
+ * it needs them, for its behaviors or to overlap with others. Otherwise it runs in place, on
+ * the fanout's frame, which saves a quarter of the time of a notification. */
 
 #include "mediator-fanout-private.h"
 
@@ -16,7 +17,7 @@
 
 typedef struct
 {
-  const MediatorFanout *fanout;
+  const Fanout *fanout;
   const MediatorStep *in_place; /* the subscriber that has this frame */
   CallScratch call;             /* its scratch */
 
@@ -24,10 +25,8 @@ typedef struct
   guint end;
   guint at_once;
   gboolean stops_at_failure;
-  GPtrArray *failures; /* by run, with gaps; %NULL until there is one */
+  GPtrArray *failures; /* in the order of the subscribers, with gaps; %NULL until there is one */
 } Progress;
-
-G_DEFINE_FINAL_TYPE (MediatorFanout, _mediator_fanout, G_TYPE_OBJECT)
 
 gboolean
 _mediator_fanout_check_mode (MediatorPublishMode mode,
@@ -127,6 +126,12 @@ keep_failure (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome
 {
   ErrorDetails *details = _mediator_error_get_details (outcome->error);
 
+  if (progress->in_place != NULL)
+    {
+      run = progress->next - 1;
+      outcome->flags |= frame->n_attempts > 0 ? MEDIATOR_OUTCOME_HANDLER_RAN : 0;
+    }
+
   /* A subscriber's route ends here, so complete its refusal as the engine does a request's. */
   if (g_steal_pointer (&outcome->refused_by) != NULL && details != NULL)
     details->refusal.handler_ran = (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN) != 0;
@@ -162,23 +167,19 @@ note_answer (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome,
   return TRUE;
 }
 
-static inline MediatorAction
-start_as_child (MediatorFrame *frame, const Progress *progress, const MediatorStep *subscriber)
+G_ALWAYS_INLINE static inline MediatorAction
+start (MediatorFrame *frame, Progress *progress, const MediatorStep *step, MediatorOutcome *outcome)
 {
-  /* If this subscriber does not answer at once, waking the fanout starts the next one
-   * alongside it. */
-  if (G_UNLIKELY (frame->n_pending + 1 < progress->at_once) && progress->next < progress->end)
-    mediator_frame_wake (frame);
+  if (!(frame->flags & FRAME_COUNTS_APART))
+    {
+      /* If this subscriber does not answer at once, waking the fanout starts the next one
+       * alongside it. */
+      if (frame->n_pending + 1 < progress->at_once && progress->next < progress->end)
+        mediator_frame_wake (frame);
 
-  return _mediator_frame_detour (frame, subscriber, _mediator_items_ref (frame->items));
-}
+      return _mediator_frame_detour (frame, step, _mediator_items_ref (frame->items));
+    }
 
-static inline MediatorAction
-start_in_place (MediatorFrame *frame,
-                Progress *progress,
-                const MediatorStep *subscriber,
-                MediatorOutcome *outcome)
-{
   if (G_UNLIKELY (mediator_frame_is_cancelled (frame)))
     {
       _mediator_outcome_set_cancelled (outcome);
@@ -187,21 +188,19 @@ start_in_place (MediatorFrame *frame,
 
   *outcome = (MediatorOutcome) MEDIATOR_OUTCOME_INIT;
   frame->n_attempts = 0;
-  progress->in_place = subscriber;
+  progress->in_place = step;
 
-  return subscriber->enter (subscriber->self, frame, &progress->call, outcome);
+  return step->enter (step->self, frame, &progress->call, outcome);
 }
 
 /* Starts subscribers for as long as the mode allows, and answers after the last. */
 G_ALWAYS_INLINE static inline MediatorAction
-go_on (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome, gboolean in_place)
+go_on (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome)
 {
-  while (progress->next < progress->end && (in_place || frame->n_pending < progress->at_once))
+  while (progress->next < progress->end && frame->n_pending < progress->at_once)
     {
-      const MediatorStep *subscriber =
-          _mediator_route_first (progress->fanout->routes->pdata[progress->next++]);
-      MediatorAction action = in_place ? start_in_place (frame, progress, subscriber, outcome)
-                                       : start_as_child (frame, progress, subscriber);
+      const MediatorRoute *route = progress->fanout->routes->pdata[progress->next++];
+      MediatorAction action = start (frame, progress, _mediator_route_first (route), outcome);
 
       if (action != MEDIATOR_ACTION_ANSWER || !note_answer (frame, progress, outcome, 0))
         return action;
@@ -219,7 +218,7 @@ go_on (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome, gbool
 static MediatorAction
 fanout_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  const MediatorFanout *self = data;
+  const Fanout *self = data;
   Progress *progress = scratch;
 
   *progress = (Progress){ .fanout = self, .end = self->routes->len };
@@ -229,56 +228,43 @@ fanout_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
       || (G_UNLIKELY (self->typed) && !_mediator_frame_check_request (frame, &outcome->error)))
     return MEDIATOR_ACTION_ANSWER;
 
-  if (self->in_place == NULL || frame->items != NULL)
-    return go_on (frame, progress, outcome, FALSE);
-
   /* On a route of its own, the frame numbers each subscriber's attempts from 1. */
-  frame->step = _mediator_route_first (self->in_place);
-  frame->flags |= FRAME_COUNTS_APART;
+  if (self->in_place != NULL && progress->at_once == 1)
+    {
+      frame->step = _mediator_route_first (self->in_place);
+      frame->flags |= FRAME_COUNTS_APART;
+    }
 
-  return go_on (frame, progress, outcome, TRUE);
-}
-
-/* After the subscriber that runs in place, or else a child frame, has returned @action. */
-static inline MediatorAction
-follow_up (MediatorFrame *frame,
-           Progress *progress,
-           MediatorOutcome *outcome,
-           MediatorAction action,
-           guint run)
-{
-  if (action != MEDIATOR_ACTION_ANSWER || !note_answer (frame, progress, outcome, run))
-    return action;
-
-  return progress->in_place != NULL ? go_on (frame, progress, outcome, TRUE)
-                                    : go_on (frame, progress, outcome, FALSE);
+  return go_on (frame, progress, outcome);
 }
 
 static MediatorAction
 fanout_resume (
-    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
   Progress *progress = scratch;
   const MediatorStep *step = progress->in_place;
+  MediatorAction action = step != NULL
+                              ? step->resume (step->self, frame, &progress->call, outcome, run)
+                              : MEDIATOR_ACTION_ANSWER;
 
-  return follow_up (frame, progress, outcome,
-                    G_UNLIKELY (step != NULL)
-                        ? step->resume (step->self, frame, &progress->call, outcome, run)
-                        : MEDIATOR_ACTION_ANSWER,
-                    run);
+  return action == MEDIATOR_ACTION_ANSWER && note_answer (frame, progress, outcome, run)
+             ? go_on (frame, progress, outcome)
+             : action;
 }
 
 static MediatorAction
-fanout_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+fanout_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   Progress *progress = scratch;
   const MediatorStep *step = progress->in_place;
+  MediatorAction action = step != NULL
+                              ? step->klass->wake (step->self, frame, &progress->call, outcome)
+                              : MEDIATOR_ACTION_ANSWER;
 
-  if (step == NULL)
-    return go_on (frame, progress, outcome, FALSE);
-
-  return follow_up (frame, progress, outcome,
-                    step->klass->wake (step->self, frame, &progress->call, outcome), 0);
+  return action == MEDIATOR_ACTION_ANSWER && note_answer (frame, progress, outcome, 0)
+             ? go_on (frame, progress, outcome)
+             : action;
 }
 
 static void
@@ -297,38 +283,31 @@ fanout_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 {
   Progress *progress = scratch;
 
-  if (G_UNLIKELY (progress->failures != NULL))
-    g_ptr_array_unref (progress->failures);
+  g_clear_pointer (&progress->failures, g_ptr_array_unref);
+}
+
+/* @data is %NULL for the step of the route @in_place. */
+static void
+fanout_free (gpointer data)
+{
+  g_autofree Fanout *self = data;
+
+  if (self == NULL)
+    return;
+
+  g_ptr_array_unref (self->routes);
+  g_clear_pointer (&self->in_place, mediator_route_unref);
 }
 
 static const MediatorStepClass fanout_step = {
   .scratch_size = sizeof (Progress),
+  .unprepare = fanout_free,
   .enter = fanout_enter,
   .resume = fanout_resume,
   .wake = fanout_wake,
   .cancel = fanout_cancel,
   .release = fanout_release,
 };
-
-static void
-mediator_fanout_finalize (GObject *object)
-{
-  g_ptr_array_unref (MEDIATOR_FANOUT (object)->routes);
-  g_clear_pointer (&MEDIATOR_FANOUT (object)->in_place, mediator_route_unref);
-
-  G_OBJECT_CLASS (_mediator_fanout_parent_class)->finalize (object);
-}
-
-static void
-_mediator_fanout_class_init (MediatorFanoutClass *klass)
-{
-  G_OBJECT_CLASS (klass)->finalize = mediator_fanout_finalize;
-}
-
-static void
-_mediator_fanout_init (MediatorFanout *self)
-{
-}
 
 /* Ends @route with a step that runs @routes, which it takes over. */
 void
@@ -337,36 +316,32 @@ _mediator_fanout_seal (MediatorRoute *route,
                        MediatorPublishMode mode,
                        guint limit)
 {
-  g_autoptr (MediatorFanout) self = g_object_new (MEDIATOR_TYPE_FANOUT, NULL);
-  gboolean runs_in_place = mode == MEDIATOR_PUBLISH_SEQUENTIAL && routes->len > 1;
-
-  self->routes = routes;
-  self->mode = mode;
-  self->limit = limit;
-  self->typed = _mediator_kind_is_typed (route->kind);
+  Fanout self = { routes, NULL, mode, limit, _mediator_kind_is_typed (route->kind) };
+  gboolean has_behaviors = FALSE;
 
   for (guint i = 0; i < routes->len; i++)
     {
       const MediatorStep *first = _mediator_route_first (routes->pdata[i]);
 
       route->spare_room = MAX (route->spare_room, first->size + first->room);
-      runs_in_place &= first == _mediator_route_last (routes->pdata[i]);
+      has_behaviors |= first != _mediator_route_last (routes->pdata[i]);
     }
 
-  if (runs_in_place)
+  if (!has_behaviors)
     {
-      self->in_place = _mediator_route_new (route->kind, route->clock);
-      self->in_place->typed = FALSE;
-      _mediator_route_seal_with (self->in_place, &fanout_step, NULL);
+      self.in_place = _mediator_route_new (route->kind, route->clock);
+      self.in_place->typed = FALSE;
+      _mediator_route_seal_with (self.in_place, &fanout_step, NULL);
     }
 
-  _mediator_route_seal_with (route, &fanout_step, self);
+  _mediator_route_seal_with (route, &fanout_step, NULL);
+  ((MediatorStep *) _mediator_route_last (route))->self = g_memdup2 (&self, sizeof self);
 }
 
-MediatorFanout *
+const Fanout *
 _mediator_fanout_of (const MediatorRoute *route)
 {
-  GObject *last = _mediator_route_last (route)->behavior;
+  const MediatorStep *last = _mediator_route_last (route);
 
-  return last != NULL && MEDIATOR_IS_FANOUT (last) ? MEDIATOR_FANOUT (last) : NULL;
+  return last->klass == &fanout_step ? last->self : NULL;
 }

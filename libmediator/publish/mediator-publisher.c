@@ -39,7 +39,7 @@ char **
 mediator_call_dup_subscribers (MediatorCall *self)
 {
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-  const MediatorFanout *fanout;
+  const Fanout *fanout;
 
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), NULL);
 

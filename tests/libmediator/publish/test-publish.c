@@ -55,6 +55,7 @@ test_continuing (StepRecorder *recorder)
   g_assert_cmpstr (mediator_error_get_failure (copy, 0)->error->message, ==, "a");
   g_assert_cmpstr (mediator_error_get_failure (copy, 1)->error->message, ==, "c");
   g_assert_null (mediator_error_get_failure (copy, 2));
+  g_assert_true (mediator_error_get_failure (copy, 0)->flags & MEDIATOR_OUTCOME_HANDLER_RAN);
 
   assert_failure (recorder_publish (recorder, "e"), ACTOR_ERROR, 1, "c");
 }
