@@ -30,22 +30,26 @@ function loadGlue() {
 export const Glue = loadGlue();
 
 /**
- * @typedef {{end: (ending: number, value: any) => void}} Waiter is given a MediatorGjs.Ending
+ * @typedef {(ending: number, isCancelled: number, retryAfterMs: number, value: any) => void} EndListener
+ *   is given what MediatorGjs.Bridge.new() describes
+ * @typedef {{end: EndListener}} Waiter
  */
 
 /** @type {Map<number, Waiter>} */
 const waiters = new Map();
 let lastTicket = 0;
 
-export const bridge = Glue.Bridge.new(
-    (/** @type {number} */ ticket, /** @type {number} */ ending, /** @type {unknown} */ value) => {
-        const waiter = waiters.get(ticket);
+/** @type {(ticket: number, ...report: Parameters<EndListener>) => true} */
+const hearEnd = (ticket, ending, isCancelled, retryAfterMs, value) => {
+    const waiter = waiters.get(ticket);
 
-        waiters.delete(ticket);
-        waiter?.end(ending, value);
+    waiters.delete(ticket);
+    waiter?.end(ending, isCancelled, retryAfterMs, value);
 
-        return true;
-    });
+    return true;
+};
+
+export const bridge = Glue.Bridge.new(hearEnd);
 
 /**
  * @param {Waiter} waiter must not throw

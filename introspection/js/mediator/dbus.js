@@ -7,8 +7,9 @@ import Native from 'gi://Mediator?version=1.0';
 
 import {bridge} from './bridge.js';
 import {expectText} from './checks.js';
+import {findCancellable, packOptions} from './options.js';
 import {Resilient} from './pipeline.js';
-import {awaitOutcome} from './send.js';
+import {awaitEnd} from './send.js';
 import {construct} from './settings.js';
 
 /**
@@ -49,9 +50,8 @@ export class DBusClient {
 
         const type = replyType === undefined ? null : new GLib.VariantType(replyType);
 
-        return await awaitOutcome(rest,
-            (ticket, ...more) => bridge.call_method(ticket, this.native, method, parameters, type, flags, ...more),
-            result => this.native.call_full_finish(result));
+        return await awaitEnd(ticket => bridge.call_method(
+            ticket, this.native, method, parameters, type, flags, packOptions(rest), findCancellable(rest)));
     }
 }
 

@@ -8,11 +8,11 @@ import {bridge} from './bridge.js';
 import {expectCancellable, expectInteger, expectNoMore} from './checks.js';
 import {KindTable} from './classes.js';
 import {findCancellable, packOptions, packPublishMode} from './options.js';
-import {Send, awaitFinish} from './send.js';
+import {Send, awaitEnd} from './send.js';
 import {construct} from './settings.js';
 import {Trail, findCallingSteps, makeOutcomeHook, toStep} from './step.js';
 import {StreamReader} from './stream.js';
-import {pack, wrappers} from './values.js';
+import {pack, toStandIn, wrappers} from './values.js';
 
 /**
  * @typedef {import('./call.js').Step} Step
@@ -283,10 +283,11 @@ export class Dispatcher {
             const native = packOptions(chosen, isPublish);
 
             send.request = pack(hasKind ? request : kind, this.#kinds);
-            if (isPublish)
-                bridge.publish(send.ticket, this.native, name, send.request, native, findCancellable(chosen));
-            else
-                bridge.send(send.ticket, this.native, name, send.request, native, findCancellable(chosen));
+
+            const standIn = toStandIn(send.request);
+
+            bridge.send(send.ticket, this.native, name, isPublish, standIn, standIn ? 0 : send.request, native,
+                findCancellable(chosen));
         } catch (error) {
             send.fail(error);
         }
@@ -380,8 +381,8 @@ export class Dispatcher {
 
         this.native.close(Native.CloseMode.DRAIN);
 
-        const closed = awaitFinish(ticket => bridge.wait_closed(ticket, this.native, cancellable),
-            result => this.native.wait_closed_finish(result)).then(() => this.close());
+        const closed = awaitEnd(ticket => bridge.wait_closed(ticket, this.native, cancellable))
+            .then(() => this.close());
 
         // A step that only starts the drain has answered by the time that the loop is idle.
         if (isCalledByStep && !await Promise.race([closed.then(() => true), awaitIdle()]) && isCalledByStep()) {

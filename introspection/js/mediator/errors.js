@@ -71,25 +71,28 @@ export function makeCancelled() {
 
 /**
  * @param {any} error a GLib.Error
- * @param {any} outcome
+ * @param {number} retryAfterMs the hint of its outcome
+ * @returns {any} `error`, with the details that the library keeps in it
  */
-function addDetails(error, outcome) {
-    const reason = outcome.get_reason();
+export function addDetails(error, retryAfterMs) {
+    const reason = Native.error_get_reason(error);
 
     if (reason !== null) {
-        const cause = outcome.get_cause();
+        const cause = Native.error_get_cause(error);
 
         error.reason = reason;
-        error.retryAfterMs = outcome.get_retry_after_ms() || undefined;
+        error.retryAfterMs = retryAfterMs || undefined;
         error.handlerRan = Native.error_get_handler_ran(error);
         error.cause = cause === null ? undefined : readOutcome(cause).error;
     } else if (isInstance(error, Aggregate)) {
-        error.errors = Array.from({length: outcome.count_failures()},
-            (_, index) => readOutcome(outcome.get_failure(index)).error);
+        error.errors = Array.from({length: Native.error_count_failures(error)},
+            (_, index) => readOutcome(Native.error_get_failure(error, index)).error);
     } else if (isInstance(error, Invalid)) {
-        error.violations = outcome.get_violations()?.deepUnpack().map(
+        error.violations = Native.error_get_violations(error)?.deepUnpack().map(
             (/** @type {string[]} */ [field, code, message]) => ({field, code, message})) ?? [];
     }
+
+    return error;
 }
 
 /**
@@ -117,21 +120,7 @@ export function readOutcome(outcome) {
     if (error === null)
         return {ok: true, value: undefined};
 
-    addDetails(error, outcome);
-
-    return {ok: false, error};
-}
-
-/**
- * A sender that has cancelled hears only that, as from any GIO operation.
- *
- * @param {any} outcome the Mediator.Outcome that it would have heard otherwise
- * @returns {any} a GLib.Error, with the `value` if there was one
- */
-export function readCancelled(outcome) {
-    return outcome.get_error() === null
-        ? Object.assign(makeCancelled(), {value: unpack(outcome.get_value())})
-        : makeCancelled();
+    return {ok: false, error: addDetails(error, outcome.get_retry_after_ms())};
 }
 
 /**

@@ -4,11 +4,13 @@
 
 import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
+import Native from 'gi://Mediator?version=1.0';
 
 import {Glue, bridge} from './bridge.js';
-import {expectFunction, expectInteger, expectText, isAsyncFunction} from './checks.js';
+import {expectFunction, expectInteger, expectText, isAsyncFunction, isInstance} from './checks.js';
+import {findCancellable, packOptions} from './options.js';
 import {Pipeline, fromPreset} from './pipeline.js';
-import {awaitOutcome} from './send.js';
+import {awaitEnd} from './send.js';
 
 // HTTP's token, and its field value. libsoup takes anything else for a programmer's mistake.
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -143,10 +145,10 @@ function setValidator(request, validator) {
 
     Glue.set_validator(request, (/** @type {any} */ response) => {
         try {
-            return [Boolean(validator(new HttpResponse(response))), true];
+            return Boolean(validator(new HttpResponse(response)));
         } catch (error) {
             thrown.set(response.get_attempt(), error);
-            return [false, true];
+            return false;
         }
     });
 
@@ -193,23 +195,33 @@ class HttpClient {
 
         const thrown = validator === undefined ? null : setValidator(request, validator);
 
-        return await awaitOutcome(rest,
-            (ticket, ...more) => bridge.fetch(ticket, this.native, request, ...more),
-            result => this.native.send_full_finish(result),
-            response => new HttpResponse(response, stream),
-            (error, outcome) => this.#addResponse(error, outcome, thrown));
+        return await this.#awaitResponse(
+            ticket => bridge.fetch(ticket, this.native, request, packOptions(rest), findCancellable(rest)),
+            response => new HttpResponse(response, stream), thrown);
     }
 
     /**
-     * @param {any} error
-     * @param {any} outcome
+     * @param {(ticket: number) => void} start
+     * @param {(response: any) => any} convert makes the result of a MediatorSoup.Response
      * @param {Map<number, unknown> | null} [thrown] by the validator
+     * @returns {Promise<any>}
      */
-    #addResponse(error, outcome, thrown) {
-        const rejected = this.#libraries.Adapter.Response.from_rejection(outcome);
+    async #awaitResponse(start, convert, thrown) {
+        try {
+            return convert(await awaitEnd(start));
+        } catch (/** @type {any} */ error) {
+            if (!isInstance(error, GLib.Error))
+                throw error;
 
-        if (rejected !== null)
-            Object.assign(error, {response: new HttpResponse(rejected), cause: thrown?.get(rejected.get_attempt())});
+            const outcome = Native.Outcome.new_for_error(error, null, Native.OutcomeFlags.NONE);
+            const rejected = this.#libraries.Adapter.Response.from_rejection(outcome);
+
+            if (rejected !== null)
+                [error.response, error.cause] = [new HttpResponse(rejected), thrown?.get(rejected.get_attempt())];
+            if (Object.hasOwn(error, 'value'))
+                error.value = convert(error.value);
+            throw error;
+        }
     }
 
     /**
@@ -228,11 +240,10 @@ class HttpClient {
             : Gio.File.new_for_path(expectText(destination, 'The destination, if it is no Gio.File,'));
         const checksum = sha256 === undefined ? null : expectText(sha256, 'sha256');
 
-        await awaitOutcome(rest,
-            (ticket, ...more) => bridge.download(ticket, this.native, urls, file, checksum, ...more),
-            result => this.native.download_full_finish(result),
-            () => undefined,
-            (error, outcome) => this.#addResponse(error, outcome));
+        await this.#awaitResponse(
+            ticket => bridge.download(
+                ticket, this.native, urls, file, checksum, packOptions(rest), findCancellable(rest)),
+            () => undefined);
     }
 
     /** Cancels the requests that are running, and refuses new ones. */

@@ -4,12 +4,11 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {Glue, dropTicket, takeTicket} from './bridge.js';
-import {makeCancelled, makeError, readCancelled, readOutcome} from './errors.js';
-import {findCancellable, packOptions} from './options.js';
+import {Glue, bridge, dropTicket, takeTicket} from './bridge.js';
+import {addDetails, makeCancelled, makeError} from './errors.js';
 import {recycle, unpack} from './values.js';
 
-const {VALUE, THROWN, OUTCOME} = Glue.Ending;
+const {THROWN, ERROR, WITHHELD} = Glue.Ending;
 
 /**
  * One operation of the bridge. Its starter passes `ticket` to C, gives fail() whatever that
@@ -22,8 +21,8 @@ export class Send {
     /** @type {unknown} the packed request, which is recycled at the end */
     request = null;
 
-    /** @type {unknown} the packed value or exception that it ended with */
-    packed = null;
+    /** @type {unknown} the packed value or exception that it ended with, if any */
+    packed;
 
     ok = false;
 
@@ -55,17 +54,25 @@ export class Send {
         }
     }
 
-    /**
-     * @param {number} ending a MediatorGjs.Ending
-     * @param {any} value
-     */
-    end(ending, value) {
+    /** @type {import('./bridge.js').EndListener} */
+    end(ending, isCancelled, retryAfterMs, value) {
         this.reported = true;
         try {
-            this.record(ending, value);
+            if (ending === ERROR) {
+                this.result = addDetails(bridge.get_reported(), retryAfterMs);
+            } else {
+                this.packed = ending === WITHHELD ? bridge.get_reported() : value;
+                this.result = unpack(this.packed);
+                this.ok = ending !== THROWN;
+            }
         } catch (error) {
-            [this.ok, this.result] = [false, error];
+            this.result = error;
         }
+
+        // A sender that has cancelled hears only that, as from any GIO operation.
+        if (isCancelled)
+            [this.ok, this.result] = [false, Object.assign(makeCancelled(), this.ok ? {value: this.result} : {})];
+        this.conclude();
 
         // Not in a function of its own: GJS also copies the stack when a promise is settled.
         this.ended = true;
@@ -75,26 +82,8 @@ export class Send {
         }
     }
 
-    /**
-     * Sets `ok` and `result`.
-     *
-     * @param {number} ending
-     * @param {any} value
-     */
-    record(ending, value) {
-        if (ending === VALUE || ending === THROWN) {
-            this.packed = value;
-            this.ok = ending === VALUE;
-            this.result = unpack(value);
-        } else if (ending === OUTCOME) {
-            const outcome = readOutcome(value);
-
-            this.ok = outcome.ok;
-            this.result = outcome.ok ? outcome.value : outcome.error;
-        } else {
-            this.result = readCancelled(value);
-        }
-    }
+    /** A subclass may change `result` here, before the sender hears it. */
+    conclude() {}
 
     /** @param {unknown} error why it could not start */
     fail(error) {
@@ -127,57 +116,19 @@ export class Send {
 }
 
 /**
- * Awaits an operation whose end the bridge reports as a Gio.AsyncResult. GJS might skip a callback
- * that was given to the native method itself.
+ * For an operation whose handlers need not be fast.
  *
- * @param {(ticket: number) => void} begin
- * @param {(result: any) => unknown} finish gives the value, or throws
+ * @param {(ticket: number) => void} start
  * @returns {Promise<any>}
  */
-export function awaitFinish(begin, finish) {
-    return new Promise((resolve, reject) => {
-        const ticket = takeTicket({
-            end(_, result) {
-                try {
-                    resolve(finish(result));
-                } catch (error) {
-                    reject(error);
-                }
-            },
-        });
+export function awaitEnd(start) {
+    const send = new Send(false);
 
-        try {
-            begin(ticket);
-        } catch (error) {
-            dropTicket(ticket);
-            throw error;
-        }
-    });
-}
+    try {
+        start(send.ticket);
+    } catch (error) {
+        send.fail(error);
+    }
 
-/**
- * Awaits a native send that gives a whole Mediator.Outcome, as a sender of the bridge would hear it.
- *
- * @param {import('./options.js').SendOptions} options
- * @param {(ticket: number, options: any, cancellable: any) => void} begin
- * @param {(result: any) => any} finish gives the outcome
- * @param {(value: any) => unknown} [convert] makes the result of a value
- * @param {(error: any, outcome: any) => void} [amend] adds to an error
- * @returns {Promise<any>}
- */
-export function awaitOutcome(options, begin, finish, convert = value => value, amend = () => {}) {
-    return awaitFinish(ticket => begin(ticket, packOptions(options), findCancellable(options)), result => {
-        const isCancelled = Native.result_is_cancelled(result);
-        const outcome = finish(result);
-        const {ok, value, error} = readOutcome(outcome);
-
-        if (isCancelled)
-            throw Object.assign(makeCancelled(), ok ? {value: convert(value)} : {});
-        if (!ok) {
-            amend(error, outcome);
-            throw error;
-        }
-
-        return convert(value);
-    });
+    return send.finish();
 }

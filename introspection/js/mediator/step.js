@@ -11,7 +11,7 @@ import {
     cleanText, expectFunction, isAsyncFunction, isGenerator, isInstance, isScripted, isThenable,
 } from './checks.js';
 import {describeThrown, makeFailure, packException} from './errors.js';
-import {makeForeign, pack, recycle, unpack, wrappers} from './values.js';
+import {makeForeign, pack, recycle, toStandIn, unpack, wrappers} from './values.js';
 
 /**
  * @typedef {import('./call.js').Step} Step
@@ -134,7 +134,9 @@ function answer(state, call, ok, result, convert) {
         keepSpare(invocation, invocation.return_run(run.ticket));
         recycle(run.packed);
     } else if (ok) {
-        keepSpare(invocation, invocation.return_value(packed));
+        const standIn = toStandIn(packed);
+
+        keepSpare(invocation, invocation.return_value(standIn, standIn ? 0 : packed));
         recycle(packed);
     } else {
         returnThrown(invocation, result);

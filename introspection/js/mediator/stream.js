@@ -26,22 +26,14 @@ class Read extends Send {
         bridge.read(this.ticket, stream.native, cancellable);
     }
 
-    /**
-     * @param {number} ending
-     * @param {any} packed
-     */
-    record(ending, packed) {
-        try {
-            super.record(ending, packed);
-        } finally {
-            // An item that is undefined has a stand-in, and the end has none.
-            const done = this.result === undefined && this.packed === null;
+    conclude() {
+        // An item that is undefined has a stand-in, and the end has none.
+        const done = this.packed === undefined;
 
-            if (done || !this.ok)
-                this.#stream.close();
-            if (this.ok)
-                this.result = {value: this.result, done};
-        }
+        if (done || !this.ok)
+            this.#stream.close();
+        if (this.ok)
+            this.result = {value: this.result, done};
     }
 }
 

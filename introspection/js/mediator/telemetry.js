@@ -85,10 +85,7 @@ export function toObserver(observer) {
     if (!(observer instanceof Native.Observer))
         throw new TypeError('it must be a function or a Mediator.Observer');
 
-    // GJS only borrows a boxed argument, and the observer may keep this one.
-    return isScripted(observer)
-        ? makeObserver(span => observer.vfunc_span_ended(span.ref()))
-        : observer;
+    return isScripted(observer) ? makeObserver(span => observer.vfunc_span_ended(span)) : observer;
 }
 
 /**

@@ -22,12 +22,13 @@ const MAX_SPARE_STAND_INS = 64;
 
 const plainClasses = new ClassTable();
 
-bridge.set_identify_func((/** @type {any} */ foreign) => writeIdentity(foreign[ORIGINAL]));
-bridge.set_copy_func((/** @type {any} */ foreign) => {
-    const copy = copyPlainData(foreign[ORIGINAL]);
+bridge.set_value_funcs(
+    (/** @type {any} */ foreign) => writeIdentity(foreign[ORIGINAL]) || false,
+    (/** @type {any} */ foreign) => {
+        const copy = copyPlainData(foreign[ORIGINAL]);
 
-    return Object.is(copy, foreign[ORIGINAL]) ? foreign : makeForeign(copy);
-});
+        return !Object.is(copy, foreign[ORIGINAL]) && makeForeign(copy);
+    });
 
 /**
  * The classes that wrap a native object. They build on the parts that need them here, so each
@@ -56,13 +57,21 @@ export function makeForeign(value, classes = plainClasses) {
 }
 
 /**
+ * @param {any} packed what pack() gave
+ * @returns {any} the same if it is a stand-in, which C takes faster apart from a GValue; else null
+ */
+export function toStandIn(packed) {
+    return typeof packed === 'object' && packed?.[CLASS_INFO] !== undefined ? packed : null;
+}
+
+/**
  * Frees a stand-in for another value, unless C still holds it, which leaves it to the collector.
  *
  * @param {any} packed what pack() gave, which the caller uses no more
  */
 export function recycle(packed) {
     /** @type {import('./classes.js').ClassInfo | undefined} */
-    const info = typeof packed === 'object' ? packed?.[CLASS_INFO] : undefined;
+    const info = toStandIn(packed)?.[CLASS_INFO];
 
     if (info !== undefined && info.spares.length < MAX_SPARE_STAND_INS && !bridge.is_held(packed)) {
         packed[ORIGINAL] = packed[CLASS_INFO] = undefined;

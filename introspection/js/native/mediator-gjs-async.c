@@ -6,10 +6,20 @@
 
 #include <gmodule.h>
 
+static MediatorOutcome *
+finish_wait_closed (gpointer dispatcher, GAsyncResult *result)
+{
+  MediatorOutcome *outcome = mediator_outcome_new_for_value (NULL);
+
+  mediator_dispatcher_wait_closed_finish (dispatcher, result, &outcome->error);
+
+  return outcome;
+}
+
 /**
  * mediator_gjs_bridge_wait_closed:
  * @self: a bridge
- * @ticket: what to report the [iface@Gio.AsyncResult] by
+ * @ticket: what to report the end by
  * @dispatcher: a dispatcher
  * @cancellable: (nullable): a cancellable
  *
@@ -21,14 +31,14 @@ mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
                                  MediatorDispatcher *dispatcher,
                                  GCancellable *cancellable)
 {
-  mediator_dispatcher_wait_closed_async (dispatcher, cancellable, _mediator_gjs_report_result,
-                                         _mediator_gjs_expect_result (self, ticket));
+  mediator_dispatcher_wait_closed_async (dispatcher, cancellable, _mediator_gjs_end_report_result,
+                                         _mediator_gjs_end_new (self, ticket, finish_wait_closed));
 }
 
 /**
  * mediator_gjs_bridge_call_method:
  * @self: a bridge
- * @ticket: what to report the [iface@Gio.AsyncResult] by
+ * @ticket: what to report the end by
  * @client: a D-Bus client
  * @method: the name of a method
  * @parameters: (nullable): a tuple
@@ -50,9 +60,10 @@ mediator_gjs_bridge_call_method (MediatorGjsBridge *self,
                                  const MediatorOptions *options,
                                  GCancellable *cancellable)
 {
-  mediator_dbus_client_call_full_async (client, method, parameters, reply_type, flags, options,
-                                        cancellable, _mediator_gjs_report_result,
-                                        _mediator_gjs_expect_result (self, ticket));
+  mediator_dbus_client_call_full_async (
+      client, method, parameters, reply_type, flags, options, cancellable,
+      _mediator_gjs_end_report_result,
+      _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_dbus_client_call_full_finish));
 }
 
 /* Linking to the HTTP adapter would load libsoup into every program. One that has a client has
@@ -73,7 +84,7 @@ find_adapter_function (const char *name)
 /**
  * mediator_gjs_bridge_fetch:
  * @self: a bridge
- * @ticket: what to report the [iface@Gio.AsyncResult] by
+ * @ticket: what to report the end by
  * @client: a MediatorSoupClient
  * @request: a MediatorSoupRequest
  * @options: (nullable): options
@@ -92,14 +103,15 @@ mediator_gjs_bridge_fetch (MediatorGjsBridge *self,
   void (*start) (GObject *, GObject *, const MediatorOptions *, GCancellable *, GAsyncReadyCallback,
                  gpointer) = find_adapter_function ("mediator_soup_client_send_full_async");
 
-  start (client, request, options, cancellable, _mediator_gjs_report_result,
-         _mediator_gjs_expect_result (self, ticket));
+  start (client, request, options, cancellable, _mediator_gjs_end_report_result,
+         _mediator_gjs_end_new (self, ticket,
+                                find_adapter_function ("mediator_soup_client_send_full_finish")));
 }
 
 /**
  * mediator_gjs_bridge_download:
  * @self: a bridge
- * @ticket: what to report the [iface@Gio.AsyncResult] by
+ * @ticket: what to report the end by
  * @client: a MediatorSoupClient
  * @mirrors: (array zero-terminated=1): the addresses
  * @destination: the file
@@ -123,74 +135,35 @@ mediator_gjs_bridge_download (MediatorGjsBridge *self,
                  GCancellable *, GAsyncReadyCallback, gpointer) =
       find_adapter_function ("mediator_soup_client_download_async");
 
-  start (client, mirrors, destination, sha256, options, cancellable, _mediator_gjs_report_result,
-         _mediator_gjs_expect_result (self, ticket));
-}
-
-typedef struct
-{
-  MediatorGjsValidateFunc func;
-  gpointer user_data;
-  GDestroyNotify destroy;
-} Validator;
-
-typedef struct
-{
-  const Validator *validator;
-  GObject *response;
-  gboolean is_acceptable;
-} Validation;
-
-static gboolean
-call_validate_func (gpointer data)
-{
-  Validation *validation = data;
-  gboolean called = FALSE;
-
-  validation->validator->func (validation->response, &validation->is_acceptable, &called,
-                               validation->validator->user_data);
-
-  return called;
+  start (client, mirrors, destination, sha256, options, cancellable,
+         _mediator_gjs_end_report_result,
+         _mediator_gjs_end_new (
+             self, ticket, find_adapter_function ("mediator_soup_client_download_full_finish")));
 }
 
 static gboolean
-validate (GObject *response, gpointer validator, GError **error)
+validate (GObject *response, gpointer func, GError **error)
 {
   /* As for a script's call, no finalizer is running: a response comes from the main loop. */
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  Validation validation = { validator, response };
+  GValue is_acceptable = G_VALUE_INIT;
 
-  _mediator_gjs_call_back_now (call_validate_func, &validation);
-
-  return validation.is_acceptable;
-}
-
-static void
-validator_free (gpointer data)
-{
-  g_autofree Validator *validator = data;
-
-  validator->destroy (validator->user_data);
+  return _mediator_gjs_ask (func, 1, &POINTER_ARG (G_TYPE_OBJECT, response), &is_acceptable)
+         && g_value_get_boolean (&is_acceptable);
 }
 
 /**
  * mediator_gjs_set_validator:
  * @request: a MediatorSoupRequest
- * @func: (scope notified) (closure user_data) (destroy destroy): the function
- * @user_data: data for @func
- * @destroy: frees @user_data
+ * @func: is given a MediatorSoupResponse, and tells whether it is acceptable
  *
  * Calls mediator_soup_request_set_validator().
  */
 void
-mediator_gjs_set_validator (GObject *request,
-                            MediatorGjsValidateFunc func,
-                            gpointer user_data,
-                            GDestroyNotify destroy)
+mediator_gjs_set_validator (GObject *request, GClosure *func)
 {
   void (*set) (GObject *, GCallback, gpointer, GDestroyNotify) =
       find_adapter_function ("mediator_soup_request_set_validator");
-  Validator validator = { func, user_data, destroy };
 
-  set (request, G_CALLBACK (validate), g_memdup2 (&validator, sizeof validator), validator_free);
+  set (request, G_CALLBACK (validate), g_closure_ref (func), (GDestroyNotify) g_closure_unref);
 }

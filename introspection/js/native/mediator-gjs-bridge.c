@@ -15,7 +15,8 @@ extern void gjs_context_gc (GObject *context) __attribute__ ((weak));
 /**
  * MediatorGjsBridge:
  *
- * Connects one copy of the JavaScript module to the library.
+ * Connects one copy of the JavaScript module to the library. A module is never
+ * unloaded, so its bridge is never freed.
  *
  * JavaScript starts each operation with a ticket, by which the bridge reports
  * its end. An operation with a negative ticket blocks, and is reported before it returns.
@@ -28,6 +29,14 @@ typedef struct
   GDestroyNotify destroy;
 } Deferred;
 
+typedef struct
+{
+  GClosure *func;
+  guint n_args;
+  const GValue *args;
+  GValue *answer;
+} Question;
+
 /* A callback was skipped, and the collection has not been finished since. */
 static _Thread_local gboolean collecting;
 
@@ -37,47 +46,36 @@ static _Thread_local gboolean called_by_script;
 /* How many callbacks into JavaScript are on the stack. */
 static _Thread_local guint callback_depth;
 
-G_DEFINE_BOXED_TYPE (MediatorGjsBridge,
-                     mediator_gjs_bridge,
-                     g_atomic_rc_box_acquire,
-                     _mediator_gjs_bridge_unref)
+static gpointer
+bridge_copy (gpointer self)
+{
+  return self;
+}
+
+static void
+bridge_free (gpointer self)
+{
+}
+
+G_DEFINE_BOXED_TYPE (MediatorGjsBridge, mediator_gjs_bridge, bridge_copy, bridge_free)
 
 /**
  * mediator_gjs_bridge_new:
- * @func: (scope notified) (closure user_data) (destroy destroy): hears of each end
- * @user_data: data for @func
- * @destroy: frees @user_data
+ * @end: hears that a send, a read, a run or a wait has ended. It is given the
+ *   ticket, a [enum@MediatorGjs.Ending], whether the sender has cancelled by now,
+ *   the retry-after hint, and the value if there is one.
  *
  * Creates a bridge for this thread.
  *
  * Returns: (transfer full): a new bridge
  */
 MediatorGjsBridge *
-mediator_gjs_bridge_new (MediatorGjsEndFunc func, gpointer user_data, GDestroyNotify destroy)
+mediator_gjs_bridge_new (GClosure *end)
 {
-  MediatorGjsBridge bridge = { func, user_data, destroy, g_thread_self (),
-                               g_main_context_ref_thread_default () };
+  MediatorGjsBridge bridge = { g_thread_self (), g_main_context_ref_thread_default (),
+                               g_closure_ref (end) };
 
-  return g_atomic_rc_box_dup (sizeof bridge, &bridge);
-}
-
-static void
-bridge_clear (gpointer data)
-{
-  MediatorGjsBridge *self = data;
-
-  self->destroy (self->user_data);
-  if (self->identify_destroy != NULL)
-    self->identify_destroy (self->identify_data);
-  if (self->copy_destroy != NULL)
-    self->copy_destroy (self->copy_data);
-  g_main_context_unref (self->context);
-}
-
-void
-_mediator_gjs_bridge_unref (MediatorGjsBridge *self)
-{
-  g_atomic_rc_box_release_full (self, bridge_clear);
+  return g_memdup2 (&bridge, sizeof bridge);
 }
 
 ScriptCall *
@@ -150,6 +148,34 @@ _mediator_gjs_call_back_now (CallbackFunc func, gpointer data)
   collecting = FALSE;
 
   return _mediator_gjs_call_back (func, data);
+}
+
+/* For a CallbackFunc: returns whether GJS let the call through. */
+gboolean
+_mediator_gjs_invoke (GClosure *func, guint n_args, const GValue *args)
+{
+  GValue called = { G_TYPE_BOOLEAN };
+
+  g_closure_invoke (func, &called, n_args, args, NULL);
+
+  return g_value_get_boolean (&called);
+}
+
+static gboolean
+call_question (gpointer data)
+{
+  const Question *question = data;
+
+  g_closure_invoke (question->func, question->answer, question->n_args, question->args, NULL);
+
+  return G_VALUE_TYPE (question->answer) != G_TYPE_INVALID;
+}
+
+/* Calls back now, and sets the unset @answer to what @func returns, unless that was impossible. */
+gboolean
+_mediator_gjs_ask (GClosure *func, guint n_args, const GValue *args, GValue *answer)
+{
+  return _mediator_gjs_call_back_now (call_question, &(Question){ func, n_args, args, answer });
 }
 
 static gboolean

@@ -19,13 +19,6 @@ struct _MediatorGjsForeign
   MediatorGjsBridge *bridge;
 };
 
-typedef struct
-{
-  MediatorGjsForeign *foreign;
-  char *identity;
-  MediatorForeign *copy;
-} Query;
-
 static void identifiable_init (MediatorIdentifiableInterface *iface);
 static void copyable_init (MediatorCopyableInterface *iface);
 
@@ -35,29 +28,24 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorGjsForeign,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_IDENTIFIABLE, identifiable_init)
                                    G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_COPYABLE, copyable_init))
 
+/* A value can be looked at only on JavaScript's thread. */
 static gboolean
-call_identify_func (gpointer data)
+ask_about (MediatorGjsForeign *self, GClosure *func, GValue *answer)
 {
-  Query *query = data;
-  MediatorGjsBridge *bridge = query->foreign->bridge;
-
-  bridge->identify (MEDIATOR_FOREIGN (query->foreign), &query->identity, bridge->identify_data);
-
-  return query->identity != NULL;
+  return self->bridge->thread == g_thread_self ()
+         && _mediator_gjs_ask (func, 1, &POINTER_ARG (G_TYPE_OBJECT, self), answer);
 }
 
 static GBytes *
 dup_identity (MediatorIdentifiable *identifiable)
 {
-  Query query = { MEDIATOR_GJS_FOREIGN (identifiable) };
+  MediatorGjsForeign *self = MEDIATOR_GJS_FOREIGN (identifiable);
+  g_auto (GValue) identity = G_VALUE_INIT;
 
-  if (query.foreign->bridge->thread == g_thread_self ()
-      && _mediator_gjs_call_back_now (call_identify_func, &query) && query.identity[0] != '\0')
-    return g_bytes_new_take (query.identity, strlen (query.identity));
+  if (!ask_about (self, self->bridge->identify, &identity) || !G_VALUE_HOLDS_STRING (&identity))
+    return NULL;
 
-  g_free (query.identity);
-
-  return NULL;
+  return g_bytes_new (g_value_get_string (&identity), strlen (g_value_get_string (&identity)));
 }
 
 static void
@@ -66,28 +54,16 @@ identifiable_init (MediatorIdentifiableInterface *iface)
   iface->dup_identity = dup_identity;
 }
 
-static gboolean
-call_copy_func (gpointer data)
-{
-  Query *query = data;
-  MediatorGjsBridge *bridge = query->foreign->bridge;
-
-  bridge->copy (MEDIATOR_FOREIGN (query->foreign), &query->copy, bridge->copy_data);
-
-  return query->copy != NULL;
-}
-
 static GObject *
 copy_value (MediatorCopyable *copyable)
 {
-  Query query = { MEDIATOR_GJS_FOREIGN (copyable) };
+  MediatorGjsForeign *self = MEDIATOR_GJS_FOREIGN (copyable);
+  g_auto (GValue) copy = G_VALUE_INIT;
 
-  if (query.foreign->bridge->thread == g_thread_self ())
-    _mediator_gjs_call_back_now (call_copy_func, &query);
-  if (query.copy == MEDIATOR_FOREIGN (query.foreign))
-    g_clear_object (&query.copy);
+  if (!ask_about (self, self->bridge->copy, &copy) || !G_VALUE_HOLDS_OBJECT (&copy))
+    return NULL;
 
-  return G_OBJECT (query.copy);
+  return g_value_dup_object (&copy);
 }
 
 static void
@@ -97,17 +73,8 @@ copyable_init (MediatorCopyableInterface *iface)
 }
 
 static void
-mediator_gjs_foreign_finalize (GObject *object)
-{
-  _mediator_gjs_bridge_unref (MEDIATOR_GJS_FOREIGN (object)->bridge);
-
-  G_OBJECT_CLASS (mediator_gjs_foreign_parent_class)->finalize (object);
-}
-
-static void
 mediator_gjs_foreign_class_init (MediatorGjsForeignClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = mediator_gjs_foreign_finalize;
 }
 
 static void
@@ -116,43 +83,19 @@ mediator_gjs_foreign_init (MediatorGjsForeign *self)
 }
 
 /**
- * mediator_gjs_bridge_set_identify_func:
+ * mediator_gjs_bridge_set_value_funcs:
  * @self: a bridge that has made no stand-in yet
- * @func: (scope notified) (closure user_data) (destroy destroy): gives the identity of a value
- * @user_data: data for @func
- * @destroy: frees @user_data
+ * @identify: gives the type and content of a stand-in's value as text, or
+ *   `false` if it cannot be compared
+ * @copy: gives the stand-in of a copy of its value, or `false` if there is nothing to copy
  *
- * Sets how the stand-ins of this bridge are compared.
+ * Sets how the stand-ins of this bridge are compared and copied.
  */
 void
-mediator_gjs_bridge_set_identify_func (MediatorGjsBridge *self,
-                                       MediatorGjsIdentifyFunc func,
-                                       gpointer user_data,
-                                       GDestroyNotify destroy)
+mediator_gjs_bridge_set_value_funcs (MediatorGjsBridge *self, GClosure *identify, GClosure *copy)
 {
-  self->identify = func;
-  self->identify_data = user_data;
-  self->identify_destroy = destroy;
-}
-
-/**
- * mediator_gjs_bridge_set_copy_func:
- * @self: a bridge that has made no stand-in yet
- * @func: (scope notified) (closure user_data) (destroy destroy): copies a value
- * @user_data: data for @func
- * @destroy: frees @user_data
- *
- * Sets how the stand-ins of this bridge are copied.
- */
-void
-mediator_gjs_bridge_set_copy_func (MediatorGjsBridge *self,
-                                   MediatorGjsCopyFunc func,
-                                   gpointer user_data,
-                                   GDestroyNotify destroy)
-{
-  self->copy = func;
-  self->copy_data = user_data;
-  self->copy_destroy = destroy;
+  self->identify = g_closure_ref (identify);
+  self->copy = g_closure_ref (copy);
 }
 
 /**
@@ -170,7 +113,7 @@ mediator_gjs_bridge_make_foreign (MediatorGjsBridge *self, const char *const *cl
   MediatorGjsForeign *foreign = g_object_new (mediator_gjs_foreign_get_type (), "language", "js",
                                               "class-names", class_names, NULL);
 
-  foreign->bridge = g_atomic_rc_box_acquire (self);
+  foreign->bridge = self;
 
   return MEDIATOR_FOREIGN (foreign);
 }

@@ -14,9 +14,7 @@
 typedef struct
 {
   MediatorGjsBridge *bridge;
-  MediatorGjsStepFunc func;
-  gpointer user_data;
-  GDestroyNotify destroy;
+  GClosure *func;
 } Step;
 
 /* A call on its way into a step, which lives for as long as the call is unanswered. */
@@ -38,18 +36,9 @@ drop_call (MediatorGjsInvocation *self)
 }
 
 static void
-invocation_clear (gpointer data)
-{
-  MediatorGjsInvocation *self = data;
-
-  drop_call (self);
-  _mediator_gjs_bridge_unref (self->bridge);
-}
-
-static void
 invocation_unref (MediatorGjsInvocation *self)
 {
-  g_rc_box_release_full (self, invocation_clear);
+  g_rc_box_release_full (self, (GDestroyNotify) drop_call);
 }
 
 G_DEFINE_BOXED_TYPE (MediatorGjsInvocation,
@@ -80,19 +69,23 @@ call_step_func (gpointer data)
   MediatorGjsBridge *bridge = step->bridge;
   const GValue *request = mediator_call_get_request (entry->call);
   MediatorGjsInvocation *invocation;
-  gboolean called = FALSE;
+  GValue args[2];
+  gboolean called;
 
   if (bridge->n_spares == 0 || !_mediator_gjs_always_converts (request))
     {
       bridge->arriving = entry->call;
-      step->func (-1, NULL, &called, step->user_data);
+      _mediator_gjs_invoke (step->func, 1, &NUMBER_ARG (-1));
 
       return g_steal_pointer (&bridge->arriving) == NULL;
     }
 
   invocation = bridge->spares[--bridge->n_spares];
   invocation->call = g_object_ref (entry->call);
-  step->func (bridge->n_spares, request, &called, step->user_data);
+  args[0] = NUMBER_ARG (bridge->n_spares);
+  if (request != NULL)
+    args[1] = *request;
+  called = _mediator_gjs_invoke (step->func, request != NULL ? 2 : 1, args);
   if (!called)
     drop_call (invocation);
   invocation_unref (invocation);
@@ -143,8 +136,7 @@ step_free (gpointer data)
 {
   g_autofree Step *step = data;
 
-  step->destroy (step->user_data);
-  _mediator_gjs_bridge_unref (step->bridge);
+  g_closure_unref (step->func);
 }
 
 /**
@@ -152,9 +144,8 @@ step_free (gpointer data)
  * @self: a bridge
  * @name: (nullable): what errors and descriptions call it
  * @is_async: whether it is known to answer later
- * @func: (scope notified) (closure user_data) (destroy destroy): the function
- * @user_data: data for @func
- * @destroy: frees @user_data
+ * @func: is given the slot of the spare invocation that now holds the call, and the
+ *   request if there is one; or -1, if [method@MediatorGjs.Bridge.accept] must make an invocation
  *
  * Makes a handler or behavior that is run, cancelled and freed only on this thread.
  *
@@ -164,11 +155,9 @@ MediatorCallback *
 mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
                                const char *name,
                                gboolean is_async,
-                               MediatorGjsStepFunc func,
-                               gpointer user_data,
-                               GDestroyNotify destroy)
+                               GClosure *func)
 {
-  Step step = { g_atomic_rc_box_acquire (self), func, user_data, destroy };
+  Step step = { self, g_closure_ref (func) };
 
   return mediator_callback_new (name,
                                 MEDIATOR_RUN_THIS_THREAD | (is_async ? MEDIATOR_RUN_ASYNC : 0),
@@ -191,7 +180,7 @@ mediator_gjs_bridge_accept (MediatorGjsBridge *self)
   g_return_val_if_fail (self->arriving != NULL, NULL);
 
   invocation = g_rc_box_new0 (MediatorGjsInvocation);
-  invocation->bridge = g_atomic_rc_box_acquire (self);
+  invocation->bridge = self;
   invocation->call = g_object_ref (g_steal_pointer (&self->arriving));
 
   return invocation;
@@ -281,17 +270,6 @@ mediator_gjs_invocation_report_cancel (MediatorGjsInvocation *self, double ticke
   return !g_cancellable_is_cancelled (self->cancellable);
 }
 
-static const GValue *
-fit (MediatorCall *call,
-     GType (*get_type) (MediatorKind *kind),
-     const GValue *value,
-     GValue *storage)
-{
-  MediatorKind *kind = _mediator_gjs_is_number (value) ? mediator_call_get_kind (call) : NULL;
-
-  return _mediator_gjs_fit (value, kind != NULL ? get_type (kind) : G_TYPE_INVALID, storage);
-}
-
 /**
  * mediator_gjs_invocation_set_request:
  * @self: an invocation
@@ -305,26 +283,31 @@ mediator_gjs_invocation_set_request (MediatorGjsInvocation *self, const GValue *
   GValue storage;
 
   mediator_call_set_request (self->call,
-                             fit (self->call, mediator_kind_get_request_type, request, &storage));
+                             _mediator_gjs_fit (NULL, request, mediator_call_get_kind (self->call),
+                                                mediator_kind_get_request_type, &storage));
 }
 
 /**
  * mediator_gjs_invocation_return_value:
  * @self: an invocation
- * @value: (nullable): the response
+ * @stand_in: (nullable): the response, if it is a stand-in
+ * @value: (nullable): any other response
  *
  * Does [method@Mediator.Call.return_value], and lets go of the call.
  *
  * Returns: the slot in which JavaScript must keep @self as a spare, or -1
  */
 int
-mediator_gjs_invocation_return_value (MediatorGjsInvocation *self, const GValue *value)
+mediator_gjs_invocation_return_value (MediatorGjsInvocation *self,
+                                      MediatorForeign *stand_in,
+                                      const GValue *value)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
   GValue storage;
 
-  mediator_call_return_value (self->call,
-                              fit (self->call, mediator_kind_get_response_type, value, &storage));
+  mediator_call_return_value (
+      self->call, _mediator_gjs_fit (stand_in, value, mediator_call_get_kind (self->call),
+                                     mediator_kind_get_response_type, &storage));
 
   return make_spare (self);
 }

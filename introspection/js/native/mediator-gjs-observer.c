@@ -11,9 +11,7 @@ struct _MediatorGjsObserver
   GObject parent_instance;
 
   MediatorGjsBridge *bridge;
-  MediatorGjsSpanFunc func;
-  gpointer user_data;
-  GDestroyNotify destroy;
+  GClosure *func;
 };
 
 typedef struct
@@ -33,11 +31,9 @@ static gboolean
 call_span_func (gpointer data)
 {
   const Delivery *delivery = data;
-  gboolean called = FALSE;
 
-  delivery->observer->func (delivery->span, &called, delivery->observer->user_data);
-
-  return called;
+  return _mediator_gjs_invoke (delivery->observer->func, 1,
+                               &POINTER_ARG (MEDIATOR_TYPE_SPAN, delivery->span));
 }
 
 static void
@@ -76,8 +72,7 @@ mediator_gjs_observer_finalize (GObject *object)
   MediatorGjsObserver *self = MEDIATOR_GJS_OBSERVER (object);
 
   /* The function may be freed only on JavaScript's thread. */
-  _mediator_gjs_deliver (self->bridge, call_nothing, self->user_data, self->destroy);
-  _mediator_gjs_bridge_unref (self->bridge);
+  _mediator_gjs_deliver (self->bridge, call_nothing, self->func, (GDestroyNotify) g_closure_unref);
 
   G_OBJECT_CLASS (mediator_gjs_observer_parent_class)->finalize (object);
 }
@@ -96,26 +91,19 @@ mediator_gjs_observer_init (MediatorGjsObserver *self)
 /**
  * mediator_gjs_bridge_make_observer:
  * @self: a bridge
- * @func: (scope notified) (closure user_data) (destroy destroy): the function
- * @user_data: data for @func
- * @destroy: frees @user_data
+ * @func: is given each [struct@Mediator.Span]
  *
  * Makes an observer whose function is called and freed only on this thread.
  *
  * Returns: (transfer full): a new observer
  */
 MediatorObserver *
-mediator_gjs_bridge_make_observer (MediatorGjsBridge *self,
-                                   MediatorGjsSpanFunc func,
-                                   gpointer user_data,
-                                   GDestroyNotify destroy)
+mediator_gjs_bridge_make_observer (MediatorGjsBridge *self, GClosure *func)
 {
   MediatorGjsObserver *observer = g_object_new (mediator_gjs_observer_get_type (), NULL);
 
-  observer->bridge = g_atomic_rc_box_acquire (self);
-  observer->func = func;
-  observer->user_data = user_data;
-  observer->destroy = destroy;
+  observer->bridge = self;
+  observer->func = g_closure_ref (func);
 
   return MEDIATOR_OBSERVER (observer);
 }

@@ -10,20 +10,13 @@ G_BEGIN_DECLS
 
 struct _MediatorGjsBridge
 {
-  MediatorGjsEndFunc func;
-  gpointer user_data;
-  GDestroyNotify destroy;
   GThread *thread;
   GMainContext *context;
+  GClosure *end;
+  GClosure *identify;
+  GClosure *copy;
 
-  MediatorGjsIdentifyFunc identify;
-  gpointer identify_data;
-  GDestroyNotify identify_destroy;
-  MediatorGjsCopyFunc copy;
-  gpointer copy_data;
-  GDestroyNotify copy_destroy;
-
-  const GValue *reported; /* the value that @func is being called with */
+  const GValue *reported; /* the value of the end that is being reported */
   MediatorCall *arriving; /* the call that a step is about to accept */
 
   /* A stack of invocations without a call. JavaScript keeps their wrappers in the same slots. */
@@ -41,7 +34,12 @@ struct _MediatorGjsInvocation
   double cancel_ticket;
 };
 
-void _mediator_gjs_bridge_unref (MediatorGjsBridge *self);
+/* Arguments for a closure. They own nothing, and need no unsetting. */
+#define NUMBER_ARG(number) ((GValue){ G_TYPE_DOUBLE, { { .v_double = (number) } } })
+#define POINTER_ARG(type, pointer) ((GValue){ (type), { { .v_pointer = (gpointer) (pointer) } } })
+
+gboolean _mediator_gjs_invoke (GClosure *func, guint n_args, const GValue *args);
+gboolean _mediator_gjs_ask (GClosure *func, guint n_args, const GValue *args, GValue *answer);
 
 /* Makes one callback into JavaScript, and returns whether GJS let it through. */
 typedef gboolean (*CallbackFunc) (gpointer data);
@@ -65,17 +63,20 @@ void _mediator_gjs_script_call_end (ScriptCall *call);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScriptCall, _mediator_gjs_script_call_end)
 
+/* The end of an operation, until JavaScript has heard of it. */
+typedef struct _End End;
+
+typedef MediatorOutcome *(*FinishFunc) (gpointer source, GAsyncResult *result);
+
+End *_mediator_gjs_end_new (MediatorGjsBridge *bridge, double ticket, FinishFunc finish);
+void _mediator_gjs_end_report_result (GObject *source, GAsyncResult *result, gpointer end);
 void _mediator_gjs_report_ticket (MediatorGjsBridge *bridge, double ticket);
-gpointer _mediator_gjs_expect_result (MediatorGjsBridge *bridge, double ticket);
-void _mediator_gjs_report_result (GObject *source, GAsyncResult *result, gpointer end);
 
-static inline gboolean
-_mediator_gjs_is_number (const GValue *value)
-{
-  return value != NULL && (value->g_type == G_TYPE_INT || value->g_type == G_TYPE_DOUBLE);
-}
-
-const GValue *_mediator_gjs_fit (const GValue *value, GType type, GValue *storage);
+const GValue *_mediator_gjs_fit (MediatorForeign *stand_in,
+                                 const GValue *value,
+                                 MediatorKind *kind,
+                                 GType (*get_type) (MediatorKind *kind),
+                                 GValue *storage);
 gboolean _mediator_gjs_always_converts (const GValue *value);
 
 G_END_DECLS

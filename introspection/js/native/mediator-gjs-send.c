@@ -4,10 +4,7 @@
 
 #include "mediator-gjs-private.h"
 
-typedef MediatorOutcome *(*FinishFunc) (gpointer source, GAsyncResult *result);
-
-/* The end of an operation, until JavaScript has heard of it. */
-typedef struct
+struct _End
 {
   MediatorGjsBridge *bridge;
   double ticket;
@@ -15,13 +12,12 @@ typedef struct
   GHashTable *runs;     /* where a behavior's invocation wants the outcome too */
   GAsyncResult *result; /* knows whether the sender has cancelled by now */
   MediatorOutcome *outcome;
-  MediatorGjsEnding ending;
-} End;
+};
 
-static End *
-end_new (MediatorGjsBridge *bridge, double ticket, FinishFunc finish)
+End *
+_mediator_gjs_end_new (MediatorGjsBridge *bridge, double ticket, FinishFunc finish)
 {
-  return g_memdup2 (&(End){ g_atomic_rc_box_acquire (bridge), ticket, finish }, sizeof (End));
+  return g_memdup2 (&(End){ bridge, ticket, finish }, sizeof (End));
 }
 
 static void
@@ -32,26 +28,29 @@ end_free (gpointer data)
   g_clear_pointer (&end->outcome, mediator_outcome_free);
   g_clear_pointer (&end->runs, g_hash_table_unref);
   g_clear_object (&end->result);
-  _mediator_gjs_bridge_unref (end->bridge);
 }
 
-/* Takes over @outcome. What JavaScript threw becomes its value, so that both are passed alike. */
-static void
-end_take_outcome (End *end, MediatorOutcome *outcome)
+/* Sets @value to the part of @outcome that JavaScript needs, which it borrows. */
+static MediatorGjsEnding
+choose_value (const MediatorOutcome *outcome, GValue *value)
 {
-  end->outcome = outcome;
-  end->ending = MEDIATOR_GJS_ENDING_OUTCOME;
-
-  if (outcome->error == NULL && _mediator_gjs_always_converts (&outcome->value))
-    end->ending = MEDIATOR_GJS_ENDING_VALUE;
-
   if (outcome->exception != NULL
       && g_strcmp0 (mediator_foreign_get_language (outcome->exception), "js") == 0)
     {
-      end->ending = MEDIATOR_GJS_ENDING_THROWN;
-      g_value_take_object (g_value_init (&outcome->value, MEDIATOR_TYPE_FOREIGN),
-                           g_steal_pointer (&outcome->exception));
+      *value = POINTER_ARG (G_TYPE_OBJECT, outcome->exception);
+      return MEDIATOR_GJS_ENDING_THROWN;
     }
+
+  if (outcome->error != NULL)
+    {
+      *value = POINTER_ARG (G_TYPE_ERROR, outcome->error);
+      return MEDIATOR_GJS_ENDING_ERROR;
+    }
+
+  *value = outcome->value;
+
+  return _mediator_gjs_always_converts (value) ? MEDIATOR_GJS_ENDING_VALUE
+                                               : MEDIATOR_GJS_ENDING_WITHHELD;
 }
 
 static gboolean
@@ -59,25 +58,38 @@ call_end_func (gpointer data)
 {
   const End *end = data;
   MediatorGjsBridge *bridge = end->bridge;
-  MediatorGjsEnding ending = end->result != NULL && mediator_result_is_cancelled (end->result)
-                                 ? MEDIATOR_GJS_ENDING_CANCELLED
-                                 : end->ending;
-  const GValue *value = end->outcome->value.g_type != G_TYPE_INVALID ? &end->outcome->value : NULL;
+  GValue value;
+  MediatorGjsEnding ending = choose_value (end->outcome, &value);
+  const GValue args[] = {
+    NUMBER_ARG (end->ticket),
+    NUMBER_ARG (ending),
+    NUMBER_ARG (end->result != NULL && mediator_result_is_cancelled (end->result)),
+    NUMBER_ARG (end->outcome->retry_after_ms),
+    value,
+  };
+  gboolean passes_value = ending <= MEDIATOR_GJS_ENDING_THROWN && value.g_type != G_TYPE_INVALID;
   const GValue *outer = bridge->reported;
-  GValue whole = G_VALUE_INIT;
-  gboolean called = FALSE;
+  gboolean called;
 
-  if (ending == MEDIATOR_GJS_ENDING_OUTCOME || ending == MEDIATOR_GJS_ENDING_CANCELLED)
-    {
-      g_value_set_static_boxed (g_value_init (&whole, MEDIATOR_TYPE_OUTCOME), end->outcome);
-      value = &whole;
-    }
-
-  bridge->reported = value;
-  bridge->func (end->ticket, ending, value, &called, bridge->user_data);
+  bridge->reported = &value;
+  called = _mediator_gjs_invoke (bridge->end, G_N_ELEMENTS (args) - (passes_value ? 0 : 1), args);
   bridge->reported = outer;
 
   return called;
+}
+
+/**
+ * mediator_gjs_bridge_get_reported:
+ * @self: a bridge that is reporting an end
+ *
+ * Gets the value of that end.
+ *
+ * Returns: (transfer none): the value
+ */
+const GValue *
+mediator_gjs_bridge_get_reported (MediatorGjsBridge *self)
+{
+  return self->reported;
 }
 
 /**
@@ -103,49 +115,36 @@ mediator_gjs_bridge_is_held (MediatorGjsBridge *self, MediatorForeign *foreign)
 static void
 report (End *end, MediatorOutcome *outcome)
 {
-  end_take_outcome (end, outcome);
-  _mediator_gjs_deliver (end->bridge, call_end_func, end, end_free);
-}
+  end->outcome = outcome;
+  if (end->runs != NULL)
+    g_hash_table_insert (end->runs, g_memdup2 (&end->ticket, sizeof end->ticket),
+                         mediator_outcome_copy (outcome));
 
-/* Takes over @outcome. */
-static void
-report_now (MediatorGjsBridge *bridge, double ticket, MediatorOutcome *outcome)
-{
-  End end = { bridge, ticket };
+  if (end->ticket > 0)
+    {
+      _mediator_gjs_deliver (end->bridge, call_end_func, end, end_free);
+      return;
+    }
 
-  end_take_outcome (&end, outcome);
-  _mediator_gjs_call_back_now (call_end_func, &end);
-  mediator_outcome_free (outcome);
+  _mediator_gjs_call_back_now (call_end_func, end);
+  end_free (end);
 }
 
 /* Reports something that has no value. */
 void
 _mediator_gjs_report_ticket (MediatorGjsBridge *bridge, double ticket)
 {
-  report (end_new (bridge, ticket, NULL), mediator_outcome_new_for_value (NULL));
+  report (_mediator_gjs_end_new (bridge, ticket, NULL), mediator_outcome_new_for_value (NULL));
 }
 
-static void
-on_ended (GObject *source, GAsyncResult *result, gpointer data)
+/* The GAsyncReadyCallback of every operation. It takes over the End that is its @data. */
+void
+_mediator_gjs_end_report_result (GObject *source, GAsyncResult *result, gpointer data)
 {
   End *end = data;
 
   end->result = g_object_ref (result);
   report (end, end->finish (source, result));
-}
-
-static const GValue *
-fit_request (MediatorDispatcher *dispatcher,
-             const char *name,
-             const GValue *request,
-             GValue *storage)
-{
-  g_autoptr (MediatorKind) kind = name != NULL && _mediator_gjs_is_number (request)
-                                      ? mediator_dispatcher_dup_kind (dispatcher, name)
-                                      : NULL;
-
-  return _mediator_gjs_fit (
-      request, kind != NULL ? mediator_kind_get_request_type (kind) : G_TYPE_INVALID, storage);
 }
 
 /**
@@ -154,66 +153,42 @@ fit_request (MediatorDispatcher *dispatcher,
  * @ticket: what to report the end by, or a negative one to block
  * @dispatcher: a dispatcher
  * @kind: (nullable): the name of a kind
- * @request: (nullable): the request
+ * @is_publish: whether it is a notification
+ * @stand_in: (nullable): the request, if it is a stand-in
+ * @request: (nullable): any other request
  * @options: (nullable): options
  * @cancellable: (nullable): a cancellable
  *
- * Sends a request.
+ * Sends a request, or publishes a notification.
  */
 void
 mediator_gjs_bridge_send (MediatorGjsBridge *self,
                           double ticket,
                           MediatorDispatcher *dispatcher,
                           const char *kind,
+                          gboolean is_publish,
+                          MediatorForeign *stand_in,
                           const GValue *request,
                           const MediatorOptions *options,
                           GCancellable *cancellable)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
+  g_autoptr (MediatorKind) declared =
+      kind != NULL ? mediator_dispatcher_dup_kind (dispatcher, kind) : NULL;
+  End *end =
+      _mediator_gjs_end_new (self, ticket,
+                             (FinishFunc) (is_publish ? mediator_dispatcher_publish_full_finish
+                                                      : mediator_dispatcher_send_full_finish));
   GValue storage;
 
-  request = fit_request (dispatcher, kind, request, &storage);
+  request =
+      _mediator_gjs_fit (stand_in, request, declared, mediator_kind_get_request_type, &storage);
   if (ticket < 0)
-    report_now (self, ticket,
-                mediator_dispatcher_send_full (dispatcher, kind, request, options, cancellable));
+    report (end, (is_publish ? mediator_dispatcher_publish_full : mediator_dispatcher_send_full) (
+                     dispatcher, kind, request, options, cancellable));
   else
-    mediator_dispatcher_send_full_async (
-        dispatcher, kind, request, options, cancellable, on_ended,
-        end_new (self, ticket, (FinishFunc) mediator_dispatcher_send_full_finish));
-}
-
-/**
- * mediator_gjs_bridge_publish:
- * @self: a bridge
- * @ticket: what to report the end by, or a negative one to block
- * @dispatcher: a dispatcher
- * @kind: (nullable): the name of a notification
- * @event: (nullable): the event
- * @options: (nullable): options
- * @cancellable: (nullable): a cancellable
- *
- * Publishes a notification.
- */
-void
-mediator_gjs_bridge_publish (MediatorGjsBridge *self,
-                             double ticket,
-                             MediatorDispatcher *dispatcher,
-                             const char *kind,
-                             const GValue *event,
-                             const MediatorOptions *options,
-                             GCancellable *cancellable)
-{
-  g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  GValue storage;
-
-  event = fit_request (dispatcher, kind, event, &storage);
-  if (ticket < 0)
-    report_now (self, ticket,
-                mediator_dispatcher_publish_full (dispatcher, kind, event, options, cancellable));
-  else
-    mediator_dispatcher_publish_full_async (
-        dispatcher, kind, event, options, cancellable, on_ended,
-        end_new (self, ticket, (FinishFunc) mediator_dispatcher_publish_full_finish));
+    (is_publish ? mediator_dispatcher_publish_full_async : mediator_dispatcher_send_full_async) (
+        dispatcher, kind, request, options, cancellable, _mediator_gjs_end_report_result, end);
 }
 
 /**
@@ -222,7 +197,7 @@ mediator_gjs_bridge_publish (MediatorGjsBridge *self,
  * @ticket: what to report the end by, or a negative one to block
  * @pipeline: a pipeline
  * @handler: the work
- * @request: (nullable): the request
+ * @request: the stand-in of the request
  * @options: (nullable): options
  * @cancellable: (nullable): a cancellable
  *
@@ -233,19 +208,20 @@ mediator_gjs_bridge_execute (MediatorGjsBridge *self,
                              double ticket,
                              MediatorPipeline *pipeline,
                              MediatorHandler *handler,
-                             const GValue *request,
+                             MediatorForeign *request,
                              const MediatorOptions *options,
                              GCancellable *cancellable)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
+  End *end =
+      _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_pipeline_execute_full_finish);
+  const GValue value = POINTER_ARG (G_OBJECT_TYPE (request), request);
 
   if (ticket < 0)
-    report_now (self, ticket,
-                mediator_pipeline_execute_full (pipeline, handler, request, options, cancellable));
+    report (end, mediator_pipeline_execute_full (pipeline, handler, &value, options, cancellable));
   else
-    mediator_pipeline_execute_full_async (
-        pipeline, handler, request, options, cancellable, on_ended,
-        end_new (self, ticket, (FinishFunc) mediator_pipeline_execute_full_finish));
+    mediator_pipeline_execute_full_async (pipeline, handler, &value, options, cancellable,
+                                          _mediator_gjs_end_report_result, end);
 }
 
 /**
@@ -264,45 +240,17 @@ mediator_gjs_bridge_read (MediatorGjsBridge *self,
                           GCancellable *cancellable)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
+  End *end = _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_stream_next_full_finish);
 
   if (ticket < 0)
-    report_now (self, ticket, mediator_stream_next_full (stream, cancellable));
+    report (end, mediator_stream_next_full (stream, cancellable));
   else
-    mediator_stream_next_async (
-        stream, cancellable, on_ended,
-        end_new (self, ticket, (FinishFunc) mediator_stream_next_full_finish));
-}
-
-/* Gives the data for _mediator_gjs_report_result(), which frees it. */
-gpointer
-_mediator_gjs_expect_result (MediatorGjsBridge *bridge, double ticket)
-{
-  return end_new (bridge, ticket, NULL);
-}
-
-/* A GAsyncReadyCallback that reports the result itself as the value, for JavaScript to finish. */
-void
-_mediator_gjs_report_result (GObject *source, GAsyncResult *result, gpointer end)
-{
-  g_auto (GValue) value = G_VALUE_INIT;
-
-  g_value_set_object (g_value_init (&value, G_TYPE_OBJECT), result);
-  report (end, mediator_outcome_new_for_value (&value));
-}
-
-static void
-keep_run (const End *end, const MediatorOutcome *outcome)
-{
-  g_hash_table_insert (end->runs, g_memdup2 (&end->ticket, sizeof end->ticket),
-                       mediator_outcome_copy (outcome));
+    mediator_stream_next_async (stream, cancellable, _mediator_gjs_end_report_result, end);
 }
 
 static gboolean
-on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer data, GError **error)
+on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer end, GError **error)
 {
-  End *end = data;
-
-  keep_run (end, outcome);
   report (end, mediator_outcome_copy (outcome));
 
   return TRUE;
@@ -322,8 +270,7 @@ guint
 mediator_gjs_invocation_next (MediatorGjsInvocation *self, double ticket)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  End *end = end_new (self->bridge, ticket, NULL);
-  MediatorOutcome *outcome;
+  End *end = _mediator_gjs_end_new (self->bridge, ticket, NULL);
 
   if (self->runs == NULL)
     self->runs = g_hash_table_new_full (g_double_hash, g_double_equal, g_free,
@@ -333,10 +280,7 @@ mediator_gjs_invocation_next (MediatorGjsInvocation *self, double ticket)
   if (ticket > 0)
     return mediator_call_start_run (self->call, on_run_ended, end);
 
-  outcome = mediator_call_next_sync (self->call);
-  keep_run (end, outcome);
-  report_now (end->bridge, ticket, outcome);
-  end_free (end);
+  report (end, mediator_call_next_sync (self->call));
 
   return 0;
 }
@@ -366,5 +310,5 @@ mediator_gjs_invocation_start_timer (MediatorGjsInvocation *self, double ticket,
 
   return mediator_clock_call_at (
       clock, mediator_clock_get_time (clock) + delay_ms * G_TIME_SPAN_MILLISECOND, on_timer,
-      end_new (self->bridge, ticket, NULL), end_free);
+      _mediator_gjs_end_new (self->bridge, ticket, NULL), end_free);
 }

@@ -32,17 +32,32 @@ fits (double number, GType type)
   return type == G_TYPE_DOUBLE || type == G_TYPE_FLOAT;
 }
 
-/* JavaScript has one type of number, so one takes the @type that its kind
- * declares, if it fits. Gives @value, %NULL for none, or @storage, which needs
- * no unsetting. */
+/* Gives the value that JavaScript passed, or %NULL for none. It may be in @storage,
+ * which needs no unsetting.
+ *
+ * A stand-in comes apart from @value, because GJS takes ten times as long to put
+ * an object in a GValue as to pass it. JavaScript has one type of number, so a
+ * number takes the type that @kind declares, if it fits. */
 const GValue *
-_mediator_gjs_fit (const GValue *value, GType type, GValue *storage)
+_mediator_gjs_fit (MediatorForeign *stand_in,
+                   const GValue *value,
+                   MediatorKind *kind,
+                   GType (*get_type) (MediatorKind *kind),
+                   GValue *storage)
 {
+  GType type = kind != NULL ? get_type (kind) : G_TYPE_INVALID;
+
+  if (stand_in != NULL)
+    {
+      *storage = POINTER_ARG (G_OBJECT_TYPE (stand_in), stand_in);
+      return storage;
+    }
+
   /* For null, GJS makes a value that holds a null pointer. */
   if (value != NULL && value->g_type == G_TYPE_POINTER && g_value_get_pointer (value) == NULL)
     return NULL;
 
-  if (!_mediator_gjs_is_number (value)
+  if (value == NULL || (value->g_type != G_TYPE_INT && value->g_type != G_TYPE_DOUBLE)
       || !fits (value->g_type == G_TYPE_INT ? g_value_get_int (value) : g_value_get_double (value),
                 type))
     return value;
@@ -53,8 +68,8 @@ _mediator_gjs_fit (const GValue *value, GType type, GValue *storage)
   return storage;
 }
 
-/* Whether GJS can give @value to a callback. Where it cannot, it logs a critical
- * and skips the callback, so other values are fetched by a call, which throws. */
+/* Whether GJS can give @value to a closure. Where it cannot, it logs a critical
+ * and skips the call, so other values are fetched by a method, which throws. */
 gboolean
 _mediator_gjs_always_converts (const GValue *value)
 {

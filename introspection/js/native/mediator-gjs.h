@@ -9,8 +9,10 @@
  * So a send makes no wrapper: its end is reported by a number, and its call is
  * held by an invocation that is used again and again.
  *
- * GJS may skip a callback, and then leaves its return value uninitialised. Each
- * callback therefore answers through an out parameter, which C has cleared. */
+ * JavaScript's functions come as closures. GJS looks up the introspection data of
+ * each argument whenever a plain callback is called, and has no need to for a
+ * closure. It may also skip the call, so each must return something other than
+ * `undefined`, by which C knows that it ran. */
 
 #include <mediator-behaviors.h>
 
@@ -21,130 +23,35 @@ typedef struct _MediatorGjsInvocation MediatorGjsInvocation;
 
 /**
  * MediatorGjsEnding:
- * @MEDIATOR_GJS_ENDING_VALUE: the value is the response
+ * @MEDIATOR_GJS_ENDING_VALUE: the value, if there is one, is the response
  * @MEDIATOR_GJS_ENDING_THROWN: the value is the stand-in of what JavaScript threw
- * @MEDIATOR_GJS_ENDING_OUTCOME: the value is a whole [struct@Mediator.Outcome]
- * @MEDIATOR_GJS_ENDING_CANCELLED: the sender has cancelled, and the value is
- *   the [struct@Mediator.Outcome] that it would have heard otherwise
+ * @MEDIATOR_GJS_ENDING_ERROR: [method@MediatorGjs.Bridge.get_reported] gives a
+ *   [struct@GLib.Error], which GJS cannot wrap unless a script is on the stack
+ * @MEDIATOR_GJS_ENDING_WITHHELD: the same method gives the response, or throws
+ *   if GJS cannot convert it
  *
- * How to read the value that a [callback@MediatorGjs.EndFunc] is given.
+ * How an operation has ended.
  */
 typedef enum
 {
   MEDIATOR_GJS_ENDING_VALUE,
   MEDIATOR_GJS_ENDING_THROWN,
-  MEDIATOR_GJS_ENDING_OUTCOME,
-  MEDIATOR_GJS_ENDING_CANCELLED,
+  MEDIATOR_GJS_ENDING_ERROR,
+  MEDIATOR_GJS_ENDING_WITHHELD,
 } MediatorGjsEnding;
-
-/**
- * MediatorGjsEndFunc:
- * @ticket: the number that the operation was started with
- * @ending: a [enum@MediatorGjs.Ending], as a plain number, which GJS converts faster
- * @value: (nullable): what @ending says
- * @called: (out): set to %TRUE
- * @user_data: (closure): the data given with this function
- *
- * Hears that a send, a read, a run or a wait has ended.
- */
-typedef void (*MediatorGjsEndFunc) (
-    double ticket, int ending, const GValue *value, gboolean *called, gpointer user_data);
-
-/**
- * MediatorGjsStepFunc:
- * @slot: the slot of the spare invocation that now holds the call, or -1 if
- *   [method@MediatorGjs.Bridge.accept] must make one
- * @request: (nullable): the request, if there is a @slot
- * @called: (out): set to %TRUE
- * @user_data: (closure): the data given with this function
- *
- * A handler or behavior.
- */
-typedef void (*MediatorGjsStepFunc) (int slot,
-                                     const GValue *request,
-                                     gboolean *called,
-                                     gpointer user_data);
-
-/**
- * MediatorGjsIdentifyFunc:
- * @foreign: a stand-in
- * @identity: (out) (transfer full): the type and content of its value, or "" if it cannot be compared
- * @user_data: (closure): the data given with this function
- *
- * Does the work of [method@Mediator.Identifiable.dup_identity].
- */
-typedef void (*MediatorGjsIdentifyFunc) (MediatorForeign *foreign,
-                                         char **identity,
-                                         gpointer user_data);
-
-/**
- * MediatorGjsCopyFunc:
- * @foreign: a stand-in
- * @copy: (out) (transfer full): that of a copy of its value, or @foreign if there is nothing to copy
- * @user_data: (closure): the data given with this function
- *
- * Copies plain data for a coalesce or a cache.
- */
-typedef void (*MediatorGjsCopyFunc) (MediatorForeign *foreign,
-                                     MediatorForeign **copy,
-                                     gpointer user_data);
-
-/**
- * MediatorGjsSpanFunc:
- * @span: a span that has ended
- * @called: (out): set to %TRUE
- * @user_data: (closure): the data given with this function
- *
- * Receives a span.
- */
-typedef void (*MediatorGjsSpanFunc) (MediatorSpan *span, gboolean *called, gpointer user_data);
-
-/**
- * MediatorGjsDecideFunc:
- * @outcome: the outcome to decide about
- * @attempt: how many attempts have been made
- * @answer: (out) (transfer full): the decision, or a failure
- * @user_data: (closure): the data given with this function
- *
- * Does the work of a [callback@Mediator.DecideFunc].
- */
-typedef void (*MediatorGjsDecideFunc) (const MediatorOutcome *outcome,
-                                       guint attempt,
-                                       MediatorOutcome **answer,
-                                       gpointer user_data);
-
-/**
- * MediatorGjsValidateFunc:
- * @response: a MediatorSoupResponse
- * @is_acceptable: (out): the answer
- * @called: (out): set to %TRUE
- * @user_data: (closure): the data given with this function
- *
- * Does the work of a MediatorSoupValidateFunc.
- */
-typedef void (*MediatorGjsValidateFunc) (GObject *response,
-                                         gboolean *is_acceptable,
-                                         gboolean *called,
-                                         gpointer user_data);
 
 MEDIATOR_AVAILABLE_IN_ALL
 GType mediator_gjs_bridge_get_type (void) G_GNUC_CONST;
 MEDIATOR_AVAILABLE_IN_ALL
-MediatorGjsBridge *
-mediator_gjs_bridge_new (MediatorGjsEndFunc func, gpointer user_data, GDestroyNotify destroy);
+MediatorGjsBridge *mediator_gjs_bridge_new (GClosure *end);
 MEDIATOR_AVAILABLE_IN_ALL
-void mediator_gjs_bridge_set_identify_func (MediatorGjsBridge *self,
-                                            MediatorGjsIdentifyFunc func,
-                                            gpointer user_data,
-                                            GDestroyNotify destroy);
-MEDIATOR_AVAILABLE_IN_ALL
-void mediator_gjs_bridge_set_copy_func (MediatorGjsBridge *self,
-                                        MediatorGjsCopyFunc func,
-                                        gpointer user_data,
-                                        GDestroyNotify destroy);
+void
+mediator_gjs_bridge_set_value_funcs (MediatorGjsBridge *self, GClosure *identify, GClosure *copy);
 MEDIATOR_AVAILABLE_IN_ALL
 MediatorForeign *mediator_gjs_bridge_make_foreign (MediatorGjsBridge *self,
                                                    const char *const *class_names);
+MEDIATOR_AVAILABLE_IN_ALL
+const GValue *mediator_gjs_bridge_get_reported (MediatorGjsBridge *self);
 MEDIATOR_AVAILABLE_IN_ALL
 gboolean mediator_gjs_bridge_is_held (MediatorGjsBridge *self, MediatorForeign *foreign);
 
@@ -153,23 +60,17 @@ void mediator_gjs_bridge_send (MediatorGjsBridge *self,
                                double ticket,
                                MediatorDispatcher *dispatcher,
                                const char *kind,
+                               gboolean is_publish,
+                               MediatorForeign *stand_in,
                                const GValue *request,
                                const MediatorOptions *options,
                                GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
-void mediator_gjs_bridge_publish (MediatorGjsBridge *self,
-                                  double ticket,
-                                  MediatorDispatcher *dispatcher,
-                                  const char *kind,
-                                  const GValue *event,
-                                  const MediatorOptions *options,
-                                  GCancellable *cancellable);
 MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_execute (MediatorGjsBridge *self,
                                   double ticket,
                                   MediatorPipeline *pipeline,
                                   MediatorHandler *handler,
-                                  const GValue *request,
+                                  MediatorForeign *request,
                                   const MediatorOptions *options,
                                   GCancellable *cancellable);
 MEDIATOR_AVAILABLE_IN_ALL
@@ -210,28 +111,19 @@ void mediator_gjs_bridge_download (MediatorGjsBridge *self,
                                    const MediatorOptions *options,
                                    GCancellable *cancellable);
 MEDIATOR_AVAILABLE_IN_ALL
-void mediator_gjs_set_validator (GObject *request,
-                                 MediatorGjsValidateFunc func,
-                                 gpointer user_data,
-                                 GDestroyNotify destroy);
+void mediator_gjs_set_validator (GObject *request, GClosure *func);
 
 MEDIATOR_AVAILABLE_IN_ALL
 MediatorCallback *mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
                                                  const char *name,
                                                  gboolean is_async,
-                                                 MediatorGjsStepFunc func,
-                                                 gpointer user_data,
-                                                 GDestroyNotify destroy);
+                                                 GClosure *func);
 MEDIATOR_AVAILABLE_IN_ALL
 MediatorGjsInvocation *mediator_gjs_bridge_accept (MediatorGjsBridge *self);
 MEDIATOR_AVAILABLE_IN_ALL
-MediatorObserver *mediator_gjs_bridge_make_observer (MediatorGjsBridge *self,
-                                                     MediatorGjsSpanFunc func,
-                                                     gpointer user_data,
-                                                     GDestroyNotify destroy);
+MediatorObserver *mediator_gjs_bridge_make_observer (MediatorGjsBridge *self, GClosure *func);
 MEDIATOR_AVAILABLE_IN_ALL
-MediatorDecider *
-mediator_gjs_make_decider (MediatorGjsDecideFunc func, gpointer user_data, GDestroyNotify destroy);
+MediatorDecider *mediator_gjs_make_decider (GClosure *func);
 
 MEDIATOR_AVAILABLE_IN_ALL
 GType mediator_gjs_invocation_get_type (void) G_GNUC_CONST;
@@ -254,7 +146,9 @@ MediatorTimer *
 mediator_gjs_invocation_start_timer (MediatorGjsInvocation *self, double ticket, int delay_ms);
 
 MEDIATOR_AVAILABLE_IN_ALL
-int mediator_gjs_invocation_return_value (MediatorGjsInvocation *self, const GValue *value);
+int mediator_gjs_invocation_return_value (MediatorGjsInvocation *self,
+                                          MediatorForeign *stand_in,
+                                          const GValue *value);
 MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_return_exception (MediatorGjsInvocation *self,
                                               MediatorForeign *exception,
