@@ -165,9 +165,8 @@ create_histogram (Histogram **location)
 void
 _mediator_series_add_send (Series *self, OutcomeLabel label, GTimeSpan duration)
 {
-  guint thread = _mediator_sharded_counter_thread != 0 ? _mediator_sharded_counter_thread
-                                                       : _mediator_sharded_counter_number_thread ();
-  Histogram **location = &self->histograms[label][thread % SHARDED_COUNTER_N_ROWS];
+  guint row = _mediator_sharded_counter_get_row ();
+  Histogram **location = &self->histograms[label][row];
   Histogram *histogram = g_atomic_pointer_get (location);
   guint bucket = 0;
 
@@ -177,9 +176,8 @@ _mediator_series_add_send (Series *self, OutcomeLabel label, GTimeSpan duration)
   while (bucket < G_N_ELEMENTS (bounds) && duration > bounds[bucket])
     bucket++;
 
-  __atomic_fetch_add (&histogram->buckets[bucket], 1, __ATOMIC_RELAXED);
-  if (duration > 0)
-    __atomic_fetch_add (&histogram->sum, duration, __ATOMIC_RELAXED);
+  _mediator_sharded_counter_add_in_row (row, &histogram->buckets[bucket], 1);
+  _mediator_sharded_counter_add_in_row (row, &histogram->sum, MAX (duration, 0));
 }
 
 static gboolean

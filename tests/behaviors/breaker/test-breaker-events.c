@@ -201,6 +201,49 @@ test_threads_lose_nothing (void)
                     ==, N_THREADS * 2000UL);
 }
 
+#define CROWD 40
+#define SENDS_IN_CROWD 5000
+
+static int n_in_crowd;
+
+static gpointer
+send_in_crowd (gpointer dispatcher)
+{
+  assert_answer (send_int (dispatcher, FALSE, "work", 0), 1);
+  g_atomic_int_inc (&n_in_crowd);
+  assert_eventually (g_atomic_int_get (&n_in_crowd) == CROWD);
+
+  for (int i = 1; i < SENDS_IN_CROWD; i++)
+    assert_answer (send_int (dispatcher, FALSE, "work", 0), 1);
+
+  return NULL;
+}
+
+/* More threads than can have counters to themselves, and then others in their place. */
+static void
+test_crowds_lose_no_count (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  MediatorBreaker *breaker = mediator_breaker_new (1, 1);
+
+  add_handler (dispatcher, "work", MEDIATOR_RUN_INLINE, fail_if_asked, NULL);
+  take_behavior (dispatcher, "*", breaker);
+
+  for (guint64 round = 1; round <= 2; round++)
+    {
+      GThread *threads[CROWD];
+
+      n_in_crowd = 0;
+      for (int i = 0; i < CROWD; i++)
+        threads[i] = g_thread_new ("sender", send_in_crowd, dispatcher);
+      for (int i = 0; i < CROWD; i++)
+        g_thread_join (threads[i]);
+
+      g_assert_cmpuint (mediator_breaker_count_results (breaker, MEDIATOR_CIRCUIT_SUCCESS), ==,
+                        round * CROWD * SENDS_IN_CROWD);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -211,6 +254,7 @@ main (int argc, char **argv)
   driver_add_all ("/breaker/listener-may-read-reset-and-send", test_listener_may_use_its_breaker);
   g_test_add_func ("/breaker/handlers-run-at-the-same-time", test_handlers_run_at_the_same_time);
   g_test_add_func ("/breaker/threads-lose-no-count-and-no-change", test_threads_lose_nothing);
+  g_test_add_func ("/breaker/crowds-of-threads-lose-no-count", test_crowds_lose_no_count);
 
   return g_test_run ();
 }
