@@ -3,7 +3,7 @@
 /* Estimates a quantile of recent latency from a histogram with sixteen buckets
  * to each doubling, whose counts are halved now and then. The estimate is the
  * top of a bucket: at most a sixteenth too high, and never so low that a steady
- * latency exceeds it. */
+ * latency exceeds it. Threads may lose each other's samples, which an estimate can bear. */
 
 #include "mediator-quantile-private.h"
 
@@ -26,6 +26,7 @@ struct _Quantile
 {
   GTimeSpan estimate;      /* atomic; 0 until known */
   guint64 n_samples;       /* atomic */
+  guint highest;           /* atomic; the last bucket that has had a sample */
   guint counts[N_BUCKETS]; /* atomic */
 };
 
@@ -69,9 +70,9 @@ static GTimeSpan
 estimate (const Quantile *self, double quantile)
 {
   guint64 total = 0, above = 0;
-  guint bucket = N_BUCKETS - 1;
+  guint bucket = __atomic_load_n (&self->highest, __ATOMIC_RELAXED);
 
-  for (guint i = 0; i < N_BUCKETS; i++)
+  for (guint i = 0; i <= bucket; i++)
     total += __atomic_load_n (&self->counts[i], __ATOMIC_RELAXED);
 
   for (; bucket > 0; bucket--)
@@ -84,7 +85,6 @@ estimate (const Quantile *self, double quantile)
   return top_of (bucket);
 }
 
-/* A sample that another thread adds meanwhile may be lost, which an estimate can bear. */
 static void
 halve (Quantile *self)
 {
@@ -97,10 +97,15 @@ halve (Quantile *self)
 void
 _mediator_quantile_record (Quantile *self, double quantile, GTimeSpan latency)
 {
-  guint64 n_samples = __atomic_add_fetch (&self->n_samples, 1, __ATOMIC_RELAXED);
+  guint64 n_samples = __atomic_load_n (&self->n_samples, __ATOMIC_RELAXED) + 1;
+  guint bucket = bucket_of (latency);
+  guint count = __atomic_load_n (&self->counts[bucket], __ATOMIC_RELAXED) + WEIGHT;
   guint half_life;
 
-  __atomic_fetch_add (&self->counts[bucket_of (latency)], WEIGHT, __ATOMIC_RELAXED);
+  __atomic_store_n (&self->n_samples, n_samples, __ATOMIC_RELAXED);
+  __atomic_store_n (&self->counts[bucket], count, __ATOMIC_RELAXED);
+  if (bucket > __atomic_load_n (&self->highest, __ATOMIC_RELAXED))
+    __atomic_store_n (&self->highest, bucket, __ATOMIC_RELAXED);
   if (n_samples % SAMPLES_PER_ESTIMATE != 0)
     return;
 
