@@ -60,14 +60,14 @@ typedef struct
   gint64 failing_since;
   GTimeSpan probing_took; /* the half-open period that closed it */
 
+  /* A window of calls. */
+  guint64 n_calls;
+  GQueue failed_calls; /* their numbers, oldest first */
+
   /* A window of time. */
   guint newest;
   gint64 newest_ends_at; /* 0 until a ratio is kept */
   CircuitBucket buckets[CIRCUIT_N_BUCKETS];
-
-  /* A window of calls. */
-  guint64 n_calls;
-  GQueue failed_calls; /* their numbers, oldest first */
 
   gint64 entered_at;
   GTimeSpan was_open_for; /* in all, since it was last closed */

@@ -10,12 +10,15 @@
 #define MAX_NAME_LENGTH 128
 #define HASH_PRIME 0x7fffffffU
 
+#define ALIGNMENT _Alignof(max_align_t)
+
 typedef struct
 {
   const char *text;
   guint hash;
 } Name;
 
+/* Its block of memory starts with the text of its name, which a lookup reads along with it. */
 typedef struct
 {
   Name name; /* first, so that the entry is its own key */
@@ -51,12 +54,12 @@ entry_of (gconstpointer state)
 static Entry *
 entry_new (Partitions *self, const Name *name, gboolean is_permanent)
 {
-  gsize size = sizeof (Entry) + self->klass->state_size;
-  gsize name_size = name->text != NULL ? strlen (name->text) + 1 : 0;
-  Entry *entry = g_malloc0 (size + name_size);
+  gsize name_room = name->text != NULL ? (strlen (name->text) / ALIGNMENT + 1) * ALIGNMENT : 0;
+  char *block = g_malloc0 (name_room + sizeof (Entry) + self->klass->state_size);
+  Entry *entry = (Entry *) (gpointer) (block + name_room);
 
   if (name->text != NULL)
-    entry->name = (Name){ memcpy ((char *) entry + size, name->text, name_size), name->hash };
+    entry->name = (Name){ memcpy (block, name->text, strlen (name->text)), name->hash };
   entry->table = self;
   entry->link.data = entry;
   entry->is_permanent = is_permanent;
@@ -73,7 +76,7 @@ entry_free (gpointer data)
 
   if (entry->table->klass->clear != NULL)
     entry->table->klass->clear (entry->state);
-  g_free (entry);
+  g_free (entry->name.text != NULL ? (gpointer) entry->name.text : entry);
 }
 
 static guint
