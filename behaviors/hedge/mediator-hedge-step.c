@@ -55,11 +55,10 @@ stop_timing (MediatorHedge *self, MediatorFrame *frame, Hedging *state, gboolean
 }
 
 static MediatorAction
-start_attempt (MediatorHedge *self, MediatorFrame *frame, Hedging *state, guint number)
+start_attempt (MediatorHedge *self, MediatorFrame *frame, Hedging *state, guint number, gint64 now)
 {
   state->may_start = number < (guint) self->max_attempts;
-  mediator_frame_wake_at (frame, state->may_start ? mediator_frame_get_time (frame)
-                                                        + _mediator_hedge_get_delay (self)
+  mediator_frame_wake_at (frame, state->may_start ? now + _mediator_hedge_get_delay (self)
                                                   : MEDIATOR_NEVER);
 
   return MEDIATOR_ACTION_PROCEED;
@@ -76,11 +75,10 @@ hedge_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutc
     return MEDIATOR_ACTION_PROCEED;
 
   state->is_timing = self->quantile > 0;
-  if (state->is_timing)
-    state->started_at = mediator_frame_get_time (frame);
-  _mediator_budget_count_call (&self->budget, frame);
+  state->started_at = mediator_frame_get_time (frame);
+  _mediator_budget_count_call (&self->budget, frame, state->started_at);
 
-  return start_attempt (self, frame, state, 1);
+  return start_attempt (self, frame, state, 1, state->started_at);
 }
 
 /* Starts another attempt, unless there is an @obstacle or it finds one.
@@ -119,8 +117,9 @@ try_another (MediatorHedge *self,
     }
   mediator_strategy_report (MEDIATOR_STRATEGY (self), frame, &event);
 
-  return obstacle != NULL ? MEDIATOR_ACTION_WAIT
-                          : start_attempt (self, frame, state, event.attempt);
+  return obstacle != NULL
+             ? MEDIATOR_ACTION_WAIT
+             : start_attempt (self, frame, state, event.attempt, mediator_frame_get_time (frame));
 }
 
 static MediatorAction

@@ -45,28 +45,14 @@ void _mediator_budget_init (Budget *self);
 void _mediator_budget_clear (Budget *self);
 void _mediator_budget_adopt (Budget *self, const Budget *previous);
 void _mediator_budget_describe (const Budget *self, GVariantDict *state);
-void _mediator_budget_deposit (Budget *self, MediatorFrame *frame);
-gboolean _mediator_budget_withdraw (Budget *self, MediatorFrame *frame);
+void _mediator_budget_count_call (Budget *self, MediatorFrame *frame, gint64 now);
+gboolean _mediator_budget_allows_repeat (Budget *self, MediatorFrame *frame);
 void _mediator_budget_note_loss (Budget *self, MediatorFrame *frame);
 
 static inline gboolean
 _mediator_budget_is_on (const Budget *self)
 {
   return self->ratio < MEDIATOR_UNLIMITED;
-}
-
-/* These two read the clock only if there is a budget. */
-static inline void
-_mediator_budget_count_call (Budget *self, MediatorFrame *frame)
-{
-  if (_mediator_budget_is_on (self))
-    _mediator_budget_deposit (self, frame);
-}
-
-static inline gboolean
-_mediator_budget_allows_repeat (Budget *self, MediatorFrame *frame)
-{
-  return !_mediator_budget_is_on (self) || _mediator_budget_withdraw (self, frame);
 }
 
 G_END_DECLS

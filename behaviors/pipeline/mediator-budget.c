@@ -47,7 +47,7 @@ tick_of (const Budget *self, gint64 time)
   return (guint32) (time / (self->window_ms * (G_TIME_SPAN_MILLISECOND / N_SLOTS)));
 }
 
-static void
+static inline void
 window_add (Window *window, guint32 tick)
 {
   guint64 *slot = &window->slots[tick % N_SLOTS];
@@ -191,7 +191,7 @@ _mediator_budget_describe (const Budget *self, GVariantDict *state)
   g_variant_dict_insert (state, "budget-refused", "t", totals.refused);
 }
 
-static BudgetLedger *
+static inline BudgetLedger *
 acquire_ledger (const Budget *self, MediatorFrame *frame)
 {
   if (self->partition == MEDIATOR_PARTITION_NONE)
@@ -210,13 +210,16 @@ release_ledger (const Budget *self, BudgetLedger *ledger)
     _mediator_partition_release (ledger);
 }
 
-/* Counts a call. */
 void
-_mediator_budget_deposit (Budget *self, MediatorFrame *frame)
+_mediator_budget_count_call (Budget *self, MediatorFrame *frame, gint64 now)
 {
-  BudgetLedger *ledger = acquire_ledger (self, frame);
+  BudgetLedger *ledger;
 
-  window_add (&ledger->calls, tick_of (self, mediator_frame_get_time (frame)));
+  if (!_mediator_budget_is_on (self))
+    return;
+
+  ledger = acquire_ledger (self, frame);
+  window_add (&ledger->calls, tick_of (self, now));
   release_ledger (self, ledger);
 }
 
@@ -244,9 +247,8 @@ reserve_has_room (BudgetLedger *ledger)
   return ledger->drawn + 1 <= RESERVE && latest_call != ledger->call_after_loss;
 }
 
-/* Counts one more attempt, if there is room for it. */
-gboolean
-_mediator_budget_withdraw (Budget *self, MediatorFrame *frame)
+static gboolean
+withdraw (Budget *self, MediatorFrame *frame)
 {
   BudgetLedger *ledger = acquire_ledger (self, frame);
   guint32 tick = tick_of (self, mediator_frame_get_time (frame));
@@ -271,6 +273,13 @@ _mediator_budget_withdraw (Budget *self, MediatorFrame *frame)
   release_ledger (self, ledger);
 
   return is_allowed;
+}
+
+/* Counts one more attempt, if there is room for it. */
+gboolean
+_mediator_budget_allows_repeat (Budget *self, MediatorFrame *frame)
+{
+  return !_mediator_budget_is_on (self) || withdraw (self, frame);
 }
 
 /* For a call that ran out of retries or time. */

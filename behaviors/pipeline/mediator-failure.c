@@ -119,26 +119,6 @@ classify_remote_error (const GError *error)
 }
 
 static MediatorFailureClass
-classify_error (const GError *error)
-{
-  if (error->domain == G_IO_ERROR)
-    return error->code == G_IO_ERROR_DBUS_ERROR ? classify_remote_error (error)
-                                                : LOOK_UP (io_classes, error->code);
-  if (error->domain == MEDIATOR_ERROR)
-    return LOOK_UP (mediator_classes, error->code);
-  if (error->domain == G_FILE_ERROR)
-    return LOOK_UP (file_classes, error->code);
-  if (error->domain == G_RESOLVER_ERROR)
-    return LOOK_UP (resolver_classes, error->code);
-  if (error->domain == G_TLS_ERROR)
-    return LOOK_UP (tls_classes, error->code);
-  if (error->domain == G_DBUS_ERROR)
-    return LOOK_UP (dbus_classes, error->code);
-
-  return UNKNOWN;
-}
-
-static MediatorFailureClass
 classify_http_status (guint status)
 {
   switch (status)
@@ -181,6 +161,31 @@ is_passing_rejection (const MediatorOutcome *outcome)
          || mediator_rejection_matches (MEDIATOR_REJECTION_BULKHEAD_FULL, outcome);
 }
 
+static MediatorFailureClass
+classify_error (const MediatorOutcome *outcome)
+{
+  const GError *error = outcome->error;
+
+  if (error->domain == G_IO_ERROR)
+    return error->code == G_IO_ERROR_DBUS_ERROR ? classify_remote_error (error)
+                                                : LOOK_UP (io_classes, error->code);
+  if (mediator_outcome_get_reason (outcome) != NULL)
+    return is_passing_rejection (outcome) ? TRANSIENT : UNKNOWN;
+  if (error->domain == MEDIATOR_ERROR)
+    return error->code == MEDIATOR_ERROR_AGGREGATE ? classify_members (outcome)
+                                                   : LOOK_UP (mediator_classes, error->code);
+  if (error->domain == G_FILE_ERROR)
+    return LOOK_UP (file_classes, error->code);
+  if (error->domain == G_RESOLVER_ERROR)
+    return LOOK_UP (resolver_classes, error->code);
+  if (error->domain == G_TLS_ERROR)
+    return LOOK_UP (tls_classes, error->code);
+  if (error->domain == G_DBUS_ERROR)
+    return LOOK_UP (dbus_classes, error->code);
+
+  return UNKNOWN;
+}
+
 /**
  * mediator_failure_classify:
  * @outcome: an outcome
@@ -210,15 +215,8 @@ mediator_failure_classify (const MediatorOutcome *outcome)
   found = classify_http_status (mediator_outcome_get_http_status (outcome));
   if (found == UNKNOWN && outcome->exception != NULL)
     found = mediator_foreign_get_failure_class (outcome->exception);
-  if (found != UNKNOWN || outcome->error == NULL)
-    return found;
 
-  if (mediator_outcome_get_reason (outcome) != NULL)
-    return is_passing_rejection (outcome) ? TRANSIENT : UNKNOWN;
-  if (g_error_matches (outcome->error, MEDIATOR_ERROR, MEDIATOR_ERROR_AGGREGATE))
-    return classify_members (outcome);
-
-  return classify_error (outcome->error);
+  return found == UNKNOWN && outcome->error != NULL ? classify_error (outcome) : found;
 }
 
 /**

@@ -33,14 +33,17 @@ _mediator_repeat_was_forestalled (const MediatorOutcome *outcome)
 static gboolean
 repeats_by_default (const MediatorOutcome *outcome, gboolean is_refusal)
 {
-  if (outcome->error == NULL || mediator_failure_is_permanent (outcome)
-      || g_error_matches (outcome->error, MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED))
+  const GError *error = outcome->error;
+
+  if (error == NULL || (error->code == MEDIATOR_ERROR_CRASHED && error->domain == MEDIATOR_ERROR))
     return FALSE;
 
   /* A refusal that a handler passes on is that handler's error. Any other is a
    * behavior's decision, and only some of those change with time. */
-  return !is_refusal || (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN)
-         || mediator_failure_is_transient (outcome);
+  if (is_refusal && !(outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN))
+    return mediator_failure_is_transient (outcome);
+
+  return !mediator_failure_is_permanent (outcome);
 }
 
 /* If the predicate fails, its failure replaces @outcome and is not repeated. */

@@ -116,11 +116,13 @@ static MediatorAction
 retry_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   const RetryStep *self = data;
+  Retrying *state = scratch;
 
-  *(Retrying *) scratch = (Retrying){ NULL };
-  _mediator_budget_count_call (&self->retry->budget, frame);
+  *state = (Retrying){ NULL };
+  begin_attempt (self, frame, state);
+  _mediator_budget_count_call (&self->retry->budget, frame, state->started_at);
 
-  return begin_attempt (self, frame, scratch);
+  return MEDIATOR_ACTION_PROCEED;
 }
 
 static MediatorAction
