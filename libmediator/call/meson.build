@@ -22,5 +22,4 @@ core_sources += files(
   'mediator-route-run.c',
   'mediator-route-seal.c',
   'mediator-run-list.c',
-  'mediator-step-behavior.c',
 )

@@ -4,10 +4,29 @@
 
 #include "mediator-hooks.h"
 
-#include "mediator-callback.h"
+#include "mediator-callback-private.h"
 #include "mediator-frame.h"
 #include "mediator-group-private.h"
-#include "mediator-step-behavior-private.h"
+#include "mediator-route.h"
+
+#define MEDIATOR_TYPE_HOOK_BEHAVIOR (_mediator_hook_behavior_get_type ())
+G_DECLARE_FINAL_TYPE (
+    MediatorHookBehavior, _mediator_hook_behavior, MEDIATOR, HOOK_BEHAVIOR, GObject)
+
+struct _MediatorHookBehavior
+{
+  GObject parent_instance;
+
+  MediatorHook hook;
+  MediatorHandler *handler;
+};
+
+/* The `self` of a hook's step is the route that runs its handler. */
+static gpointer
+prepare (gpointer behavior, const MediatorStep *step)
+{
+  return mediator_route_new_aside (step, MEDIATOR_HOOK_BEHAVIOR (behavior)->handler);
+}
 
 static MediatorAction
 pre_enter (gpointer hook, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
@@ -100,8 +119,7 @@ observer_resume (
 
 #define HOOK_STEP(...)                                                                             \
   {                                                                                                \
-    .prepare = _mediator_step_behavior_prepare_aside,                                              \
-    .unprepare = _mediator_step_behavior_unprepare_aside, __VA_ARGS__                              \
+    .prepare = prepare, .unprepare = (GDestroyNotify) mediator_route_unref, __VA_ARGS__            \
   }
 #define AFTER_STEP(resume_func)                                                                    \
   HOOK_STEP (.scratch_size = sizeof (MediatorOutcome), .enter = after_enter,                       \
@@ -118,6 +136,53 @@ static const struct
                                     HOOK_STEP (.enter = pre_enter, .resume = pre_resume) },
   [MEDIATOR_HOOK_POST_PROCESSOR] = { "post-processor", AFTER_STEP (post_resume) },
 };
+
+static void
+hook_compose (MediatorBehavior *behavior, MediatorRoute *route)
+{
+  mediator_route_add_step (route, &hooks[MEDIATOR_HOOK_BEHAVIOR (behavior)->hook].step, behavior);
+}
+
+static GVariant *
+hook_describe (MediatorBehavior *behavior)
+{
+  MediatorHookBehavior *self = MEDIATOR_HOOK_BEHAVIOR (behavior);
+
+  return g_variant_ref_sink (g_variant_new_parsed ("{'name': <%s>, 'type': <%s>}",
+                                                   _mediator_object_get_name (self->handler),
+                                                   hooks[self->hook].type));
+}
+
+static void
+behavior_init (MediatorBehaviorInterface *iface)
+{
+  iface->compose = hook_compose;
+  iface->describe = hook_describe;
+}
+
+G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorHookBehavior,
+                               _mediator_hook_behavior,
+                               G_TYPE_OBJECT,
+                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
+
+static void
+hook_finalize (GObject *object)
+{
+  g_object_unref (MEDIATOR_HOOK_BEHAVIOR (object)->handler);
+
+  G_OBJECT_CLASS (_mediator_hook_behavior_parent_class)->finalize (object);
+}
+
+static void
+_mediator_hook_behavior_class_init (MediatorHookBehaviorClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = hook_finalize;
+}
+
+static void
+_mediator_hook_behavior_init (MediatorHookBehavior *self)
+{
+}
 
 /**
  * mediator_group_add_hook_full:
@@ -140,13 +205,14 @@ mediator_group_add_hook_full (MediatorGroup *self,
                               int priority,
                               MediatorWraps wraps)
 {
-  g_autoptr (MediatorBehavior) behavior = NULL;
+  g_autoptr (MediatorHookBehavior) behavior = NULL;
 
   g_return_if_fail ((guint) hook < G_N_ELEMENTS (hooks));
   g_return_if_fail (MEDIATOR_IS_HANDLER (handler));
 
-  behavior = _mediator_step_behavior_new (hooks[hook].type, &hooks[hook].step,
-                                          g_object_ref (handler), g_object_unref);
+  behavior = g_object_new (MEDIATOR_TYPE_HOOK_BEHAVIOR, NULL);
+  behavior->hook = hook;
+  behavior->handler = g_object_ref (handler);
   _mediator_group_add (self, pattern, behavior,
                        (Entry){
                            .role = ROLE_BEHAVIOR,

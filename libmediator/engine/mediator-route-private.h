@@ -49,6 +49,7 @@ struct _MediatorRoute
   MediatorClock *clock;
   MediatorManualClock *manual;
   ShutdownState *shutdown;
+  gboolean borrows_shutdown; /* else it counts there as a send that has not ended */
 
   /* Called for a send that ends before its first step. The options may be %NULL. */
   void (*report_not_started) (const MediatorRoute *route,
@@ -81,6 +82,8 @@ _mediator_route_last (const MediatorRoute *self)
   return &self->steps[self->n_steps - 2];
 }
 
+void
+_mediator_route_add_data_step (MediatorRoute *self, const MediatorStepClass *klass, gpointer data);
 void _mediator_route_finish (MediatorRoute *self, const MediatorStepClass *klass, gpointer object);
 
 MediatorRoute *_mediator_route_ref (MediatorRoute *self);

@@ -151,7 +151,8 @@ mediator_route_unref (MediatorRoute *self)
   g_slist_free_full (self->policies, policy_free);
   g_object_unref (self->kind);
   g_object_unref (self->clock);
-  g_clear_pointer (&self->shutdown, _mediator_shutdown_leave);
+  if (!self->borrows_shutdown)
+    g_clear_pointer (&self->shutdown, _mediator_shutdown_leave);
   g_free (self);
 }
 
@@ -174,6 +175,14 @@ mediator_route_add_step (MediatorRoute *self, const MediatorStepClass *klass, gp
   g_return_if_fail (klass->enter != NULL);
 
   insert (self, self->n_steps - self->n_innermost, klass, behavior);
+}
+
+/* Adds a step that has no behavior. Its functions get @data as their `self`. */
+void
+_mediator_route_add_data_step (MediatorRoute *self, const MediatorStepClass *klass, gpointer data)
+{
+  mediator_route_add_step (self, klass, NULL);
+  self->steps[self->n_steps - self->n_innermost - 1].self = data;
 }
 
 /*< private >

@@ -2,12 +2,41 @@
 
 #pragma once
 
-#include "mediator-route-private.h"
+#include "mediator-send-private.h"
 #include "mediator-stream.h"
 
 G_BEGIN_DECLS
 
 typedef struct _ReaderLink ReaderLink;
+
+/* What a read passes on its way to the producer. Only one field is set. */
+typedef struct
+{
+  MediatorBehavior *behavior;
+  MediatorHandler *mapper;
+  MediatorOutcome *replay; /* atomic; an item that was read ahead, until it is read again */
+} Stage;
+
+/* The part of a stream that its reads need. Each holds it through its route, so it is freed,
+ * and the closer runs, when the stream has closed and the last read has really ended. */
+typedef struct
+{
+  MediatorHandler *producer;
+  MediatorHandler *closer;
+  GSList *stages; /* outermost first */
+
+  /* Taken from the call that the stream answered. */
+  MediatorKind *kind;
+  MediatorClock *clock;
+  ShutdownState *shutdown;
+
+  gboolean reader_is_async;
+  gboolean dropped; /* perhaps by a garbage collector, which forbids calling into its language */
+
+  gboolean producing;    /* atomic */
+  gboolean given_up;     /* atomic; a read was abandoned, so an item may have been lost */
+  MediatorOutcome *last; /* the end, or the failure */
+} Source;
 
 /* Each read is a send on a route of the stream's own: its stages, its source
  * and its producer. The fields after @busy belong to the thread that set it. */
@@ -22,17 +51,9 @@ struct _MediatorStream
   gboolean ended; /* it closed because the reader reached the end */
   gboolean busy;
 
-  MediatorHandler *producer;
-  MediatorBehavior *source;
-  GSList *stages;       /* MediatorBehavior, outermost first */
-  MediatorRoute *route; /* composed when first needed */
-
-  /* Taken from the call that the stream answered. */
-  MediatorKind *kind;
-  MediatorClock *clock;
-  ShutdownState *shutdown;
-
-  MediatorOutcome *first; /* read ahead, through all of @stages */
+  Source *source;
+  MediatorRoute *route;   /* composed when first needed */
+  MediatorOutcome *first; /* read ahead, through all of the stages */
   ReaderLink *link;
   /* Those of the async read in progress. */
   GAsyncReadyCallback callback;
@@ -43,11 +64,9 @@ gboolean _mediator_stream_claim (MediatorStream *self, GError **error);
 void _mediator_stream_release (MediatorStream *self);
 void _mediator_stream_pull (MediatorStream *self,
                             const MediatorOptions *options,
-                            MediatorOutcome *outcome);
-void _mediator_stream_pull_async (MediatorStream *self,
-                                  const MediatorOptions *options,
-                                  GAsyncReadyCallback callback,
-                                  gpointer user_data);
+                            MediatorOutcome *outcome,
+                            GAsyncReadyCallback callback,
+                            gpointer user_data);
 
 void _mediator_reader_link_begin_read (ReaderLink **location,
                                        GCancellable *reader,
@@ -55,12 +74,10 @@ void _mediator_reader_link_begin_read (ReaderLink **location,
 void _mediator_reader_link_end_read (ReaderLink *self);
 void _mediator_reader_link_drop (ReaderLink *self);
 
-MediatorBehavior *_mediator_stream_source_new (MediatorHandler *closer);
-void _mediator_stream_source_add_guard (MediatorBehavior *source, MediatorRoute *route);
-void _mediator_stream_source_set_reader (MediatorBehavior *source, gboolean is_async);
-void _mediator_stream_source_set_dropped (MediatorBehavior *source);
-MediatorBehavior *_mediator_stream_replay_new (MediatorOutcome *first);
-MediatorBehavior *_mediator_stream_map_new (MediatorHandler *mapper);
+void _mediator_stream_source_unref (gpointer source);
+MediatorRoute *_mediator_stream_source_compose (Source *self);
+void _mediator_stream_stage_compose (Stage *self, Source *source, MediatorRoute *route);
+void _mediator_stream_stage_free (gpointer stage);
 
 static inline gboolean
 _mediator_outcome_is_item (const MediatorOutcome *outcome)

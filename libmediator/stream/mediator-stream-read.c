@@ -13,7 +13,7 @@ begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, 
   if (!_mediator_stream_claim (self, error))
     return FALSE;
 
-  _mediator_stream_source_set_reader (self->source, is_async);
+  self->source->reader_is_async = is_async;
 
   /* An item that was read ahead needs no waiting, so only an earlier cancellation counts. */
   if (cancellable != NULL && (self->first == NULL || g_cancellable_is_cancelled (cancellable)))
@@ -51,7 +51,7 @@ read_blocking (MediatorStream *self, GCancellable *cancellable, MediatorOutcome 
       g_clear_pointer (&self->first, mediator_outcome_free);
     }
   else
-    _mediator_stream_pull (self, NULL, outcome);
+    _mediator_stream_pull (self, NULL, outcome, NULL, NULL);
 
   end_read (self, outcome);
 }
@@ -143,7 +143,7 @@ _mediator_stream_read_async (MediatorStream *self,
 
   self->callback = callback;
   g_set_object (&self->reader, cancellable);
-  _mediator_stream_pull_async (self, options, on_pulled, user_data);
+  _mediator_stream_pull (self, options, NULL, on_pulled, user_data);
 }
 
 /**

@@ -25,7 +25,7 @@ has_main_loop (MediatorCall *call, Send *send, gboolean blocking)
 
 /* Returns %FALSE if the call is answered already. */
 static gboolean
-bind_to_call (MediatorStream *self, MediatorCall *call, gboolean *is_async)
+bind_to_call (Source *self, MediatorCall *call, gboolean *is_async)
 {
   gboolean blocking = mediator_call_is_blocking (call);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&call->lock);
@@ -38,7 +38,7 @@ bind_to_call (MediatorStream *self, MediatorCall *call, gboolean *is_async)
   send = call->frame->send;
   route = _mediator_send_get_route (send);
   *is_async = has_main_loop (call, send, blocking);
-  _mediator_stream_source_set_reader (self->source, !blocking);
+  self->reader_is_async = !blocking;
 
   g_set_object (&self->kind, route->kind);
   g_set_object (&self->clock, route->clock);
@@ -105,13 +105,13 @@ mediator_call_return_stream (MediatorCall *self, MediatorStream *stream)
 
   _mediator_options_borrow_parent (&options, self);
 
-  if (!bind_to_call (stream, self, &is_async))
+  if (!bind_to_call (stream->source, self, &is_async))
     _mediator_stream_release (stream);
   else if (is_async)
-    _mediator_stream_pull_async (stream, &options, on_first, g_object_ref (self));
+    _mediator_stream_pull (stream, &options, NULL, on_first, g_object_ref (self));
   else
     {
-      _mediator_stream_pull (stream, &options, &first);
+      _mediator_stream_pull (stream, &options, &first, NULL, NULL);
       answer_with_first (stream, self, &first);
     }
 

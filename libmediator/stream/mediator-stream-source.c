@@ -1,28 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The innermost stage of a stream. It keeps the promises made to the producer:
- * one call at a time, none after its last, and then the closer. Every read holds
- * it through its route, so it is freed when the last has really ended. */
+ * one call at a time, none after its last, and then the closer. */
 
 #include "mediator-stream-private.h"
 
 #include "mediator-callback-private.h"
 #include "mediator-internal.h"
-#include "mediator-send-private.h"
-#include "mediator-step-behavior-private.h"
 
 #include <glib/gi18n-lib.h>
-
-typedef struct
-{
-  MediatorHandler *closer;
-  gboolean reader_is_async;
-  gboolean dropped; /* perhaps by a garbage collector, which forbids calling into its language */
-
-  gboolean producing;
-  gboolean given_up;     /* atomic; a read was abandoned, so an item may have been lost */
-  MediatorOutcome *last; /* the end, or the failure */
-} Source;
 
 static MediatorRoute *
 new_closing_route (void)
@@ -52,12 +38,14 @@ on_closed (GObject *closer, GAsyncResult *result, gpointer user_data)
   report_closing (&outcome);
 }
 
-static void
-close_async (MediatorHandler *closer)
+static gboolean
+close_async (gpointer closer)
 {
   g_autoptr (MediatorRoute) route = new_closing_route ();
 
   _mediator_route_run_async (route, closer, closer, NULL, NULL, NULL, on_closed, NULL);
+
+  return G_SOURCE_REMOVE;
 }
 
 static void
@@ -70,14 +58,6 @@ close_blocking (MediatorHandler *closer)
   report_closing (&outcome);
 }
 
-static gboolean
-close_on_context (gpointer closer)
-{
-  close_async (closer);
-
-  return G_SOURCE_REMOVE;
-}
-
 static void
 run_closer (const Source *self)
 {
@@ -86,7 +66,7 @@ run_closer (const Source *self)
 
   if (target.context != NULL
       && (waits || self->dropped || !_mediator_context_is_here (target.context, target.thread)))
-    _mediator_context_defer (target.context, close_on_context, g_object_ref (self->closer),
+    _mediator_context_defer (target.context, close_async, g_object_ref (self->closer),
                              g_object_unref);
   else if (waits && self->reader_is_async)
     close_async (self->closer);
@@ -95,45 +75,33 @@ run_closer (const Source *self)
 }
 
 static void
-source_free (gpointer data)
+source_clear (gpointer data)
 {
   Source *self = data;
 
+  g_slist_free_full (self->stages, _mediator_stream_stage_free);
   if (self->closer != NULL)
     run_closer (self);
 
   g_clear_object (&self->closer);
+  g_object_unref (self->producer);
+  g_clear_object (&self->kind);
+  g_clear_object (&self->clock);
+  g_clear_pointer (&self->shutdown, _mediator_shutdown_unref);
   g_clear_pointer (&self->last, mediator_outcome_free);
-  g_free (self);
 }
 
-static gpointer
-source_prepare (gpointer behavior, const MediatorStep *step)
+void
+_mediator_stream_source_unref (gpointer source)
 {
-  return (gpointer) step;
-}
-
-/* An idle stream must not keep its dispatcher from draining. So its route has only a
- * reference on the shutdown state, and each read counts itself in and out. */
-static void
-source_unprepare (gpointer data)
-{
-  const MediatorStep *step = data;
-
-  g_clear_pointer (&step->route->shutdown, _mediator_shutdown_unref);
-}
-
-static inline Source *
-source_of (const MediatorStep *step)
-{
-  return MEDIATOR_STEP_BEHAVIOR (step->behavior)->data;
+  g_atomic_rc_box_release_full (source, source_clear);
 }
 
 static MediatorAction
 source_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  const MediatorStep *step = data;
-  Source *self = source_of (step);
+  const MediatorRoute *route = frame->step->route;
+  Source *self = data;
   ShutdownState **shutdown = scratch;
 
   *shutdown = NULL;
@@ -144,7 +112,7 @@ source_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
           outcome, G_IO_ERROR, G_IO_ERROR_FAILED,
           _ ("The stream of “%s” cannot go on: a behavior gave up on a read, so an "
              "item may be missing"),
-          mediator_kind_get_name (step->route->kind));
+          mediator_kind_get_name (route->kind));
       outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
       return MEDIATOR_ACTION_ANSWER;
     }
@@ -153,7 +121,7 @@ source_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
     {
       _mediator_outcome_fail (outcome, G_IO_ERROR, G_IO_ERROR_PENDING,
                               _ ("The stream of “%s” is producing an item already"),
-                              mediator_kind_get_name (step->route->kind));
+                              mediator_kind_get_name (route->kind));
       return MEDIATOR_ACTION_ANSWER;
     }
 
@@ -164,8 +132,8 @@ source_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
       return MEDIATOR_ACTION_ANSWER;
     }
 
-  if (step->route->shutdown != NULL)
-    *shutdown = _mediator_shutdown_enter (step->route->shutdown);
+  if (route->shutdown != NULL)
+    *shutdown = _mediator_shutdown_enter (route->shutdown);
 
   return MEDIATOR_ACTION_PROCEED;
 }
@@ -174,7 +142,7 @@ static MediatorAction
 source_resume (
     gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
-  Source *self = source_of (data);
+  Source *self = data;
 
   if (!_mediator_outcome_is_item (outcome))
     self->last = mediator_outcome_copy (outcome);
@@ -191,57 +159,32 @@ source_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 
 static const MediatorStepClass source_step = {
   .scratch_size = sizeof (ShutdownState *),
-  .prepare = source_prepare,
-  .unprepare = source_unprepare,
+  .unprepare = _mediator_stream_source_unref,
   .enter = source_enter,
   .resume = source_resume,
   .release = source_release,
 };
 
-static MediatorAction
-guard_enter (gpointer source, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+MediatorRoute *
+_mediator_stream_source_compose (Source *self)
 {
-  return MEDIATOR_ACTION_PROCEED;
-}
+  MediatorRoute *route;
 
-static void
-guard_cancel (gpointer source,
-              MediatorFrame *frame,
-              gpointer scratch,
-              const MediatorStep *by,
-              gboolean expired)
-{
-  g_atomic_int_set (&source_of (frame->step)->given_up, TRUE);
-}
+  if (self->kind == NULL)
+    self->kind = mediator_kind_new ("stream");
 
-static const MediatorStepClass guard_step = { .enter = guard_enter, .cancel = guard_cancel };
+  /* The kind's types are those of the request and of the stream, not of its items. */
+  route = _mediator_route_new (self->kind, self->clock);
+  route->typed = FALSE;
 
-/* Adds a step that notices when the stage outside it abandons a read. If that stage read
- * again, as a retry around a timeout does, the reader would silently miss an item. */
-void
-_mediator_stream_source_add_guard (MediatorBehavior *source, MediatorRoute *route)
-{
-  mediator_route_add_step (route, &guard_step, source);
-}
+  /* An idle stream must not keep its dispatcher from draining, so only its reads count there. */
+  route->shutdown = self->shutdown;
+  route->borrows_shutdown = TRUE;
 
-MediatorBehavior *
-_mediator_stream_source_new (MediatorHandler *closer)
-{
-  Source *self = g_new0 (Source, 1);
+  for (const GSList *l = self->stages; l != NULL; l = l->next)
+    _mediator_stream_stage_compose (l->data, self, route);
+  _mediator_route_add_data_step (route, &source_step, g_atomic_rc_box_acquire (self));
+  _mediator_route_seal (route, self->producer);
 
-  g_set_object (&self->closer, closer);
-
-  return _mediator_step_behavior_new ("source", &source_step, self, source_free);
-}
-
-void
-_mediator_stream_source_set_reader (MediatorBehavior *source, gboolean is_async)
-{
-  ((Source *) MEDIATOR_STEP_BEHAVIOR (source)->data)->reader_is_async = is_async;
-}
-
-void
-_mediator_stream_source_set_dropped (MediatorBehavior *source)
-{
-  ((Source *) MEDIATOR_STEP_BEHAVIOR (source)->data)->dropped = TRUE;
+  return route;
 }

@@ -1,18 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The stages that the library itself puts between a producer and its reader. */
+/* The steps of the stages between a producer and its reader. */
 
 #include "mediator-stream-private.h"
 
 #include "mediator-frame.h"
-#include "mediator-step-behavior-private.h"
 
 static MediatorAction
 replay_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  MediatorStepBehavior *behavior = data;
-  g_autoptr (MediatorOutcome) first = g_atomic_pointer_get (&behavior->data) != NULL
-                                          ? g_atomic_pointer_exchange (&behavior->data, NULL)
+  Stage *stage = data;
+  g_autoptr (MediatorOutcome) first = g_atomic_pointer_get (&stage->replay) != NULL
+                                          ? g_atomic_pointer_exchange (&stage->replay, NULL)
                                           : NULL;
 
   if (first == NULL)
@@ -25,18 +24,16 @@ replay_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
 
 static const MediatorStepClass replay_step = { .enter = replay_enter };
 
-/* Gives what was read ahead, once. Takes over @first. */
-MediatorBehavior *
-_mediator_stream_replay_new (MediatorOutcome *first)
-{
-  return _mediator_step_behavior_new ("replay", &replay_step, first,
-                                      (GDestroyNotify) mediator_outcome_free);
-}
-
 static MediatorAction
-map_enter (gpointer mapper, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+proceed (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   return MEDIATOR_ACTION_PROCEED;
+}
+
+static gpointer
+map_prepare (gpointer mapper, const MediatorStep *step)
+{
+  return mediator_route_new_aside (step, mapper);
 }
 
 /* Even runs read an item, and odd ones map it. */
@@ -59,14 +56,46 @@ map_resume (
 }
 
 static const MediatorStepClass map_step = {
-  .prepare = _mediator_step_behavior_prepare_aside,
-  .unprepare = _mediator_step_behavior_unprepare_aside,
-  .enter = map_enter,
+  .prepare = map_prepare,
+  .unprepare = (GDestroyNotify) mediator_route_unref,
+  .enter = proceed,
   .resume = map_resume,
 };
 
-MediatorBehavior *
-_mediator_stream_map_new (MediatorHandler *mapper)
+static void
+guard_cancel (gpointer source,
+              MediatorFrame *frame,
+              gpointer scratch,
+              const MediatorStep *by,
+              gboolean expired)
 {
-  return _mediator_step_behavior_new ("map", &map_step, g_object_ref (mapper), g_object_unref);
+  g_atomic_int_set (&((Source *) source)->given_up, TRUE);
+}
+
+/* Notices when the behavior outside it abandons a read. If that behavior read again,
+ * as a retry around a timeout does, the reader would silently miss an item. */
+static const MediatorStepClass guard_step = { .enter = proceed, .cancel = guard_cancel };
+
+void
+_mediator_stream_stage_compose (Stage *self, Source *source, MediatorRoute *route)
+{
+  if (self->behavior != NULL)
+    {
+      mediator_behavior_compose (self->behavior, route);
+      _mediator_route_add_data_step (route, &guard_step, source);
+    }
+  else if (self->mapper != NULL)
+    mediator_route_add_step (route, &map_step, self->mapper);
+  else
+    _mediator_route_add_data_step (route, &replay_step, self);
+}
+
+void
+_mediator_stream_stage_free (gpointer stage)
+{
+  g_autofree Stage *self = stage;
+
+  g_clear_object (&self->behavior);
+  g_clear_object (&self->mapper);
+  g_clear_pointer (&self->replay, mediator_outcome_free);
 }

@@ -3,9 +3,6 @@
 #include "mediator-stream-private.h"
 
 #include "mediator-callback.h"
-#include "mediator-internal.h"
-#include "mediator-send-private.h"
-#include "mediator-step-behavior-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -49,9 +46,7 @@ drop_producer (MediatorStream *self)
   g_clear_pointer (&self->route, mediator_route_unref);
   g_clear_pointer (&self->first, mediator_outcome_free);
   g_clear_pointer (&self->link, _mediator_reader_link_drop);
-  g_clear_slist (&self->stages, g_object_unref);
-  g_clear_object (&self->source);
-  g_clear_object (&self->producer);
+  g_clear_pointer (&self->source, _mediator_stream_source_unref);
 }
 
 void
@@ -68,11 +63,11 @@ _mediator_stream_release (MediatorStream *self)
     drop_producer (self);
 }
 
-/* Takes over @stage. This and the next four functions need the stream to be claimed. */
+/* This and the next two functions need the stream to be claimed. */
 static void
-add_stage (MediatorStream *self, MediatorBehavior *stage)
+add_stage (MediatorStream *self, Stage stage)
 {
-  self->stages = g_slist_prepend (self->stages, stage);
+  self->source->stages = g_slist_prepend (self->source->stages, g_memdup2 (&stage, sizeof stage));
   g_clear_pointer (&self->route, mediator_route_unref);
 }
 
@@ -81,59 +76,28 @@ static inline void
 stage_first (MediatorStream *self)
 {
   if (G_UNLIKELY (self->first != NULL))
-    add_stage (self, _mediator_stream_replay_new (g_steal_pointer (&self->first)));
+    add_stage (self, (Stage){ .replay = g_steal_pointer (&self->first) });
 }
 
-static MediatorRoute *
-dup_route (MediatorStream *self)
-{
-  stage_first (self);
-  if (G_LIKELY (self->route != NULL))
-    return _mediator_route_ref (self->route);
-
-  if (self->kind == NULL)
-    self->kind = mediator_kind_new ("stream");
-
-  /* The kind's types are those of the request and of the stream, not of its items. */
-  self->route = _mediator_route_new (self->kind, self->clock);
-  self->route->typed = FALSE;
-  self->route->shutdown = self->shutdown != NULL ? _mediator_shutdown_ref (self->shutdown) : NULL;
-
-  for (const GSList *l = self->stages; l != NULL; l = l->next)
-    {
-      mediator_behavior_compose (l->data, self->route);
-      if (!MEDIATOR_IS_STEP_BEHAVIOR (l->data))
-        _mediator_stream_source_add_guard (self->source, self->route);
-    }
-  mediator_behavior_compose (self->source, self->route);
-  _mediator_route_seal (self->route, self->producer);
-
-  return _mediator_route_ref (self->route);
-}
-
+/* Reads the next item: with a @callback async, and else into @outcome. */
 void
 _mediator_stream_pull (MediatorStream *self,
                        const MediatorOptions *options,
-                       MediatorOutcome *outcome)
+                       MediatorOutcome *outcome,
+                       GAsyncReadyCallback callback,
+                       gpointer user_data)
 {
-  SendArgs args = { .route = dup_route (self),
-                    .options = options,
-                    .cancellable = self->cancellable };
+  SendArgs args = { .options = options, .cancellable = self->cancellable };
 
-  _mediator_send_blocking (_mediator_thread_get (), &args, outcome);
-}
+  stage_first (self);
+  if (G_UNLIKELY (self->route == NULL))
+    self->route = _mediator_stream_source_compose (self->source);
+  args.route = _mediator_route_ref (self->route);
 
-void
-_mediator_stream_pull_async (MediatorStream *self,
-                             const MediatorOptions *options,
-                             GAsyncReadyCallback callback,
-                             gpointer user_data)
-{
-  SendArgs args = { .route = dup_route (self),
-                    .options = options,
-                    .cancellable = self->cancellable };
-
-  _mediator_send_async (_mediator_thread_get (), &args, self, callback, user_data);
+  if (callback != NULL)
+    _mediator_send_async (_mediator_thread_get (), &args, self, callback, user_data);
+  else
+    _mediator_send_blocking (_mediator_thread_get (), &args, outcome);
 }
 
 static void
@@ -142,7 +106,7 @@ mediator_stream_dispose (GObject *object)
   MediatorStream *self = MEDIATOR_STREAM (object);
 
   if (!mediator_stream_is_closed (self))
-    _mediator_stream_source_set_dropped (self->source);
+    self->source->dropped = TRUE;
   mediator_stream_close (self);
 
   G_OBJECT_CLASS (mediator_stream_parent_class)->dispose (object);
@@ -154,9 +118,6 @@ mediator_stream_finalize (GObject *object)
   MediatorStream *self = MEDIATOR_STREAM (object);
 
   g_object_unref (self->cancellable);
-  g_clear_object (&self->kind);
-  g_clear_object (&self->clock);
-  g_clear_pointer (&self->shutdown, _mediator_shutdown_unref);
   g_mutex_clear (&self->lock);
 
   G_OBJECT_CLASS (mediator_stream_parent_class)->finalize (object);
@@ -202,8 +163,9 @@ mediator_stream_new (MediatorHandler *producer, MediatorHandler *closer)
   g_return_val_if_fail (closer == NULL || MEDIATOR_IS_HANDLER (closer), NULL);
 
   self = g_object_new (MEDIATOR_TYPE_STREAM, NULL);
-  self->producer = g_object_ref (producer);
-  self->source = _mediator_stream_source_new (closer);
+  self->source = g_atomic_rc_box_new0 (Source);
+  self->source->producer = g_object_ref (producer);
+  g_set_object (&self->source->closer, closer);
   self->closed = FALSE;
 
   return self;
@@ -234,6 +196,33 @@ mediator_stream_new_for_func (MediatorRunFlags flags,
   return mediator_stream_new (MEDIATOR_HANDLER (producer), NULL);
 }
 
+static gboolean
+try_add_stage (MediatorStream *self,
+               MediatorBehavior *behavior,
+               MediatorHandler *mapper,
+               GError **error)
+{
+  GError *problem = NULL;
+  Stage stage = { 0 };
+
+  if (_mediator_stream_claim (self, &problem))
+    {
+      g_set_object (&stage.behavior, behavior);
+      g_set_object (&stage.mapper, mapper);
+      stage_first (self);
+      add_stage (self, stage);
+      _mediator_stream_release (self);
+    }
+
+  /* A stream that has ended has no more reads to run around. */
+  if (problem == NULL)
+    return TRUE;
+
+  g_propagate_error (error, problem);
+
+  return FALSE;
+}
+
 /**
  * mediator_stream_add_behavior:
  * @self: a stream
@@ -251,25 +240,11 @@ mediator_stream_new_for_func (MediatorRunFlags flags,
 gboolean
 mediator_stream_add_behavior (MediatorStream *self, MediatorBehavior *behavior, GError **error)
 {
-  GError *problem = NULL;
-
   g_return_val_if_fail (MEDIATOR_IS_STREAM (self), FALSE);
   g_return_val_if_fail (MEDIATOR_IS_BEHAVIOR (behavior), FALSE);
 
-  if (mediator_behavior_validate (behavior, &problem) && _mediator_stream_claim (self, &problem))
-    {
-      stage_first (self);
-      add_stage (self, g_object_ref (behavior));
-      _mediator_stream_release (self);
-    }
-
-  /* A stream that has ended has no more reads to run around. */
-  if (problem == NULL)
-    return TRUE;
-
-  g_propagate_error (error, problem);
-
-  return FALSE;
+  return mediator_behavior_validate (behavior, error)
+         && try_add_stage (self, behavior, NULL, error);
 }
 
 /**
@@ -288,13 +263,10 @@ mediator_stream_add_behavior (MediatorStream *self, MediatorBehavior *behavior, 
 gboolean
 mediator_stream_map (MediatorStream *self, MediatorHandler *mapper, GError **error)
 {
-  g_autoptr (MediatorBehavior) stage = NULL;
-
+  g_return_val_if_fail (MEDIATOR_IS_STREAM (self), FALSE);
   g_return_val_if_fail (MEDIATOR_IS_HANDLER (mapper), FALSE);
 
-  stage = _mediator_stream_map_new (mapper);
-
-  return mediator_stream_add_behavior (self, stage, error);
+  return try_add_stage (self, NULL, mapper, error);
 }
 
 /**
