@@ -30,6 +30,16 @@ struct _MediatorBreaker
   int store_timeout_ms;
 };
 
+struct _MediatorBreakerTicket
+{
+  StoreRequest request;
+
+  MediatorBreaker *breaker;
+  char *policy;
+  int lease_ms;
+  GError *failure; /* for the store to read when the ticket comes back */
+};
+
 extern const MediatorStepClass _mediator_breaker_step;
 
 int _mediator_breaker_choose_lease_ms (const MediatorBreaker *breaker, const MediatorStep *step);
@@ -61,10 +71,5 @@ gboolean _mediator_breaker_unlock_circuit (MediatorBreaker *self,
                                            SharedCircuit *shared,
                                            MediatorFrame *frame,
                                            const char *policy);
-
-StoreRequest *_mediator_breaker_ticket_new (MediatorBreaker *breaker,
-                                            MediatorFrame *frame,
-                                            const char *partition,
-                                            int lease_ms);
 
 G_END_DECLS

@@ -72,10 +72,9 @@ static gpointer
 breaker_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorBreaker *breaker = behavior;
-  gpointer store = _mediator_store_choice_get (&breaker->store);
   BreakerStep self = {
     .breaker = g_object_ref (breaker),
-    .store = store != NULL ? g_object_ref (store) : NULL,
+    .store = _mediator_store_choice_get (&breaker->store),
     .circuit =
         _mediator_partitions_acquire_for_step (breaker->own->circuits, breaker->partition, step),
     .online = _mediator_online_find (step),
@@ -88,7 +87,7 @@ breaker_prepare (gpointer behavior, const MediatorStep *step)
   };
 
   g_atomic_int_set (&breaker->is_in_a_route, TRUE);
-  if (store != NULL)
+  if (self.store != NULL)
     _mediator_local_breaker_store_note_policy (breaker->own, mediator_step_get_policy_name (step));
 
   return g_memdup2 (&self, sizeof self);
@@ -100,7 +99,6 @@ breaker_unprepare (gpointer data)
   BreakerStep *self = data;
 
   g_clear_pointer (&self->circuit, _mediator_partition_release);
-  g_clear_object (&self->store);
   g_object_unref (self->breaker);
   g_free (self->is_open);
   g_free (self->is_isolated);
@@ -286,11 +284,15 @@ ask_store (const BreakerStep *self,
            Passage *passage,
            MediatorOutcome *outcome)
 {
-  StoreRequest *ticket = _mediator_breaker_ticket_new (
-      self->breaker, frame, _mediator_partition_get_name (passage->circuit), self->lease_ms);
+  MediatorBreakerTicket *ticket = g_object_new (MEDIATOR_TYPE_BREAKER_TICKET, NULL);
+
+  ticket->breaker = g_object_ref (self->breaker);
+  ticket->policy = g_strdup (mediator_step_get_policy_name (mediator_frame_get_step (frame)));
+  ticket->request.partition = g_strdup (_mediator_partition_get_name (passage->circuit));
+  ticket->lease_ms = self->lease_ms;
 
   passage->since = mediator_frame_get_time (frame);
-  passage->pending = _mediator_store_request_send (ticket, self->store, frame);
+  passage->pending = _mediator_store_request_send (&ticket->request, self->store, frame);
   passage->stage = STAGE_AWAITS_STORE;
 
   return read_store_answer (self, frame, passage, outcome);
@@ -367,11 +369,9 @@ record_in_store (const BreakerStep *self,
 {
   if (result == MEDIATOR_CIRCUIT_FAILURE)
     {
-      GError *failure = _mediator_breaker_summarize_failure (outcome);
-
-      _mediator_breaker_ticket_set_failure (passage->ticket, failure);
+      passage->ticket->failure = _mediator_breaker_summarize_failure (outcome);
       if (_mediator_shared_circuit_lock (passage->circuit)->state != MEDIATOR_CIRCUIT_OPEN)
-        keep_cause (passage->circuit, failure, outcome);
+        keep_cause (passage->circuit, passage->ticket->failure, outcome);
       _mediator_shared_circuit_unlock (passage->circuit);
     }
 

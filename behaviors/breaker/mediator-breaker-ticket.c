@@ -13,16 +13,6 @@
  * Since: 1.0
  */
 
-struct _MediatorBreakerTicket
-{
-  StoreRequest request;
-
-  MediatorBreaker *breaker;
-  char *policy;
-  int lease_ms;
-  GError *failure;
-};
-
 G_DEFINE_FINAL_TYPE (MediatorBreakerTicket, mediator_breaker_ticket, G_TYPE_OBJECT)
 
 static void
@@ -62,22 +52,6 @@ mediator_breaker_ticket_init (MediatorBreakerTicket *self)
   static const StoreFuncs funcs = { ask, give_back };
 
   _mediator_store_request_init (&self->request, &funcs);
-}
-
-StoreRequest *
-_mediator_breaker_ticket_new (MediatorBreaker *breaker,
-                              MediatorFrame *frame,
-                              const char *partition,
-                              int lease_ms)
-{
-  MediatorBreakerTicket *self = g_object_new (MEDIATOR_TYPE_BREAKER_TICKET, NULL);
-
-  self->breaker = g_object_ref (breaker);
-  self->policy = g_strdup (mediator_step_get_policy_name (mediator_frame_get_step (frame)));
-  self->request.partition = g_strdup (partition);
-  self->lease_ms = lease_ms;
-
-  return &self->request;
 }
 
 /**
@@ -168,12 +142,6 @@ mediator_breaker_ticket_get_lease_ms (MediatorBreakerTicket *self)
   g_return_val_if_fail (MEDIATOR_IS_BREAKER_TICKET (self), 0);
 
   return self->lease_ms;
-}
-
-void
-_mediator_breaker_ticket_set_failure (MediatorBreakerTicket *self, GError *failure)
-{
-  self->failure = failure;
 }
 
 /**

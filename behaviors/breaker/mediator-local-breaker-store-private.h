@@ -64,9 +64,6 @@ void _mediator_shared_circuit_unlock (SharedCircuit *self);
 /* Under the lock. Copies @cause. */
 void _mediator_shared_circuit_set_cause (SharedCircuit *self, const GError *cause);
 
-/* For the store to read when the ticket comes back. Takes over @failure. */
-void _mediator_breaker_ticket_set_failure (MediatorBreakerTicket *self, GError *failure);
-
 static inline guint64
 _mediator_shared_circuit_get_summary (const SharedCircuit *self)
 {

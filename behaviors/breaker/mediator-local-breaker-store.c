@@ -238,7 +238,7 @@ mediator_local_breaker_store_finalize (GObject *object)
   MediatorLocalBreakerStore *self = MEDIATOR_LOCAL_BREAKER_STORE (object);
 
   _mediator_partitions_unref (self->circuits);
-  _mediator_sharded_counter_free (self->counter);
+  g_aligned_free (self->counter);
   g_slist_free_full (self->policies, g_free);
 
   G_OBJECT_CLASS (mediator_local_breaker_store_parent_class)->finalize (object);

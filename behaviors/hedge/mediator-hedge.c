@@ -116,10 +116,10 @@ static void
 hedge_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
 {
   MediatorHedge *self = MEDIATOR_HEDGE (strategy);
-  Quantile *latencies = _mediator_quantile_ref (MEDIATOR_HEDGE (previous)->latencies);
+  Quantile *latencies = g_atomic_rc_box_acquire (MEDIATOR_HEDGE (previous)->latencies);
 
   _mediator_budget_adopt (&self->budget, &MEDIATOR_HEDGE (previous)->budget);
-  _mediator_quantile_unref (self->latencies);
+  g_atomic_rc_box_release (self->latencies);
   self->latencies = latencies;
 }
 
@@ -140,7 +140,7 @@ mediator_hedge_finalize (GObject *object)
   MediatorHedge *self = MEDIATOR_HEDGE (object);
 
   _mediator_budget_clear (&self->budget);
-  _mediator_quantile_unref (self->latencies);
+  g_atomic_rc_box_release (self->latencies);
 
   G_OBJECT_CLASS (mediator_hedge_parent_class)->finalize (object);
 }

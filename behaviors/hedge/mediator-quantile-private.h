@@ -9,9 +9,8 @@ G_BEGIN_DECLS
 /* Recent latencies, in a fixed two kilobytes. Any thread may use it. */
 typedef struct _Quantile Quantile;
 
+/* Returns an atomic rc box. */
 Quantile *_mediator_quantile_new (void);
-Quantile *_mediator_quantile_ref (Quantile *self);
-void _mediator_quantile_unref (Quantile *self);
 
 void _mediator_quantile_record (Quantile *self, double quantile, GTimeSpan latency);
 GTimeSpan _mediator_quantile_get (const Quantile *self, GTimeSpan until_known);

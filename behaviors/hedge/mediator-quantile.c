@@ -36,18 +36,6 @@ _mediator_quantile_new (void)
   return g_atomic_rc_box_new0 (Quantile);
 }
 
-Quantile *
-_mediator_quantile_ref (Quantile *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
-void
-_mediator_quantile_unref (Quantile *self)
-{
-  g_atomic_rc_box_release (self);
-}
-
 static guint
 bucket_of (GTimeSpan latency)
 {

@@ -20,8 +20,8 @@ typedef struct
 
 extern _Thread_local int _mediator_sharded_counter_row; /* -1 until it is chosen */
 
+/* Free it with g_aligned_free(). */
 ShardedCounter *_mediator_sharded_counter_new (void);
-void _mediator_sharded_counter_free (ShardedCounter *self);
 guint64 _mediator_sharded_counter_get (const ShardedCounter *self, guint counter);
 guint _mediator_sharded_counter_choose_row (void);
 

@@ -13,12 +13,6 @@ _mediator_sharded_counter_new (void)
                            sizeof (guint64) * SHARDED_COUNTER_N_COUNTERS);
 }
 
-void
-_mediator_sharded_counter_free (ShardedCounter *self)
-{
-  g_aligned_free (self);
-}
-
 guint64
 _mediator_sharded_counter_get (const ShardedCounter *self, guint counter)
 {

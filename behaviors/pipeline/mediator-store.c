@@ -178,30 +178,25 @@ mediator_store_open (GType store_type, const char *uri, GError **error)
   return run_factory (registration, uri, error);
 }
 
-static void
-open_once (StoreChoice *self, GType store_type, GVariantBuilder *problems)
-{
-  g_autoptr (GError) error = NULL;
-  GObject *store = mediator_store_open (store_type, self->uri, &error);
-
-  if (store == NULL)
-    {
-      g_autofree char *complaint = g_strdup_printf (_ ("cannot be used: %s"), error->message);
-
-      g_variant_builder_add (problems, "{ss}", "store", complaint);
-    }
-  else if (!g_atomic_pointer_compare_and_exchange (&self->opened, NULL, store))
-    g_object_unref (store);
-}
-
 void
 _mediator_store_choice_check (StoreChoice *self, GType store_type, GVariantBuilder *problems)
 {
-  if (self->uri != NULL && self->object != NULL)
-    g_variant_builder_add (problems, "{ss}", "store",
-                           _ ("cannot be set together with store-object"));
-  else if (self->uri != NULL && g_atomic_pointer_get (&self->opened) == NULL)
-    open_once (self, store_type, problems);
+  g_autofree char *complaint = NULL;
+  g_autoptr (GError) error = NULL;
+  GObject *store;
+
+  if (self->uri == NULL || g_atomic_pointer_get (&self->opened) != NULL)
+    return;
+
+  if (self->object != NULL)
+    complaint = g_strdup (_ ("cannot be set together with store-object"));
+  else if ((store = mediator_store_open (store_type, self->uri, &error)) == NULL)
+    complaint = g_strdup_printf (_ ("cannot be used: %s"), error->message);
+  else if (!g_atomic_pointer_compare_and_exchange (&self->opened, NULL, store))
+    g_object_unref (store);
+
+  if (complaint != NULL)
+    g_variant_builder_add (problems, "{ss}", "store", complaint);
 }
 
 gpointer

@@ -29,9 +29,6 @@ typedef struct
   char *name;
   GMainContext *context;
   EventQueue *events;
-
-  GMutex lock;
-  GSList *warnings; /* the static strings that have been logged */
 } MediatorStrategyPrivate;
 
 enum
@@ -140,8 +137,6 @@ mediator_strategy_finalize (GObject *object)
   g_free (priv->name);
   g_main_context_unref (priv->context);
   _mediator_event_queue_unref (priv->events);
-  g_slist_free (priv->warnings);
-  g_mutex_clear (&priv->lock);
 
   G_OBJECT_CLASS (mediator_strategy_parent_class)->finalize (object);
 }
@@ -264,19 +259,6 @@ void
 mediator_strategy_class_require_outermost (MediatorStrategyClass *klass)
 {
   klass->outermost_only = TRUE;
-}
-
-/*< private >
- * _mediator_strategy_class_set_passive:
- * @klass: the class of a strategy
- *
- * Says that the strategy only watches, so that it may stand outside one that
- * must be outermost.
- */
-void
-_mediator_strategy_class_set_passive (MediatorStrategyClass *klass)
-{
-  klass->passive = TRUE;
 }
 
 /**
@@ -442,16 +424,7 @@ mediator_strategy_apply_worst_case (MediatorStrategy *self, MediatorWorstCase *w
 void
 mediator_strategy_warn_once (MediatorStrategy *self, const MediatorStep *step, const char *problem)
 {
-  MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (self);
-  gboolean is_new;
-
-  g_mutex_lock (&priv->lock);
-  is_new = g_slist_find (priv->warnings, problem) == NULL;
-  if (is_new)
-    priv->warnings = g_slist_prepend (priv->warnings, (gpointer) problem);
-  g_mutex_unlock (&priv->lock);
-
-  if (is_new)
+  if (g_object_replace_data (G_OBJECT (self), problem, NULL, self, NULL, NULL))
     g_warning ("On “%s”, %s %s", _mediator_step_get_kind_name (step),
                mediator_strategy_get_name (self), problem);
 }

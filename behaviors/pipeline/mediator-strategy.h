@@ -57,7 +57,7 @@ struct _MediatorStrategyClass
   gconstpointer settings;
   guint n_settings;
   gboolean outermost_only;
-  gboolean passive;
+  gboolean passive; /* it only watches, so it may stand outside one that must be outermost */
   gpointer padding[4];
 };
 

@@ -35,18 +35,13 @@ typedef struct
   GTimeSpan last_answer_took; /* atomic; kept only if there is a budget */
 } RetryStep;
 
-typedef struct
-{
-  NetworkWaiter waiter;
-  guint epoch; /* as last seen */
-} NetworkWatch;
-
 /* What only a call that is retried needs. */
 typedef struct
 {
   MediatorOutcome outcome; /* that is being retried */
-  NetworkWatch *watch;     /* during a delay, if there is an online strategy */
   gint64 wake_at;
+  NetworkWaiter waiter; /* waits during a delay, if there is an online strategy */
+  guint epoch;          /* of the network, as last seen */
 } Setback;
 
 typedef struct
@@ -321,11 +316,8 @@ end_wait (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcom
 static void
 stop_watching_network (Retrying *state)
 {
-  if (state->last == NULL || state->last->watch == NULL)
-    return;
-
-  _mediator_network_remove_waiter (&state->last->watch->waiter);
-  g_clear_pointer (&state->last->watch, g_free);
+  if (state->last != NULL)
+    _mediator_network_remove_waiter (&state->last->waiter);
 }
 
 /* Returns %TRUE while the next attempt must wait for the network. When that is back,
@@ -339,13 +331,13 @@ follow_network (const RetryStep *self, MediatorFrame *frame, Retrying *state)
 
   if (_mediator_epoch_is_offline (epoch))
     return _mediator_online_get_wait (self->online);
-  if (epoch == state->last->watch->epoch || state->last->outcome.retry_after_ms > 0)
+  if (epoch == state->last->epoch || state->last->outcome.retry_after_ms > 0)
     return FALSE;
 
   soon = time_after (frame, _mediator_backoff_is_random (backoff)
                                 ? _mediator_backoff_get_delay (backoff, 1, 0, draw_random (frame))
                                 : 0);
-  state->last->watch->epoch = epoch;
+  state->last->epoch = epoch;
   state->last->wake_at = state->last->wake_at > mediator_frame_get_time (frame)
                              ? MIN (state->last->wake_at, soon)
                              : soon;
@@ -360,7 +352,8 @@ retry_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutco
   Retrying *state = scratch;
   gboolean is_due;
 
-  if (state->last == NULL || (state->last->watch != NULL && follow_network (data, frame, state)))
+  if (state->last == NULL
+      || (state->last->waiter.link.data != NULL && follow_network (data, frame, state)))
     return MEDIATOR_ACTION_WAIT;
 
   /* When the grace runs out just as the handler ends, both wake the frame, and
@@ -378,11 +371,7 @@ static MediatorAction
 begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
 {
   if (self->online != NULL && !mediator_frame_is_cancelled (frame))
-    {
-      state->last->watch = g_new0 (NetworkWatch, 1);
-      state->last->watch->epoch =
-          _mediator_online_add_waiter (self->online, &state->last->watch->waiter, frame);
-    }
+    state->last->epoch = _mediator_online_add_waiter (self->online, &state->last->waiter, frame);
 
   if (state->delay_ms > 0 || self->online != NULL || !mediator_frame_is_blocking (frame)
       || state->attempts % ATTEMPTS_BETWEEN_WAITS == 0)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "mediator-behaviors-internal.h"
+#include "mediator-internal.h"
 #include "mediator-telemetry-private.h"
 
 /**
@@ -96,7 +96,7 @@ mediator_telemetry_class_init (MediatorTelemetryClass *klass)
   mediator_strategy_class_define (MEDIATOR_STRATEGY_CLASS (klass), "telemetry",
                                   &_mediator_telemetry_send_step, settings,
                                   G_N_ELEMENTS (settings));
-  _mediator_strategy_class_set_passive (MEDIATOR_STRATEGY_CLASS (klass));
+  MEDIATOR_STRATEGY_CLASS (klass)->passive = TRUE;
   G_OBJECT_CLASS (klass)->finalize = mediator_telemetry_finalize;
 }
 

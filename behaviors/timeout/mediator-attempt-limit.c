@@ -30,15 +30,15 @@ _mediator_attempt_limit_get (AttemptLimit *self)
 GTimeSpan
 _mediator_attempt_limit_begin (AttemptLimit *self, gboolean *is_trial)
 {
-  GTimeSpan slowest = __atomic_load_n (&self->slowest, __ATOMIC_RELAXED);
+  GTimeSpan limit = _mediator_attempt_limit_get (self);
 
   /* While nothing is known, any limit could be too short for every attempt. So only one
    * at a time has one, and that is no shorter than the presets' limit for all attempts. */
-  *is_trial = slowest == 0 && g_atomic_int_compare_and_exchange (&self->is_trying, FALSE, TRUE);
-  if (slowest == 0)
+  *is_trial = limit == 0 && g_atomic_int_compare_and_exchange (&self->is_trying, FALSE, TRUE);
+  if (limit == 0)
     return *is_trial ? TRIAL_LIMIT : MEDIATOR_NEVER;
 
-  return MULTIPLE * slowest;
+  return limit;
 }
 
 void

@@ -6,7 +6,6 @@
 
 #include "sysprof-marks.h"
 
-#include "mediator-behaviors-internal.h"
 #include "mediator-internal.h"
 
 #include <sysprof-capture.h>
@@ -263,7 +262,7 @@ static void
 mediator_sysprof_marks_class_init (MediatorSysprofMarksClass *klass)
 {
   mediator_strategy_class_define (MEDIATOR_STRATEGY_CLASS (klass), "sysprof", &send_step, NULL, 0);
-  _mediator_strategy_class_set_passive (MEDIATOR_STRATEGY_CLASS (klass));
+  MEDIATOR_STRATEGY_CLASS (klass)->passive = TRUE;
 }
 
 static void
