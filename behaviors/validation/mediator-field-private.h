@@ -19,15 +19,13 @@ typedef enum
 /* What rules need to know of one part of a request, whatever held it. */
 typedef struct
 {
+  /* For text its length in characters, and for a list in elements. It is wide
+   * enough, on most machines, to tell 64-bit integers apart. */
+  long double number;
   FieldSort sort;
-  long double number; /* wide enough, on most machines, to tell 64-bit integers apart */
-  const char *text;
-  gsize length; /* in characters or elements */
-
-  /*< private >*/
-  GVariant *variant;
-  GValue value;
   gboolean is_found; /* its key is there, even if the value is nothing */
+  const char *text;
+  GVariant *owner; /* of @text, unless another field has it */
 } Field;
 
 /* The paths that rules name, as a tree of the keys and properties that lead to them. */

@@ -13,19 +13,19 @@ typedef struct _Node Node;
 
 struct _Node
 {
-  char *name;
   guint index;
   gboolean ends_a_path;
-  const Node *parent;
   const Node *nested;   /* for a name with dots: the same path, with its first name split off */
   const Node *first;    /* and the node of that first name */
   GHashTable *children; /* by name; %NULL if there is none */
   guint64 initials;     /* a bit for the first byte of each child's name */
+  char name[];
 };
 
 struct _FieldTree
 {
-  GPtrArray *nodes; /* each after its parent and its @nested; the first is the request itself */
+  GPtrArray *nodes;  /* the first is the request itself */
+  GPtrArray *dotted; /* those with a @nested, each after that */
 };
 
 static guint64
@@ -40,7 +40,6 @@ node_free (gpointer data)
   Node *node = data;
 
   g_clear_pointer (&node->children, g_hash_table_unref);
-  g_free (node->name);
   g_free (node);
 }
 
@@ -50,6 +49,7 @@ _mediator_field_tree_new (void)
   FieldTree *self = g_new (FieldTree, 1);
 
   self->nodes = g_ptr_array_new_with_free_func (node_free);
+  self->dotted = g_ptr_array_new ();
   g_ptr_array_add (self->nodes, g_new0 (Node, 1));
 
   return self;
@@ -58,6 +58,7 @@ _mediator_field_tree_new (void)
 void
 _mediator_field_tree_free (FieldTree *self)
 {
+  g_ptr_array_unref (self->dotted);
   g_ptr_array_unref (self->nodes);
   g_free (self);
 }
@@ -73,8 +74,8 @@ ensure_child (FieldTree *self, Node *parent, const char *name)
   if ((node = g_hash_table_lookup (parent->children, name)) != NULL)
     return node;
 
-  node = g_new (Node, 1);
-  *node = (Node){ .name = g_strdup (name), .parent = parent };
+  node = g_malloc0 (sizeof (Node) + strlen (name) + 1);
+  g_stpcpy (node->name, name);
   if (dot != NULL)
     {
       g_autofree char *first_name = g_strndup (name, dot - name);
@@ -82,6 +83,7 @@ ensure_child (FieldTree *self, Node *parent, const char *name)
 
       node->first = first;
       node->nested = dot[1] != '\0' ? ensure_child (self, first, dot + 1) : first;
+      g_ptr_array_add (self->dotted, node);
     }
 
   node->index = self->nodes->len;
@@ -106,42 +108,19 @@ _mediator_field_tree_add (FieldTree *self, const char *path, gboolean *is_new)
   return node->index;
 }
 
-/* Takes over @variant, and looks through the boxes and maybes around it. */
-static GVariant *
-unbox (GVariant *variant)
-{
-  while (variant != NULL && strchr ("vm", *g_variant_get_type_string (variant)) != NULL)
-    {
-      g_autoptr (GVariant) outer = variant;
-
-      variant = g_variant_n_children (outer) > 0 ? g_variant_get_child_value (outer, 0) : NULL;
-    }
-
-  return variant;
-}
-
-/* A field holds a variant, or some other value that is not null, or nothing. */
 static void
-hold (Field *self, const GValue *value)
+set_number (Field *self, FieldSort sort, long double number)
 {
-  if (G_VALUE_HOLDS_VARIANT (value))
-    self->variant = unbox (g_value_dup_variant (value));
-  else if (!g_value_fits_pointer (value) || g_value_peek_pointer (value) != NULL)
-    g_value_copy (value, g_value_init (&self->value, G_VALUE_TYPE (value)));
+  self->sort = sort;
+  self->number = number;
 }
 
-static gboolean
-is_dictionary (GVariant *variant)
-{
-  return variant != NULL && g_str_has_prefix (g_variant_get_type_string (variant), "a{s");
-}
+static void read_variant (Field *fields, const Node *node, GVariant *variant);
 
 /* One pass serves all children of @node, since GVariant can find a key only by trying each. */
 static void
-read_keys (Field *fields, const Node *node, GVariant *dictionary)
+read_keys (Field *fields, const Node *node, GVariant *dictionary, gsize n_entries)
 {
-  gsize n_entries = g_variant_n_children (dictionary);
-
   for (gsize i = 0; i < n_entries; i++)
     {
       g_autoptr (GVariant) entry = g_variant_get_child_value (dictionary, i);
@@ -158,124 +137,134 @@ read_keys (Field *fields, const Node *node, GVariant *dictionary)
       else if (child != NULL)
         {
           fields[child->index].is_found = TRUE;
-          fields[child->index].variant = unbox (g_variant_get_child_value (entry, 1));
+          read_variant (fields, child, g_variant_get_child_value (entry, 1));
         }
     }
 }
 
-static gboolean
-read_property (Field *self, GObject *object, const char *name, GError **error)
+static long double
+get_number (GVariant *variant, char type)
 {
-  GParamSpec *pspec = g_object_class_find_property (G_OBJECT_GET_CLASS (object), name);
-  g_auto (GValue) value = G_VALUE_INIT;
-
-  if (pspec == NULL || !(pspec->flags & G_PARAM_READABLE))
+  switch (type)
     {
-      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                   _ ("Cannot validate “%s”: %s has no such property"), name,
-                   G_OBJECT_TYPE_NAME (object));
-      return FALSE;
+    case G_VARIANT_CLASS_BYTE:
+      return g_variant_get_byte (variant);
+    case G_VARIANT_CLASS_INT16:
+      return g_variant_get_int16 (variant);
+    case G_VARIANT_CLASS_UINT16:
+      return g_variant_get_uint16 (variant);
+    case G_VARIANT_CLASS_INT32:
+      return g_variant_get_int32 (variant);
+    case G_VARIANT_CLASS_UINT32:
+      return g_variant_get_uint32 (variant);
+    case G_VARIANT_CLASS_INT64:
+      return g_variant_get_int64 (variant);
+    case G_VARIANT_CLASS_UINT64:
+      return g_variant_get_uint64 (variant);
+    default:
+      return g_variant_get_double (variant);
     }
+}
 
-  g_object_get_property (object, name, &value);
-  hold (self, &value);
+/* Takes over @variant, and looks through the boxes and maybes around it. */
+static void
+read_variant (Field *fields, const Node *node, GVariant *variant)
+{
+  g_autoptr (GVariant) owned = variant;
+  const char *type = g_variant_get_type_string (variant);
+  Field *self = &fields[node->index];
+
+  if (*type == 'v' || *type == 'm')
+    {
+      if (*type == 'v' || g_variant_n_children (variant) > 0)
+        read_variant (fields, node, g_variant_get_child_value (variant, 0));
+    }
+  else if (*type == 'a')
+    {
+      gsize length = g_variant_n_children (variant);
+
+      set_number (self, FIELD_LIST, length);
+      if (node->children != NULL && type[1] == '{' && type[2] == 's')
+        read_keys (fields, node, variant, length);
+    }
+  else if (strchr ("sog", *type) != NULL)
+    {
+      self->owner = g_steal_pointer (&owned);
+      self->text = g_variant_get_string (variant, NULL);
+      set_number (self, FIELD_TEXT, g_utf8_strlen (self->text, -1));
+    }
+  else if (strchr ("ynqiuxtd", *type) != NULL)
+    set_number (self, FIELD_NUMBER, get_number (variant, *type));
+  else
+    self->sort = FIELD_OTHER;
+}
+
+static gboolean read_value (Field *fields, const Node *node, const GValue *value, GError **error);
+
+static gboolean
+read_properties (Field *fields, const Node *node, GObject *object, GError **error)
+{
+  GHashTableIter iter;
+  const Node *child;
+
+  g_hash_table_iter_init (&iter, node->children);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &child))
+    {
+      g_auto (GValue) value = G_VALUE_INIT;
+      const GParamSpec *pspec;
+
+      if (child->nested != NULL)
+        continue;
+
+      pspec = g_object_class_find_property (G_OBJECT_GET_CLASS (object), child->name);
+      if (pspec == NULL || !(pspec->flags & G_PARAM_READABLE))
+        {
+          g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                       _ ("Cannot validate “%s”: %s has no such property"), child->name,
+                       G_OBJECT_TYPE_NAME (object));
+          return FALSE;
+        }
+
+      g_object_get_property (object, child->name, &value);
+      if (!read_value (fields, child, &value, error))
+        return FALSE;
+    }
 
   return TRUE;
 }
 
-static FieldSort
-as_number (Field *self, long double number)
+static gboolean
+read_value (Field *fields, const Node *node, const GValue *value, GError **error)
 {
-  self->number = number;
-
-  return FIELD_NUMBER;
-}
-
-static FieldSort
-as_text (Field *self, const char *text)
-{
-  self->text = text;
-  self->length = g_utf8_strlen (text, -1);
-
-  return FIELD_TEXT;
-}
-
-static FieldSort
-as_list (Field *self, gsize length)
-{
-  self->length = length;
-
-  return FIELD_LIST;
-}
-
-static FieldSort
-classify_variant (Field *self, GVariant *variant)
-{
-  switch (g_variant_classify (variant))
-    {
-    case G_VARIANT_CLASS_BYTE:
-      return as_number (self, g_variant_get_byte (variant));
-    case G_VARIANT_CLASS_INT16:
-      return as_number (self, g_variant_get_int16 (variant));
-    case G_VARIANT_CLASS_UINT16:
-      return as_number (self, g_variant_get_uint16 (variant));
-    case G_VARIANT_CLASS_INT32:
-      return as_number (self, g_variant_get_int32 (variant));
-    case G_VARIANT_CLASS_UINT32:
-      return as_number (self, g_variant_get_uint32 (variant));
-    case G_VARIANT_CLASS_INT64:
-      return as_number (self, g_variant_get_int64 (variant));
-    case G_VARIANT_CLASS_UINT64:
-      return as_number (self, g_variant_get_uint64 (variant));
-    case G_VARIANT_CLASS_DOUBLE:
-      return as_number (self, g_variant_get_double (variant));
-    case G_VARIANT_CLASS_STRING:
-    case G_VARIANT_CLASS_OBJECT_PATH:
-    case G_VARIANT_CLASS_SIGNATURE:
-      return as_text (self, g_variant_get_string (variant, NULL));
-    case G_VARIANT_CLASS_ARRAY:
-      return as_list (self, g_variant_n_children (variant));
-    default:
-      return FIELD_OTHER;
-    }
-}
-
-static FieldSort
-classify_value (Field *self, const GValue *value)
-{
+  gpointer pointer = g_value_fits_pointer (value) ? g_value_peek_pointer (value) : (gpointer) value;
+  Field *self = &fields[node->index];
   GValue number = G_VALUE_INIT;
 
-  if (G_VALUE_HOLDS_STRING (value))
-    return g_utf8_validate (g_value_get_string (value), -1, NULL)
-               ? as_text (self, g_value_get_string (value))
-               : FIELD_OTHER;
-  if (G_VALUE_HOLDS (value, G_TYPE_STRV))
-    return as_list (self, g_strv_length (g_value_get_boxed (value)));
-  if (G_VALUE_HOLDS (value, G_TYPE_BYTES))
-    return as_list (self, g_bytes_get_size (g_value_get_boxed (value)));
-  if (G_VALUE_HOLDS_OBJECT (value) && G_IS_LIST_MODEL (g_value_get_object (value)))
-    return as_list (self, g_list_model_get_n_items (g_value_get_object (value)));
-  if (G_VALUE_HOLDS_INT64 (value))
-    return as_number (self, g_value_get_int64 (value));
-  if (G_VALUE_HOLDS_UINT64 (value))
-    return as_number (self, g_value_get_uint64 (value));
+  if (pointer == NULL)
+    return TRUE;
 
-  return !G_VALUE_HOLDS_BOOLEAN (value)
-                 && g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE))
-             ? as_number (self, g_value_get_double (&number))
-             : FIELD_OTHER;
-}
+  if (G_VALUE_HOLDS_VARIANT (value))
+    read_variant (fields, node, g_variant_ref (pointer));
+  else if (G_VALUE_HOLDS_STRING (value) && g_utf8_validate (pointer, -1, NULL))
+    read_variant (fields, node, g_variant_ref_sink (g_variant_new_string (pointer)));
+  else if (G_VALUE_HOLDS (value, G_TYPE_STRV))
+    set_number (self, FIELD_LIST, g_strv_length (pointer));
+  else if (G_VALUE_HOLDS (value, G_TYPE_BYTES))
+    set_number (self, FIELD_LIST, g_bytes_get_size (pointer));
+  else if (G_VALUE_HOLDS_OBJECT (value) && G_IS_LIST_MODEL (pointer))
+    set_number (self, FIELD_LIST, g_list_model_get_n_items (pointer));
+  else if (G_VALUE_HOLDS_INT64 (value))
+    set_number (self, FIELD_NUMBER, g_value_get_int64 (value));
+  else if (G_VALUE_HOLDS_UINT64 (value))
+    set_number (self, FIELD_NUMBER, g_value_get_uint64 (value));
+  else if (!G_VALUE_HOLDS_BOOLEAN (value)
+           && g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE)))
+    set_number (self, FIELD_NUMBER, g_value_get_double (&number));
+  else
+    self->sort = FIELD_OTHER;
 
-static void
-classify (Field *self)
-{
-  if (self->sort == FIELD_REPEATED)
-    return;
-
-  if (self->variant != NULL)
-    self->sort = classify_variant (self, self->variant);
-  else if (self->value.g_type != G_TYPE_INVALID)
-    self->sort = classify_value (self, &self->value);
+  return node->children == NULL || !G_VALUE_HOLDS_OBJECT (value)
+         || read_properties (fields, node, pointer, error);
 }
 
 /* A name with dots means the key of that whole name if there is one, else the nested value. */
@@ -286,13 +275,10 @@ choose_spelling (Field *fields, const Node *node, gboolean is_list)
   const Field *first = &fields[node->first->index];
   const Field *nested = &fields[node->nested->index];
 
-  if (first->sort == FIELD_REPEATED
-      || (self->is_found ? first->is_found && !is_list : nested->sort == FIELD_REPEATED))
+  if (first->sort == FIELD_REPEATED || (self->is_found && first->is_found && !is_list))
     self->sort = FIELD_REPEATED;
-  else if (!self->is_found && nested->variant != NULL)
-    self->variant = g_variant_ref (nested->variant);
-  else if (!self->is_found && nested->value.g_type != G_TYPE_INVALID)
-    hold (self, &nested->value);
+  else if (!self->is_found)
+    *self = (Field){ nested->number, nested->sort, .text = nested->text };
 }
 
 /* Gives a field for each node of @tree, or %NULL on error. A reader's list may
@@ -305,28 +291,14 @@ _mediator_fields_read (const FieldTree *tree,
 {
   Field *fields = g_new0 (Field, tree->nodes->len);
 
-  if (request != NULL)
-    hold (&fields[0], request);
-
-  for (guint i = 0; i < tree->nodes->len; i++)
+  if (request != NULL && !read_value (fields, tree->nodes->pdata[0], request, error))
     {
-      const Node *node = tree->nodes->pdata[i];
-      const GValue *owner = node->parent != NULL ? &fields[node->parent->index].value : NULL;
-
-      if (node->nested != NULL)
-        choose_spelling (fields, node, is_list);
-      else if (owner != NULL && owner->g_type != G_TYPE_INVALID && G_VALUE_HOLDS_OBJECT (owner)
-               && !read_property (&fields[i], g_value_get_object (owner), node->name, error))
-        {
-          _mediator_fields_free (fields, tree);
-          return NULL;
-        }
-
-      if (node->children != NULL && is_dictionary (fields[i].variant))
-        read_keys (fields, node, fields[i].variant);
-      if (node->ends_a_path)
-        classify (&fields[i]);
+      _mediator_fields_free (fields, tree);
+      return NULL;
     }
+
+  for (guint i = 0; i < tree->dotted->len; i++)
+    choose_spelling (fields, tree->dotted->pdata[i], is_list);
 
   return fields;
 }
@@ -335,11 +307,7 @@ void
 _mediator_fields_free (Field *fields, const FieldTree *tree)
 {
   for (guint i = 0; i < tree->nodes->len; i++)
-    {
-      g_clear_pointer (&fields[i].variant, g_variant_unref);
-      if (fields[i].value.g_type != G_TYPE_INVALID)
-        g_value_unset (&fields[i].value);
-    }
+    g_clear_pointer (&fields[i].owner, g_variant_unref);
 
   g_free (fields);
 }

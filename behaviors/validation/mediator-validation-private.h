@@ -33,7 +33,7 @@ struct _MediatorValidation
   GObject parent_instance;
 
   FieldTree *fields;
-  GPtrArray *rules;
+  GArray *rules;
   GPtrArray *callbacks; /* MediatorHandler */
   MediatorHandler *reader;
   GString *problems;

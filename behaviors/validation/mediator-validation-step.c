@@ -69,43 +69,18 @@ add_violation (Progress *progress, const char *field, const char *code, const ch
 static void
 apply_rule (const Rule *rule, const Field *field, Progress *progress)
 {
-  if (rule->sorts & 1U << field->sort)
+  if (field->sort == FIELD_REPEATED)
+    {
+      if (rule->is_first)
+        add_violation (progress, rule->field, "repeated", _ ("must be given once"));
+    }
+  else if (rule->sorts & 1U << field->sort)
     {
       if (!rule->holds (rule, field))
         add_violation (progress, rule->field, rule->code, rule->message);
     }
-  else if (field->sort != FIELD_MISSING && field->sort != FIELD_REPEATED)
+  else if (field->sort != FIELD_MISSING)
     add_violation (progress, rule->field, "type", rule->wrong_sort);
-}
-
-static void
-apply_rules (const MediatorValidation *validation,
-             Progress *progress,
-             const GValue *request,
-             GError **error)
-{
-  Field *fields =
-      _mediator_fields_read (validation->fields, request, progress->phase == PHASE_READER, error);
-
-  if (fields == NULL)
-    return;
-
-  for (guint i = 0; i < validation->rules->len; i++)
-    {
-      const Rule *rule = validation->rules->pdata[i];
-
-      if (rule->is_first && fields[rule->index].sort == FIELD_REPEATED)
-        add_violation (progress, rule->field, "repeated", _ ("must be given once"));
-    }
-
-  for (guint i = 0; i < validation->rules->len; i++)
-    {
-      const Rule *rule = validation->rules->pdata[i];
-
-      apply_rule (rule, &fields[rule->index], progress);
-    }
-
-  _mediator_fields_free (fields, validation->fields);
 }
 
 static MediatorAction
@@ -138,32 +113,45 @@ is_foreign (const GValue *value)
          && MEDIATOR_IS_FOREIGN (g_value_get_object (value));
 }
 
+/* @value is the request, or what the reader gave for it. */
 static MediatorAction
 judge (const ValidationStep *self,
        MediatorFrame *frame,
        Progress *progress,
-       const GValue *fields,
+       const GValue *value,
        MediatorOutcome *outcome)
 {
+  const GArray *rules = self->validation->rules;
+  const FieldTree *tree = self->validation->fields;
   GError *error = NULL;
+  Field *fields = NULL;
 
-  if (self->validation->rules->len > 0 && is_foreign (fields))
+  if (rules->len > 0 && is_foreign (value))
     g_set_error (
         &error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
         _ ("Cannot validate the request of “%s”: it is a value of another language, and the "
            "validation has no reader for it"),
         mediator_kind_get_name (mediator_frame_get_kind (frame)));
   else
-    apply_rules (self->validation, progress, fields, &error);
+    fields = _mediator_fields_read (tree, value, progress->phase == PHASE_READER, &error);
 
   /* Reading a property runs its getter. */
   mediator_frame_note_user_code (frame);
-  if (error == NULL)
-    return go_on (self, frame, progress, outcome);
+  if (fields == NULL)
+    {
+      mediator_outcome_take_error (outcome, error);
+      return MEDIATOR_ACTION_ANSWER;
+    }
 
-  mediator_outcome_take_error (outcome, error);
+  for (guint i = 0; i < rules->len; i++)
+    {
+      const Rule *rule = &g_array_index (rules, Rule, i);
 
-  return MEDIATOR_ACTION_ANSWER;
+      apply_rule (rule, &fields[rule->index], progress);
+    }
+  _mediator_fields_free (fields, tree);
+
+  return go_on (self, frame, progress, outcome);
 }
 
 static MediatorAction

@@ -57,7 +57,7 @@ validation_describe (MediatorBehavior *behavior)
 
   for (guint i = 0; i < self->rules->len; i++)
     {
-      const Rule *rule = self->rules->pdata[i];
+      const Rule *rule = &g_array_index (self->rules, Rule, i);
 
       g_variant_builder_add (&rules, "(sss)", rule->field, rule->code, rule->message);
     }
@@ -77,7 +77,7 @@ behavior_init (MediatorBehaviorInterface *iface)
 }
 
 static void
-rule_free (gpointer data)
+rule_clear (gpointer data)
 {
   Rule *rule = data;
 
@@ -85,7 +85,6 @@ rule_free (gpointer data)
   g_free (rule->message);
   g_clear_pointer (&rule->regex, g_regex_unref);
   g_strfreev (rule->choices);
-  g_free (rule);
 }
 
 static void
@@ -93,7 +92,7 @@ mediator_validation_finalize (GObject *object)
 {
   MediatorValidation *self = MEDIATOR_VALIDATION (object);
 
-  g_ptr_array_unref (self->rules);
+  g_array_unref (self->rules);
   _mediator_field_tree_free (self->fields);
   g_ptr_array_unref (self->callbacks);
   g_clear_object (&self->reader);
@@ -112,7 +111,8 @@ static void
 mediator_validation_init (MediatorValidation *self)
 {
   self->fields = _mediator_field_tree_new ();
-  self->rules = g_ptr_array_new_with_free_func (rule_free);
+  self->rules = g_array_new (FALSE, FALSE, sizeof (Rule));
+  g_array_set_clear_func (self->rules, rule_clear);
   self->callbacks = g_ptr_array_new_with_free_func (g_object_unref);
   self->problems = g_string_new (NULL);
 }
@@ -144,7 +144,7 @@ add (MediatorValidation *self, const char *field, Rule rule, const char *problem
 {
   rule.field = g_strdup (field);
   rule.index = _mediator_field_tree_add (self->fields, field, &rule.is_first);
-  g_ptr_array_add (self->rules, g_memdup2 (&rule, sizeof rule));
+  g_array_append_val (self->rules, rule);
 
   if (problem != NULL)
     g_string_append_printf (self->problems, _ ("\nthe %s of “%s”: %s"), rule.code, field, problem);
@@ -200,9 +200,7 @@ describe_bounds (gboolean is_length, double min, double max)
 static gboolean
 is_within_bounds (const Rule *self, const Field *field)
 {
-  long double number = field->sort == FIELD_NUMBER ? field->number : field->length;
-
-  return number >= self->min && number <= self->max;
+  return field->number >= self->min && field->number <= self->max;
 }
 
 static void
@@ -403,7 +401,7 @@ mediator_validation_dup_fields (MediatorValidation *self)
 
   for (guint i = 0; i < self->rules->len; i++)
     {
-      const Rule *rule = self->rules->pdata[i];
+      const Rule *rule = &g_array_index (self->rules, Rule, i);
 
       if (rule->is_first)
         g_strv_builder_add (fields, rule->field);
