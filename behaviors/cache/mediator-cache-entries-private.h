@@ -17,9 +17,8 @@ struct _CacheEntry
   Identity *identity;
   MediatorKind *kind;
 
-  GList use;                /* in the order of use */
-  CacheEntry *next_sibling; /* in a ring of those with the same request */
-  CacheEntry *previous_sibling;
+  GList use;     /* in the order of use */
+  GList sibling; /* among those with the same request */
 };
 
 /* The values that a cache keeps. Its owner locks it. Functions that take entries
@@ -27,7 +26,7 @@ struct _CacheEntry
 typedef struct
 {
   GHashTable *by_identity;
-  GHashTable *by_request; /* to one entry of each ring */
+  GHashTable *by_request; /* to a list of siblings */
   GQueue by_use;          /* the most recent first */
 } CacheEntries;
 

@@ -12,9 +12,9 @@ _mediator_cache_entry_new (const Identity *identity,
 
   g_atomic_ref_count_init (&self->ref_count);
   self->stored_at = now;
-  self->identity = _mediator_identity_copy (identity);
+  self->identity = g_memdup2 (identity, _mediator_identity_get_size (identity));
   self->kind = g_object_ref (kind);
-  self->use.data = self->next_sibling = self->previous_sibling = self;
+  self->use.data = self->sibling.data = self;
   if (value->g_type != G_TYPE_INVALID)
     g_value_copy (value, g_value_init (&self->value, value->g_type));
 
@@ -70,12 +70,11 @@ _mediator_cache_entries_use (CacheEntries *self, const Identity *identity, gint6
 static void
 take_out (CacheEntries *self, CacheEntry *entry, GSList **removed)
 {
-  CacheEntry *sibling = entry->next_sibling;
+  GList *siblings =
+      g_list_remove_link (g_hash_table_lookup (self->by_request, entry->identity), &entry->sibling);
 
-  sibling->previous_sibling = entry->previous_sibling;
-  entry->previous_sibling->next_sibling = sibling;
-  if (sibling != entry)
-    g_hash_table_replace (self->by_request, sibling->identity, sibling);
+  if (siblings != NULL)
+    g_hash_table_replace (self->by_request, ((CacheEntry *) siblings->data)->identity, siblings);
   else
     g_hash_table_remove (self->by_request, entry->identity);
 
@@ -89,21 +88,13 @@ void
 _mediator_cache_entries_add (CacheEntries *self, CacheEntry *entry, GSList **removed)
 {
   CacheEntry *previous = g_hash_table_lookup (self->by_identity, entry->identity);
-  CacheEntry *sibling;
 
   if (previous != NULL)
     take_out (self, previous, removed);
 
-  sibling = g_hash_table_lookup (self->by_request, entry->identity);
-  if (sibling != NULL)
-    {
-      entry->previous_sibling = sibling;
-      entry->next_sibling = sibling->next_sibling;
-      sibling->next_sibling->previous_sibling = entry;
-      sibling->next_sibling = entry;
-    }
-
-  g_hash_table_replace (self->by_request, entry->identity, entry);
+  g_hash_table_replace (
+      self->by_request, entry->identity,
+      g_list_concat (&entry->sibling, g_hash_table_lookup (self->by_request, entry->identity)));
   g_hash_table_insert (self->by_identity, entry->identity, entry);
   g_queue_push_head_link (&self->by_use, &entry->use);
 }
@@ -122,27 +113,12 @@ _mediator_cache_entries_trim (CacheEntries *self,
     take_out (self, last, removed);
 }
 
-static GList *
-list_candidates (CacheEntries *self, const Identity *request)
-{
-  const CacheEntry *first;
-  GList *entries = NULL;
-
-  if (request == NULL)
-    return g_list_copy (self->by_use.head);
-
-  first = g_hash_table_lookup (self->by_request, request);
-  for (const CacheEntry *entry = first; entry != NULL;
-       entry = entry->next_sibling != first ? entry->next_sibling : NULL)
-    entries = g_list_prepend (entries, (gpointer) entry);
-
-  return entries;
-}
-
 void
 _mediator_cache_entries_remove (CacheEntries *self, const Selection *selection, GSList **removed)
 {
-  g_autoptr (GList) candidates = list_candidates (self, selection->request);
+  g_autoptr (GList) candidates = g_list_copy (
+      selection->request != NULL ? g_hash_table_lookup (self->by_request, selection->request)
+                                 : self->by_use.head);
 
   for (GList *l = candidates; l != NULL; l = l->next)
     {

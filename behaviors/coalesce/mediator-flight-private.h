@@ -18,9 +18,10 @@ typedef struct
  * to the send that started it, the leader, and is shielded while it has followers. */
 typedef struct
 {
+  gatomicrefcount ref_count;
   FlightTable *table;
-  guint64 number; /* how many flights the table had made before */
-  Identity *identity;
+  guint64 number;           /* how many flights the table had made before */
+  Identity *identity;       /* follows it in its allocation */
   const MediatorStep *step; /* the leader's */
   MediatorKind *kind;
   GMainContext *context; /* that the run needs, or %NULL if the leader is blocking */
@@ -33,7 +34,7 @@ typedef struct
   gboolean is_shielded;
   gboolean leader_left;
 
-  gboolean has_ended;
+  gboolean has_ended;       /* set only by the leader's send, which may read it without the lock */
   MediatorOutcome *outcome; /* for the followers; %NULL if they must start over */
   gboolean is_private; /* the answer was only for the leader, so each follower runs by itself */
 } Flight;

@@ -70,17 +70,17 @@ _mediator_flight_table_unlist (FlightTable *self, const Selection *selection)
     }
 }
 
-/* Lists a flight, in place of any with the same identity. */
+/* Lists a flight. No other with its identity may be listed. */
 Flight *
 _mediator_flight_new (FlightTable *table, const Identity *identity, MediatorFrame *leader)
 {
-  Flight *previous = _mediator_flight_table_find (table, identity);
+  gsize size = _mediator_identity_get_size (identity);
   GMainContext *context = mediator_frame_get_context (leader);
-  Flight *self = g_atomic_rc_box_new (Flight);
+  Flight *self = g_malloc (sizeof (Flight) + size);
 
   *self = (Flight){
     .table = table,
-    .identity = _mediator_identity_copy (identity),
+    .identity = memcpy (self + 1, identity, size),
     .step = mediator_frame_get_step (leader),
     .kind = mediator_frame_get_kind (leader),
     .context = context != NULL ? g_main_context_ref (context) : NULL,
@@ -89,8 +89,7 @@ _mediator_flight_new (FlightTable *table, const Identity *identity, MediatorFram
     .is_listed = TRUE,
   };
 
-  if (previous != NULL)
-    _mediator_flight_unlist (previous);
+  g_atomic_ref_count_init (&self->ref_count);
   g_hash_table_insert (table->listed, self->identity, self);
 
   return self;
@@ -124,8 +123,9 @@ _mediator_flight_join (Flight *self, GList *follower)
   g_mutex_lock (&self->followers_lock);
   g_queue_push_tail_link (&self->followers, follower);
   g_mutex_unlock (&self->followers_lock);
+  g_atomic_ref_count_inc (&self->ref_count);
 
-  return g_atomic_rc_box_acquire (self);
+  return self;
 }
 
 void
@@ -163,19 +163,14 @@ _mediator_flight_report_progress (Flight *self, gint64 amount, gint64 total)
   g_mutex_unlock (&self->followers_lock);
 }
 
-static void
-flight_clear (gpointer data)
-{
-  Flight *self = data;
-
-  g_free (self->identity);
-  g_clear_pointer (&self->context, g_main_context_unref);
-  g_clear_pointer (&self->outcome, mediator_outcome_free);
-  g_mutex_clear (&self->followers_lock);
-}
-
 void
 _mediator_flight_unref (Flight *self)
 {
-  g_atomic_rc_box_release_full (self, flight_clear);
+  if (!g_atomic_ref_count_dec (&self->ref_count))
+    return;
+
+  g_clear_pointer (&self->context, g_main_context_unref);
+  g_clear_pointer (&self->outcome, mediator_outcome_free);
+  g_mutex_clear (&self->followers_lock);
+  g_free (self);
 }

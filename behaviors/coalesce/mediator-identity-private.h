@@ -26,7 +26,7 @@ gboolean _mediator_identity_init (Identity *self,
                                   const GValue *request,
                                   MediatorFrame *frame,
                                   gsize handler_number);
-Identity *_mediator_identity_copy (const Identity *self);
+gsize _mediator_identity_get_size (const Identity *self);
 
 guint _mediator_identity_hash (gconstpointer self);
 gboolean _mediator_identity_equal (gconstpointer a, gconstpointer b);

@@ -290,10 +290,10 @@ _mediator_identity_init (Identity *self,
   return is_comparable;
 }
 
-Identity *
-_mediator_identity_copy (const Identity *self)
+gsize
+_mediator_identity_get_size (const Identity *self)
 {
-  return g_memdup2 (self, G_STRUCT_OFFSET (Identity, bytes) + self->size);
+  return G_STRUCT_OFFSET (Identity, bytes) + self->size;
 }
 
 guint

@@ -116,6 +116,8 @@ lead_or_follow (const Sharing *self, MediatorFrame *frame, Member *member, const
     member->flight = _mediator_flight_join (listed, &member->link);
 
   member->role = member->flight != NULL ? ROLE_FOLLOWER : ROLE_LEADER;
+  if (member->role == ROLE_LEADER && listed != NULL)
+    _mediator_flight_unlist (listed);
   if (member->role == ROLE_LEADER)
     member->flight = _mediator_flight_new (self->flights, identity, frame);
   g_mutex_unlock (&self->flights->lock);
@@ -373,7 +375,7 @@ member_release (gpointer data, MediatorFrame *frame, gpointer scratch)
     return;
 
   /* A leader that was cancelled in time never reached the inner step. */
-  if (member->role != ROLE_NONE)
+  if (member->role != ROLE_NONE && !member->flight->has_ended)
     {
       g_mutex_lock (&self->flights->lock);
       _mediator_flight_end (member->flight);

@@ -97,21 +97,12 @@ latest_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutc
 }
 
 /* A notification passes once for each subscriber, and those must not cancel each other. */
-static char *
-name_turn (MediatorFrame *frame)
+static gpointer
+find_subscriber (MediatorFrame *frame)
 {
-  const char *kind = mediator_kind_get_name (mediator_frame_get_kind (frame));
-  const char *key = mediator_frame_get_key (frame);
-  gpointer subscriber = mediator_frame_get_handler (frame) == NULL
-                            ? _mediator_step_find_handler (mediator_frame_get_step (frame))
-                            : NULL;
-  char address[32] = "";
-
-  if (subscriber != NULL)
-    g_snprintf (address, sizeof address, "%p", subscriber);
-
-  /* The separator is not UTF-8, and so is in no kind's name. A %NULL key ends the list. */
-  return g_strconcat (address, "\xff", kind, "\xff", key, NULL);
+  return mediator_frame_get_handler (frame) == NULL
+             ? _mediator_step_find_handler (mediator_frame_get_step (frame))
+             : NULL;
 }
 
 typedef struct
@@ -139,7 +130,7 @@ latest_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
   mediator_frame_find_outer (frame, find_front, &search);
   search.front->latest = self;
   *(Front **) scratch = search.front;
-  _mediator_turn_arrive (search.front->turn, name_turn (frame), frame);
+  _mediator_turn_arrive (search.front->turn, find_subscriber (frame), frame);
 
   if (self->debounce_ms == 0 && mediator_frame_is_blocking (frame))
     return latest_wake (data, frame, scratch, outcome);
@@ -209,8 +200,7 @@ front_resume (
 static void
 front_release (gpointer turns, MediatorFrame *frame, gpointer scratch)
 {
-  _mediator_turn_end (((Front *) scratch)->turn);
-  _mediator_turn_unref (((Front *) scratch)->turn);
+  _mediator_turn_release (((Front *) scratch)->turn);
 }
 
 static const MediatorStepClass front_step = {

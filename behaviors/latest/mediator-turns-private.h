@@ -15,10 +15,10 @@ G_DECLARE_FINAL_TYPE (MediatorTurns, _mediator_turns, MEDIATOR, TURNS, GObject)
 typedef struct _Turn Turn;
 
 Turn *_mediator_turn_new (MediatorTurns *turns);
-void _mediator_turn_arrive (Turn *self, char *name, MediatorFrame *frame);
+void _mediator_turn_arrive (Turn *self, gpointer subscriber, MediatorFrame *frame);
 gboolean _mediator_turn_start (Turn *self, MediatorFrame *frame);
 gboolean _mediator_turn_leave (Turn *self, MediatorFrame *frame);
 gboolean _mediator_turn_end (Turn *self);
-void _mediator_turn_unref (Turn *self);
+void _mediator_turn_release (Turn *self);
 
 G_END_DECLS

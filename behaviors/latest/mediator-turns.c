@@ -12,7 +12,7 @@ struct _MediatorTurns
 
   GMutex lock; /* also for the turns */
   guint64 n_made;
-  GHashTable *newest; /* a name to its Turn */
+  GHashTable *newest; /* the set of the newest Turn of each name */
   GQueue queue;       /* the oldest turn that is on its way, and the later ones that still matter */
 };
 
@@ -20,33 +20,50 @@ struct _Turn
 {
   MediatorTurns *turns;
   guint64 number;
-  char *name;
+  char *name;          /* its kind and key */
+  gpointer subscriber; /* of a notification */
+  guint hash;
   MediatorFrame *frame; /* the strategy's, while the send is there */
-  GList link;           /* it has a reference while its data is set */
+  GList link;           /* its data is set while it is in the queue */
+  gboolean is_listed;
   gboolean is_running;
   gboolean is_superseded;
   gboolean has_ended;
+  gboolean is_released;
 };
 
 G_DEFINE_FINAL_TYPE (MediatorTurns, _mediator_turns, G_TYPE_OBJECT)
 
-static void
-turn_clear (gpointer data)
+static guint
+turn_hash (gconstpointer self)
 {
-  g_free (((Turn *) data)->name);
+  return ((const Turn *) self)->hash;
 }
 
-void
-_mediator_turn_unref (Turn *self)
+static gboolean
+turn_equal (gconstpointer a, gconstpointer b)
 {
-  g_atomic_rc_box_release_full (self, turn_clear);
+  const Turn *self = a, *other = b;
+
+  return a == b || (self->subscriber == other->subscriber && g_str_equal (self->name, other->name));
 }
 
 static void
 unlist (Turn *self)
 {
-  if (self->name != NULL && g_hash_table_lookup (self->turns->newest, self->name) == self)
-    g_hash_table_remove (self->turns->newest, self->name);
+  if (self->is_listed)
+    g_hash_table_remove (self->turns->newest, self);
+  self->is_listed = FALSE;
+}
+
+static void
+free_if_unused (Turn *self)
+{
+  if (!self->is_released || self->link.data != NULL)
+    return;
+
+  g_free (self->name);
+  g_free (self);
 }
 
 static void
@@ -59,7 +76,7 @@ dequeue (Turn *self)
   self->link.data = NULL;
   if (self->has_ended)
     unlist (self);
-  _mediator_turn_unref (self);
+  free_if_unused (self);
 }
 
 static void
@@ -85,24 +102,24 @@ supersede (Turn *self)
   dequeue (self);
 }
 
-/* Call _mediator_turn_end() before the last reference goes, and while @turns lives. */
+/* Release it while @turns lives. */
 Turn *
 _mediator_turn_new (MediatorTurns *turns)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns->lock);
-  Turn *self = g_atomic_rc_box_new (Turn);
+  Turn *self = g_new (Turn, 1);
 
   *self = (Turn){ turns, turns->n_made++, .link = { self } };
   g_queue_push_tail_link (&turns->queue, &self->link);
 
-  return g_atomic_rc_box_acquire (self);
+  return self;
 }
 
-/* Takes over @name, and supersedes the earlier of this turn and the newest with
- * that name. From then on that wakes @frame, or cuts it short once it has started.
+/* Supersedes the earlier of this turn and the newest with the same kind, key and
+ * @subscriber. From then on that wakes @frame, or cuts it short once it has started.
  * A step outside may have a send arrive again, and the first name then stands. */
 void
-_mediator_turn_arrive (Turn *self, char *name, MediatorFrame *frame)
+_mediator_turn_arrive (Turn *self, gpointer subscriber, MediatorFrame *frame)
 {
   MediatorTurns *turns = self->turns;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns->lock);
@@ -111,17 +128,19 @@ _mediator_turn_arrive (Turn *self, char *name, MediatorFrame *frame)
   self->frame = self->is_superseded ? NULL : frame;
   self->is_running = FALSE;
   if (self->name != NULL || self->has_ended)
-    {
-      g_free (name);
-      return;
-    }
+    return;
 
-  self->name = name;
-  rival = g_hash_table_lookup (turns->newest, name);
+  /* The separator is not UTF-8, and so is in no kind's name. A %NULL key ends the list. */
+  self->name = g_strconcat (mediator_kind_get_name (mediator_frame_get_kind (frame)), "\xff",
+                            mediator_frame_get_key (frame), NULL);
+  self->subscriber = subscriber;
+  self->hash = g_str_hash (self->name);
+
+  rival = g_hash_table_lookup (turns->newest, self);
   if (rival != NULL)
     supersede (rival->number < self->number ? rival : self);
   if (!self->is_superseded)
-    g_hash_table_insert (turns->newest, name, self);
+    self->is_listed = g_hash_table_add (turns->newest, self);
 
   trim_queue (turns);
 }
@@ -149,12 +168,9 @@ _mediator_turn_leave (Turn *self, MediatorFrame *frame)
   return self->is_superseded;
 }
 
-/* Returns whether it has been superseded. */
-gboolean
-_mediator_turn_end (Turn *self)
+static void
+end (Turn *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->turns->lock);
-
   self->has_ended = TRUE;
   if (self->link.data == NULL)
     unlist (self);
@@ -163,8 +179,27 @@ _mediator_turn_end (Turn *self)
       dequeue (self);
       trim_queue (self->turns);
     }
+}
+
+/* Returns whether it has been superseded. */
+gboolean
+_mediator_turn_end (Turn *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->turns->lock);
+
+  end (self);
 
   return self->is_superseded;
+}
+
+void
+_mediator_turn_release (Turn *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->turns->lock);
+
+  end (self);
+  self->is_released = TRUE;
+  free_if_unused (self);
 }
 
 static void
@@ -186,5 +221,5 @@ static void
 _mediator_turns_init (MediatorTurns *self)
 {
   g_mutex_init (&self->lock);
-  self->newest = g_hash_table_new (g_str_hash, g_str_equal);
+  self->newest = g_hash_table_new (turn_hash, turn_equal);
 }
