@@ -59,19 +59,25 @@ main (void)
   at_rest = get_peak_memory ();
   g_free (nginx_make_file (&nginx, N_MEGABYTES));
 
-  /* They take turns, so that a busy moment of the machine falls on all alike. */
+  /* They take turns, so that a busy moment of the machine falls on all alike. Each saves the
+   * file twice, and the second time counts. Otherwise it would depend on the one before it
+   * whether the page cache gets memory that a virtual machine must first ask its host for. */
   for (guint turn = 0; turn < N_ROUNDS * G_N_ELEMENTS (names); turn++)
     {
       guint i = turn % G_N_ELEMENTS (names);
-      gint64 start;
 
-      bench_check (g_file_delete (file, NULL, NULL));
-      start = g_get_monotonic_time ();
-      if (i == 2)
-        run_curl (url, file);
-      else
-        download (&(Fetcher){ .async = i == 1, .client = client }, url, file);
-      ns[i][turn / G_N_ELEMENTS (names)] = (double) (g_get_monotonic_time () - start) * 1000;
+      for (int repeat = 0; repeat < 2; repeat++)
+        {
+          gint64 start;
+
+          bench_check (g_file_delete (file, NULL, NULL));
+          start = g_get_monotonic_time ();
+          if (i == 2)
+            run_curl (url, file);
+          else
+            download (&(Fetcher){ .async = i == 1, .client = client }, url, file);
+          ns[i][turn / G_N_ELEMENTS (names)] = (double) (g_get_monotonic_time () - start) * 1000;
+        }
 
       bench_check (nginx_file_is_saved (&nginx));
     }
