@@ -107,8 +107,7 @@ def identify(value: object) -> bytes | None:
         return None
 
 
-native.set_identifier(identify)
-native.set_copier(copy_plain_data)
+native.hooks.update(identify=identify, copy=copy_plain_data)
 
 
 @override

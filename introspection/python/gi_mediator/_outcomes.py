@@ -160,4 +160,4 @@ def split(outcome: Any) -> tuple[Any, BaseException | None]:
     return native.result(outcome) if error is None else None, error
 
 
-native.set_translator(to_exception)
+native.hooks["to_exception"] = to_exception

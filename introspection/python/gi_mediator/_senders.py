@@ -38,7 +38,7 @@ def _note_thread(error: BaseException, thread: int) -> None:
         _add_stack(error, traceback.extract_stack(frame))
 
 
-native.set_thread_noter(_note_thread)
+native.hooks["note_thread"] = _note_thread
 
 
 class Sender:

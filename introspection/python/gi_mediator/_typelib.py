@@ -16,7 +16,7 @@ Class = TypeVar("Class", bound=type)
 # The `__module__` by which PyGObject knows not to register a new GType for a class.
 OVERRIDES = "gi.overrides.Mediator"
 
-native.set_variant_class(GLib.Variant)
+native.hooks["Variant"] = GLib.Variant
 
 
 def override(cls: Class) -> Class:

@@ -67,26 +67,6 @@ static PyObject *current_call_variable, *get_running_loop, *current_task, *get_b
 static GCancellable *spare_cancellables[MAX_SPARE_CANCELLABLES];
 static guint n_spare_cancellables;
 
-#define NAME(name)                                                                                 \
-  ({                                                                                               \
-    static PyObject *interned;                                                                     \
-    interned != NULL ? interned : (interned = PyUnicode_InternFromString (name));                  \
-  })
-
-static PyObject *
-or_none (PyObject *object)
-{
-  return object != NULL ? object : Py_None;
-}
-
-static gboolean
-succeeds (PyObject *result)
-{
-  Py_XDECREF (result);
-
-  return result != NULL;
-}
-
 static gboolean
 note_task (Execution *self)
 {

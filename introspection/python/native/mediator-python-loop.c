@@ -44,15 +44,12 @@ static void
 evict_guest (gpointer guest)
 {
   MediatorPythonEntry entry;
-  PyObject *result;
 
   if (!mediator_python_enter (&entry))
     return;
 
-  result = PyObject_CallMethod (guest, "evict", NULL);
-  if (result == NULL)
+  if (!succeeds (PyObject_CallMethod (guest, "evict", NULL)))
     PyErr_WriteUnraisable (guest);
-  Py_XDECREF (result);
   Py_DECREF (guest);
   mediator_python_leave (&entry);
 }

@@ -3,6 +3,8 @@
 #define MEDIATOR_PYTHON_MODULE
 #include "mediator-python-private.h"
 
+PyObject *mediator_python_hooks;
+
 static gboolean
 wrong_type (PyObject *object, GType type)
 {
@@ -138,7 +140,9 @@ PyInit__gi_mediator (void)
         return NULL;
     }
 
-  if (module == NULL || !mediator_python_add_owner_type (module))
+  if (module == NULL || !mediator_python_add_owner_type (module)
+      || (mediator_python_hooks = PyDict_New ()) == NULL
+      || PyModule_AddObjectRef (module, "hooks", mediator_python_hooks) < 0)
     return NULL;
 
   mediator_python_init_interrupts ();

@@ -5,15 +5,6 @@
 #include "mediator-internal.h"
 #include "mediator-python-private.h"
 
-static PyObject *to_exception;
-
-static PyObject *
-set_translator (PyObject *module, PyObject *func)
-{
-  Py_XSETREF (to_exception, Py_NewRef (func));
-  Py_RETURN_NONE;
-}
-
 /* Returns the value of a success, and raises a failure. */
 PyObject *
 mediator_python_get_result (const MediatorOutcome *outcome)
@@ -28,7 +19,7 @@ mediator_python_get_result (const MediatorOutcome *outcome)
   if (exception == NULL)
     boxed = pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE);
   if (boxed != NULL)
-    exception = PyObject_CallOneArg (to_exception, boxed);
+    exception = PyObject_CallOneArg (HOOK ("to_exception"), boxed);
 
   return exception != NULL ? mediator_python_raise (exception) : NULL;
 }
@@ -43,7 +34,7 @@ mediator_python_take_failure (PyObject *fail, PyObject *call)
     {
       g_autoptr (PyObject) exception = mediator_python_take_exception ();
       g_autoptr (PyObject) boxed =
-          PyObject_CallFunctionObjArgs (fail, exception, call != NULL ? call : Py_None, NULL);
+          PyObject_CallFunctionObjArgs (fail, exception, or_none (call), NULL);
       MediatorOutcome *outcome;
 
       if (boxed != NULL && mediator_python_to_outcome (boxed, &outcome))
@@ -137,14 +128,11 @@ static PyObject *
 get_exception (PyObject *module, PyObject *boxed)
 {
   MediatorOutcome *outcome;
-  PyObject *exception;
 
   if (!mediator_python_to_outcome (boxed, &outcome))
     return NULL;
 
-  exception = mediator_python_foreign_peek (outcome->exception);
-
-  return Py_NewRef (exception != NULL ? exception : Py_None);
+  return Py_NewRef (or_none (mediator_python_foreign_peek (outcome->exception)));
 }
 
 static PyObject *
@@ -177,8 +165,11 @@ get_error (PyObject *module, PyObject *boxed)
 }
 
 PyMethodDef mediator_python_outcome_functions[] = {
-  { "set_translator", set_translator, METH_O }, { "result", result, METH_O },
-  { "failure", failure, METH_VARARGS },         { "refusal", refusal, METH_VARARGS },
-  { "attach", attach, METH_VARARGS },           { "get_exception", get_exception, METH_O },
-  { "get_error", get_error, METH_O },           { NULL },
+  { "result", result, METH_O },
+  { "failure", failure, METH_VARARGS },
+  { "refusal", refusal, METH_VARARGS },
+  { "attach", attach, METH_VARARGS },
+  { "get_exception", get_exception, METH_O },
+  { "get_error", get_error, METH_O },
+  { NULL },
 };

@@ -19,6 +19,18 @@ G_BEGIN_DECLS
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 
+/* Borrows a string literal as a Python string, which is made only once. */
+#define NAME(name)                                                                                 \
+  ({                                                                                               \
+    static PyObject *interned;                                                                     \
+    interned != NULL ? interned : (interned = PyUnicode_InternFromString (name));                  \
+  })
+
+/* Borrows what the Python half has put into the module's dict `hooks` under that name. */
+#define HOOK(name) or_none (PyDict_GetItem (mediator_python_hooks, NAME (name)))
+
+extern PyObject *mediator_python_hooks;
+
 typedef struct
 {
   PyGILState_STATE state;
@@ -96,6 +108,21 @@ gboolean mediator_python_add_owner_type (PyObject *module);
 void mediator_python_report (PyObject *culprit);
 gboolean mediator_python_interrupt_send (void);
 void mediator_python_init_interrupts (void);
+
+static inline PyObject *
+or_none (PyObject *object)
+{
+  return object != NULL ? object : Py_None;
+}
+
+/* Drops the result of a call, and tells whether there was one rather than an exception. */
+static inline gboolean
+succeeds (PyObject *result)
+{
+  Py_XDECREF (result);
+
+  return result != NULL;
+}
 
 static inline const GValue *
 mediator_python_value_or_null (const GValue *value)

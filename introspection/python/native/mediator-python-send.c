@@ -125,15 +125,13 @@ unblock (Blocked *self, MediatorPythonSender *sender, PyObject *value)
   g_autoptr (PyObject) interrupt = self->interrupt;
   g_autoptr (PyObject) state = self->state;
   g_autoptr (PyObject) result = value;
-  g_autoptr (PyObject) nothing = NULL;
 
   blocked = self->outer;
 
   if (exception != NULL && sender != NULL)
     mediator_python_sender_explain (sender, exception);
-  if (state != NULL)
-    nothing = PyObject_CallMethod (state, "finish", "(O)", exception != NULL ? exception : Py_None);
-  if (state != NULL && nothing == NULL)
+  if (state != NULL
+      && !succeeds (PyObject_CallMethodOneArg (state, NAME ("finish"), or_none (exception))))
     return NULL;
 
   if (interrupt != NULL || exception != NULL)
@@ -168,29 +166,27 @@ block (const Arguments *args)
   return unblock (&self, args->sender, get_result (args->target, outcome, PyExc_StopIteration));
 }
 
+static gboolean
+end_waiter (PyObject *waiter, PyObject *value, PyObject *exception)
+{
+  return succeeds (PyObject_CallMethodObjArgs (waiter, NAME ("end"), or_none (value),
+                                               or_none (exception), NULL));
+}
+
 static void
 tell (MediatorPythonSender *sender, gpointer target, const MediatorOutcome *outcome)
 {
-  static PyObject *end;
   g_autoptr (PyObject) value = get_result (target, outcome, PyExc_StopAsyncIteration);
   g_autoptr (PyObject) exception = value == NULL ? mediator_python_take_exception () : NULL;
-  g_autoptr (PyObject) nothing = NULL;
 
-  if (end == NULL)
-    end = PyUnicode_InternFromString ("end");
   if (exception != NULL)
     mediator_python_sender_explain (sender, exception);
-
-  nothing = PyObject_CallMethodObjArgs (sender->waiter, end, value != NULL ? value : Py_None,
-                                        exception != NULL ? exception : Py_None, NULL);
+  if (end_waiter (sender->waiter, value, exception))
+    return;
 
   /* Ctrl-C can strike there too. The sender gets it, rather than wait for ever. */
-  if (nothing == NULL)
-    {
-      Py_XSETREF (exception, mediator_python_take_exception ());
-      nothing = PyObject_CallMethodObjArgs (sender->waiter, end, Py_None, exception, NULL);
-    }
-  if (nothing == NULL)
+  Py_XSETREF (exception, mediator_python_take_exception ());
+  if (!end_waiter (sender->waiter, NULL, exception))
     mediator_python_report (sender->waiter);
 }
 

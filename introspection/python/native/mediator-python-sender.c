@@ -8,8 +8,6 @@
 #define SENDER_ITEM ".sender"
 #define CONTEXT_ITEM ".python.context"
 
-static PyObject *note_thread;
-
 static void
 sender_clear (gpointer data)
 {
@@ -93,21 +91,9 @@ mediator_python_sender_find (MediatorCall *call, gboolean *is_shared)
 void
 mediator_python_sender_explain (MediatorPythonSender *self, PyObject *exception)
 {
-  g_autoptr (PyObject) nothing = NULL;
-
-  if (self->worker == 0 || !PyErr_GivenExceptionMatches (exception, PyExc_TimeoutError))
-    return;
-
-  nothing = PyObject_CallFunction (note_thread, "Ok", exception, self->worker);
-  if (nothing == NULL)
-    mediator_python_report (note_thread);
-}
-
-static PyObject *
-set_thread_noter (PyObject *module, PyObject *func)
-{
-  Py_XSETREF (note_thread, Py_NewRef (func));
-  Py_RETURN_NONE;
+  if (self->worker != 0 && PyErr_GivenExceptionMatches (exception, PyExc_TimeoutError)
+      && !succeeds (PyObject_CallFunction (HOOK ("note_thread"), "Ok", exception, self->worker)))
+    mediator_python_report (exception);
 }
 
 /* Gives options that carry a sender, for a send that is made through PyGObject. */
@@ -156,17 +142,14 @@ static void
 on_cancelled (GCancellable *cancellable, gpointer func)
 {
   MediatorPythonEntry entry;
-  PyObject *result;
 
   if (!mediator_python_enter (&entry))
     return;
 
   /* Another thread may disconnect this handler while it runs. */
   Py_INCREF (func);
-  result = PyObject_CallNoArgs (func);
-  if (result == NULL)
+  if (!succeeds (PyObject_CallNoArgs (func)))
     mediator_python_report (func);
-  Py_XDECREF (result);
   Py_DECREF (func);
   mediator_python_leave (&entry);
 }
@@ -244,7 +227,6 @@ follow (PyObject *module, PyObject *const *args, Py_ssize_t n_args)
 }
 
 PyMethodDef mediator_python_sender_functions[] = {
-  { "set_thread_noter", set_thread_noter, METH_O },
   { "add_sender", add_sender, METH_VARARGS },
   { "set_sender", set_sender, METH_VARARGS },
   { "follow", (PyCFunction) G_CALLBACK (follow), METH_FASTCALL },

@@ -33,9 +33,6 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorPythonValue,
 static MediatorPythonValue *spares[MAX_SPARES];
 static guint n_spares;
 
-static PyTypeObject *variant_class;
-static PyObject *identify, *copy_plain_data; /* of _identity.py and _copying.py */
-
 static GBytes *
 dup_identity (MediatorIdentifiable *self)
 {
@@ -46,9 +43,9 @@ dup_identity (MediatorIdentifiable *self)
   if (!mediator_python_enter (&entry))
     return NULL;
 
-  bytes = PyObject_CallOneArg (identify, MEDIATOR_PYTHON_VALUE (self)->object);
+  bytes = PyObject_CallOneArg (HOOK ("identify"), MEDIATOR_PYTHON_VALUE (self)->object);
   if (bytes == NULL)
-    mediator_python_report (identify);
+    mediator_python_report (HOOK ("identify"));
   else if (PyBytes_Check (bytes))
     identity = g_bytes_new (PyBytes_AS_STRING (bytes), PyBytes_GET_SIZE (bytes));
   Py_XDECREF (bytes);
@@ -61,20 +58,6 @@ static void
 identifiable_init (MediatorIdentifiableInterface *iface)
 {
   iface->dup_identity = dup_identity;
-}
-
-static PyObject *
-set_identifier (PyObject *module, PyObject *func)
-{
-  Py_XSETREF (identify, Py_NewRef (func));
-  Py_RETURN_NONE;
-}
-
-static PyObject *
-set_copier (PyObject *module, PyObject *func)
-{
-  Py_XSETREF (copy_plain_data, Py_NewRef (func));
-  Py_RETURN_NONE;
 }
 
 static void
@@ -122,9 +105,9 @@ copy_value (MediatorCopyable *copyable)
   if (!mediator_python_enter (&entry))
     return NULL;
 
-  copy = PyObject_CallOneArg (copy_plain_data, self->object);
+  copy = PyObject_CallOneArg (HOOK ("copy"), self->object);
   if (copy == NULL)
-    mediator_python_report (copy_plain_data);
+    mediator_python_report (HOOK ("copy"));
   else if (copy != self->object)
     foreign = foreign_new (copy, self->has_class_names
                                      ? mediator_foreign_get_class_names (MEDIATOR_FOREIGN (self))
@@ -255,7 +238,7 @@ pack_natively (PyObject *object, GValue *value)
     g_value_set_double (g_value_init (value, G_TYPE_DOUBLE), PyFloat_AS_DOUBLE (object));
   else if (pygobject_check (object, &PyGObject_Type) && pygobject_get (object) != NULL)
     g_value_init_from_instance (value, pygobject_get (object));
-  else if (variant_class != NULL && PyObject_TypeCheck (object, variant_class))
+  else if (PyObject_TypeCheck (object, (PyTypeObject *) HOOK ("Variant")))
     g_value_set_variant (g_value_init (value, G_TYPE_VARIANT), pyg_pointer_get_ptr (object));
   else
     return object == Py_None;
@@ -347,16 +330,6 @@ unpack (PyObject *module, PyObject *object)
   return Py_NewRef (inner != NULL ? inner : object);
 }
 
-static PyObject *
-set_variant_class (PyObject *module, PyObject *args)
-{
-  if (!PyArg_ParseTuple (args, "O!", &PyType_Type, &variant_class))
-    return NULL;
-
-  Py_INCREF (variant_class);
-  Py_RETURN_NONE;
-}
-
 /* Gives the numbers of an enum by nick. One from a plugin has no typelib to ask. */
 static PyObject *
 list_enum (PyObject *module, PyObject *object)
@@ -383,8 +356,5 @@ PyMethodDef mediator_python_value_functions[] = {
   { "list_enum", list_enum, METH_O },
   { "pack", pack, METH_O },
   { "unpack", unpack, METH_O },
-  { "set_variant_class", set_variant_class, METH_VARARGS },
-  { "set_copier", set_copier, METH_O },
-  { "set_identifier", set_identifier, METH_O },
   { NULL },
 };
