@@ -7,7 +7,7 @@ endif
 
 python_extension = python.extension_module(
   '_gi_mediator',
-  'native/mediator-python-execution.c',
+  'native/mediator-python-coroutine.c',
   'native/mediator-python-loop.c',
   'native/mediator-python-module.c',
   'native/mediator-python-outcome.c',
@@ -16,6 +16,7 @@ python_extension = python.extension_module(
   'native/mediator-python-sender.c',
   'native/mediator-python-step.c',
   'native/mediator-python-value.c',
+  'native/mediator-python-waiter.c',
   c_args: library_c_args,
   dependencies: [behaviors_dep, python_dep.as_system(), pygobject_dep.as_system()],
   install: true,

@@ -5,7 +5,6 @@
 The execution is an async one, whose handler only passes its call on to the loop around the block.
 """
 
-import asyncio
 import collections
 import functools
 from collections.abc import Callable, Iterator
@@ -17,8 +16,8 @@ import _gi_mediator as native
 
 from ._awaiting import Ending, Waiter, conclude
 from ._call import Call
-from ._coroutines import CoroutineStep, decorated_call
-from ._decorator import nest
+from ._coroutines import CoroutineStep, decorated
+from ._decorator import Running, nest
 from ._options import to_options
 from ._outcomes import cancellation, to_outcome
 from ._typelib import Raw
@@ -37,15 +36,17 @@ class Block:
         if self._was_entered:
             raise RuntimeError("An attempt guards only one block")
         self._was_entered = True
-        self._calls = [self._call]
-        self._token = decorated_call.set(self._calls)
+        self._running = Running()
+        self._running.call = self._call
+        self._token = decorated.set(self._running)
         if self._step is not None:
             self._step.enter()
+            self._step.watch()
         return self._call
 
     def __exit__(self, cls: object, error: BaseException | None, traceback: object) -> bool:
-        self._calls.clear()
-        decorated_call.reset(self._token)
+        self._running.call = None
+        decorated.reset(self._token)
         is_caught = isinstance(error, Exception)
         if self._step is not None:
             is_caught = is_caught or self._step.has_caused(error)
@@ -115,35 +116,37 @@ class _Execution:
 
 
 class _AwaitedAttempts:
-    def __init__(self, pipeline: Any, options: dict[str, Any]) -> None:
+    def __init__(self, pipeline: Any, options: dict[str, Any], waiter: Waiter) -> None:
         self._execution = _Execution()
-        self._waiter = Waiter(asyncio.get_running_loop())
-        self._waiter.cancel = self._execution.cancellable.cancel
+        self._waiter = waiter
+        self._waiter.cancel = self._execution.cancellable.cancel  # type: ignore[method-assign]
         self._execution.wake = self._waiter.wake
         self._execution.start(pipeline, options, self._waiter)
 
     def __del__(self) -> None:
         self._execution.cancel()
+        self._waiter.abandon()
 
     def __aiter__(self) -> "_AwaitedAttempts":
         return self
 
     def _make_block(self, call: Call) -> Block:
-        waiter = self._waiter
-        args = waiter, waiter.loop, waiter.bridge
-        return Block(call, CoroutineStep(call, None, native.answer, to_outcome, *args))
+        step = CoroutineStep(call, None, native.answer, to_outcome, False)
+        step.place(self._waiter, self._waiter.loop, self._waiter.bridge)
+        return Block(call, step)
 
     async def __anext__(self) -> Block:
         try:
             while self._waiter.ending is None:
                 if (block := self._execution.take_block(self._make_block)) is not None:
                     return block
+                self._waiter.set_aside()
                 await self._waiter.sleep()
         finally:
             if self._execution._block is None or self._execution._block._was_entered:
                 self._execution.cancel()
 
-        conclude(*await self._waiter.wait())
+        await self._waiter
         raise StopAsyncIteration
 
 
@@ -155,7 +158,7 @@ class Attempts:
         self._options = options
 
     def __aiter__(self) -> _AwaitedAttempts:
-        return _AwaitedAttempts(self._pipeline, self._options)
+        return _AwaitedAttempts(self._pipeline, self._options, Waiter())
 
     def __iter__(self) -> Iterator[Block]:
         execution, context, clock = _Execution(), GLib.MainContext(), self._pipeline.get_clock()

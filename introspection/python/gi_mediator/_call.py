@@ -3,7 +3,6 @@
 """The call that a step works through."""
 
 import asyncio
-import functools
 from typing import Any
 
 import _gi_mediator as native
@@ -43,6 +42,35 @@ def recall_outcome(error: BaseException, call: "Call | None") -> Any:
         if owner == hash(call) and known is error:
             return outcome
     return to_outcome(error)
+
+
+class _Run(Waiter):
+    """Awaits a run of the rest of a route."""
+
+    def start(self, call: "Call") -> "_Run":
+        self._step = find_step(call)
+        native.set_sender(call, self)
+        self._call, self._id = call, call.start_run(self._on_ended)
+        return self
+
+    def _on_ended(self, call: "Call", outcome: Any) -> bool:
+        self.end(*_split_and_remember(call, self._step, outcome))
+        return True
+
+    def cancel(self) -> None:
+        self._call.cancel_run(self._id)
+
+    def conclude(self) -> Any:
+        try:
+            return super().conclude()
+        except asyncio.CancelledError as error:
+            if self._step is None or not self._step.has_caused(error):
+                raise
+
+            # A cancelled call cancels the rest of its route too, whose outcome still stands.
+            if hasattr(error, "value"):
+                return error.value
+            raise Cancelled("Operation was cancelled").with_traceback(error.__traceback__) from None
 
 
 @override
@@ -127,24 +155,7 @@ class Call(Raw.Call):
 
     async def next_async(self) -> Any:
         """Run the rest of the route. Several runs may go at once, and each can be cancelled."""
-        waiter, step = Waiter(asyncio.get_running_loop()), find_step(self)
-
-        def on_ended(call: Call, outcome: Any) -> bool:
-            waiter.end(*_split_and_remember(call, step, outcome))
-            return True
-
-        native.set_sender(self, waiter)
-        waiter.cancel = functools.partial(self.cancel_run, self.start_run(on_ended))
-        value, error = await waiter.wait()
-        try:
-            # A cancelled call cancels the rest of its route too, whose outcome still stands.
-            if error is not None and step is not None and step.has_caused(error):
-                if hasattr(error, "value"):
-                    return error.value
-                raise Cancelled("Operation was cancelled").with_traceback(error.__traceback__)
-            return conclude(value, error)
-        finally:
-            del error
+        return await _Run().start(self)
 
     def _get_dispatcher(self) -> Any:
         dispatcher = self.dup_dispatcher()

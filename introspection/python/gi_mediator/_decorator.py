@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import _gi_mediator as native
 
-from ._awaiting import must_yield, perform
+from ._awaiting import Waiter
 from ._call import Call
-from ._coroutines import decorated_call, is_outermost
+from ._coroutines import decorated
 from ._loops import spawn
 from ._options import make_options, to_options
 from ._steps import choose_flags, fail_handler, is_async, make_callback, name_of, unwrap
@@ -25,7 +25,6 @@ Function = Callable[..., Any]
 
 # The options that may be given as functions of the arguments.
 _COMPUTED_OPTIONS = ("key", "timeout_ms", "at_most_once", "items")
-_NO_OPTIONS: dict[str, Any] = {}
 
 
 class Arguments(NamedTuple):
@@ -39,13 +38,16 @@ class _GeneratorArguments(Arguments):
     """These cannot be compared, since only one caller can go through a generator."""
 
 
+class Running:
+    """What the variable `decorated` has for code that is no coroutine's step."""
+
+    __slots__ = ("call",)
+    call: Call | None
+
+
 def current_call() -> Call | None:
     """Give the call of the function that a pipeline decorates, from inside that function."""
-    try:
-        call: Call = decorated_call.get()[0]
-    except IndexError:
-        return None
-    return call
+    return getattr(decorated.get(), "call", None)
 
 
 def nest(options: dict[str, Any]) -> dict[str, Any]:
@@ -120,12 +122,14 @@ def _declares_coroutine(func: Function) -> bool:
 
 def _make_blocking_handler(name: str, func: Function, thread_pool: bool) -> Any:
     def invoke(arguments: Arguments, call: Call) -> Any:
-        token = decorated_call.set(calls := [call])
+        running = Running()
+        running.call = call
+        token = decorated.set(running)
         try:
             return func(*arguments[0], **arguments[1])
         finally:
-            calls.clear()
-            decorated_call.reset(token)
+            running.call = None
+            decorated.reset(token)
 
     def defer(call: Call, result: object, waiter: object) -> None:
         if inspect.isawaitable(result):
@@ -139,21 +143,17 @@ def _make_blocking_handler(name: str, func: Function, thread_pool: bool) -> Any:
 
 
 def _make_async_handler(name: str, func: Function) -> Any:
-    async def invoke(arguments: Arguments, call: Call) -> Any:
-        token = decorated_call.set(calls := [call])
-        try:
-            result = func(*arguments[0], **arguments[1])
-            return await result if is_certain or inspect.isawaitable(result) else result
-        finally:
-            calls.clear()
-            try:
-                decorated_call.reset(token)
-            except ValueError:
-                pass  # The garbage collector is closing the coroutine, in another context.
+    def start(arguments: Arguments) -> Any:
+        return func(*arguments[0], **arguments[1])
 
-    is_certain = _is_async_def(func)
+    # What a plain function does before it returns an awaitable belongs to the step too.
+    async def run(arguments: Arguments) -> Any:
+        result = start(arguments)
+        return await result if inspect.isawaitable(result) else result
+
+    invoke, flags = start if _is_async_def(func) else run, choose_flags(True, False)
     return make_callback(
-        name, invoke, 2, choose_flags(True, False), fail_handler, answer=native.answer
+        name, invoke, 1, flags, fail_handler, answer=native.answer, is_decorated=True
     )
 
 
@@ -175,44 +175,32 @@ class Guard:
         make_options(**options)
         choose_flags(is_async(func), thread_pool)
 
-    def _get_options(self, args: Any, kwargs: Any) -> dict[str, Any]:
+    def _make_options(self, args: Any, kwargs: Any) -> Any:
         options = self._options
         if self._computed:
-            options = {
-                **options,
-                **{name: f(*args, **kwargs) for name, f in self._computed.items()},
-            }
-        return nest(options) if decorated_call.get() else options
+            options = options | {name: f(*args, **kwargs) for name, f in self._computed.items()}
+        return to_options(options if decorated.get() is None else nest(options))
 
     def _make_blocking(self, func: Function, cls: type[Arguments] = Arguments) -> Function:
         handler = _make_blocking_handler(self._name, func, self._thread_pool)
-        get_pipeline, get_options = self._get_pipeline, self._get_options
+        get_pipeline, get_options = self._get_pipeline, self._make_options
 
         def blocking(*args: Any, **kwargs: Any) -> Any:
             request = tuple.__new__(cls, (args, kwargs))
-            options = to_options(get_options(args, kwargs))
+            options = get_options(args, kwargs)
             return native.execute(get_pipeline(), handler, request, options, None, None)
 
         return blocking
 
     def _make_awaiting(self, func: Function, cls: type[Arguments] = Arguments) -> Function:
         handler = _make_async_handler(self._name, func)
-        get_pipeline, get_options = self._get_pipeline, self._get_options
-
-        is_coroutine_function = _is_async_def(func)
-        has_options = bool(self._options or self._computed)
+        get_pipeline, get_options = self._get_pipeline, self._make_options
 
         async def awaiting(*args: Any, **kwargs: Any) -> Any:
             request = tuple.__new__(cls, (args, kwargs))
-            is_direct = is_coroutine_function and is_outermost()
-            if not is_direct or must_yield():
-                options = get_options(args, kwargs)
-                return await perform(
-                    native.execute, get_pipeline(), handler, request, options, None, is_direct
-                )
-
-            options = to_options(get_options(args, kwargs) if has_options else _NO_OPTIONS)
-            return await native.new_execution(get_pipeline(), handler, func, request, options)
+            options, waiter = get_options(args, kwargs), Waiter()
+            native.execute(get_pipeline(), handler, request, options, waiter.cancellable, waiter)
+            return await waiter
 
         return awaiting
 

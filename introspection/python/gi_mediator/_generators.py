@@ -4,13 +4,13 @@
 
 import asyncio
 import contextvars
-from collections.abc import Generator
-from types import AsyncGeneratorType
+import types
+from collections.abc import Callable, Coroutine, Generator
 from typing import Any
 
 import _gi_mediator as native
 
-from ._coroutines import start_coroutine
+from ._coroutines import current_step, start_coroutine
 from ._loops import spawn
 from ._outcomes import to_outcome
 from ._typelib import Raw
@@ -28,7 +28,7 @@ def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
     run: Any = contextvars.copy_context().run
 
     def make(name: str, func: Any) -> Any:
-        return native.callback(name, flags, func, 0, None, to_outcome)
+        return native.callback(name, flags, func, 0, None, to_outcome, None, False)
 
     return Raw.Stream.new(
         make("producer", lambda: _to_item(run(next, generator, _END))),
@@ -36,15 +36,38 @@ def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
     )
 
 
-def _from_async_generator(generator: "AsyncGeneratorType[Any, None]") -> Any:
-    # Every item has a task of its own, but what the generator sets must last.
+@types.coroutine
+def _await_in(
+    context: contextvars.Context, coroutine: Coroutine[Any, Any, Any]
+) -> Generator[Any, Any, Any]:
+    """Await a coroutine in the current task, but with the variables of `context`."""
+    context.run(current_step.set, current_step.get())
+    resume: Callable[[Any], Any] = coroutine.send
+    argument = None
+    while True:
+        try:
+            awaited = context.run(resume, argument)
+        except StopIteration as end:
+            return end.value
+        try:
+            resume, argument = coroutine.send, (yield awaited)
+        except BaseException as error:
+            resume, argument = coroutine.throw, error
+
+
+def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> Any:
+    # Any task may read the next item, and what the generator sets must last until then.
     context = contextvars.copy_context()
 
-    def make(name: str, func: Any) -> Any:
-        def defer(call: Any, awaitable: Any, waiter: Any) -> None:
-            start_coroutine(call, awaitable, native.answer, to_outcome, waiter, context)
+    def defer(call: Any, coroutine: Any, waiter: Any) -> None:
+        start_coroutine(call, coroutine, native.answer, to_outcome, waiter)
 
-        return native.callback(name, Raw.RunFlags.ASYNC, func, 0, defer, to_outcome)
+    def make(name: str, func: Any) -> Any:
+        args = defer, to_outcome, native.answer, False
+        return native.callback(name, Raw.RunFlags.ASYNC, func, 0, *args)
+
+    async def run(func: Callable[[], Any]) -> Any:
+        return await _await_in(context, func())
 
     async def produce() -> object:
         if generator.ag_frame is None:
@@ -61,17 +84,17 @@ def _from_async_generator(generator: "AsyncGeneratorType[Any, None]") -> Any:
         if generator.ag_frame is None:
             return None
         if asyncio._get_running_loop() is None:
-            return wind_up()
+            return run(wind_up)
 
         # Whoever closes may be blocking this loop.
         spawn(wind_up(), context=context)
         return None
 
-    return Raw.Stream.new(make("producer", produce), make("closer", close))
+    return Raw.Stream.new(make("producer", lambda: run(produce)), make("closer", close))
 
 
 def to_stream(generator: Any, flags: int) -> Any:
     """Give a stream that reads a generator, plain or async, and closes it in the end."""
-    if isinstance(generator, AsyncGeneratorType):
+    if isinstance(generator, types.AsyncGeneratorType):
         return _from_async_generator(generator)
     return _from_generator(generator, flags)

@@ -43,10 +43,6 @@ class Step(Protocol):
 class Bridge:
     """Joins an asyncio loop to a main context. A loop that GLib runs anyway needs just this."""
 
-    # With it, `native.invoke` calls a function from the main context, where an answer takes its
-    # send on at once.
-    invoker: object = None
-
     def __init__(self) -> None:
         self.steps: set[Step] = set()
         self.n_waiters = 0  # coroutines that have nothing to do until C goes on
@@ -54,16 +50,13 @@ class Bridge:
     def add_step(self, step: Step) -> None:
         """Note that a step's coroutine runs. It takes itself out of `steps`."""
         self.steps.add(step)
+        self.look_soon()
 
     def poke(self) -> None:
-        """Have the main context attended to soon."""
+        """Have the main context attended to on the loop's next turn."""
 
-    def note_answer(self) -> None:
-        """Say that `invoker` was used. C expects an iteration to follow, so it wakes nobody."""
-
-
-# For what has ended. A traceback may keep that, but must not keep a pump and so a main context.
-NO_BRIDGE = Bridge()
+    def look_soon(self) -> None:
+        """Have it attended to in a moment, since a step may have attached a source."""
 
 
 class _GuestBridge(Bridge):
@@ -214,10 +207,8 @@ class _Pump(Bridge):
             context = private
             context.push_thread_default()
         self.context = context
-        self.invoker = native.attach_invoker(context)
 
     def __del__(self) -> None:
-        self.invoker = None
         if sys.is_finalizing() or not self.context.is_owner():
             return
         if not self._is_private:
@@ -225,20 +216,10 @@ class _Pump(Bridge):
         elif GLib.MainContext.get_thread_default() == self.context:
             self.context.pop_thread_default()
 
-    def add_step(self, step: Step) -> None:
-        self.steps.add(step)
+    def look_soon(self) -> None:
         if not self._looks_soon:
-            self._look_soon()
-
-    def note_answer(self) -> None:
-        if self.n_waiters:
-            self.poke()
-        elif not self._looks_soon:
-            self._look_soon()
-
-    def _look_soon(self) -> None:
-        self._looks_soon = True
-        self._wake_at(self._loop.time() + _FIRST_LOOK_S)
+            self._looks_soon = True
+            self._wake_at(self._loop.time() + _FIRST_LOOK_S)
 
     def poke(self) -> None:
         if not self._is_due:

@@ -101,6 +101,7 @@ def make_callback(
     context: Any = None,
     answer: Answer | None = None,
     defer: Callable[[Any, Any, Any], None] | None = None,
+    is_decorated: bool = False,
 ) -> Any:
     """Give a Mediator.Callback whose answer is what `func` returns, raises, awaits or yields.
 
@@ -122,12 +123,11 @@ def make_callback(
         elif not flags & _ASYNC and not is_bound and (flags & _THREAD_POOL or call.is_blocking()):
             give(call, _block_on(result, call))
         else:
-            start_coroutine(call, result, give, fail, waiter, None, is_bound)
+            start_coroutine(call, result, give, fail, waiter, is_decorated, is_bound)
 
     give, is_bound = answer or answer_or_stream, context is not None
-    callback = hold(
-        lambda weak: native.callback(name, flags, weak, n_args, defer or run_result, fail), func
-    )
+    args = n_args, defer or run_result, fail, give, is_decorated
+    callback = hold(lambda weak: native.callback(name, flags, weak, *args), func)
     if is_bound:
         callback.set_context(context)
     if is_bound or flags & _THREAD_POOL:

@@ -159,115 +159,10 @@ iterate (PyObject *module, PyObject *boxed)
   return Py_BuildValue ("iO", timeout, pairs);
 }
 
-/* A source that is ready only while it has a function to call. */
-typedef struct
-{
-  GSource source;
-  GHookFunc func;
-  gpointer data;
-  gboolean is_busy;
-} Invoker;
-
-static gboolean
-prepare_invoker (GSource *source, int *timeout)
-{
-  return ((Invoker *) source)->func != NULL;
-}
-
-static gboolean
-dispatch_invoker (GSource *source, GSourceFunc unused, gpointer unused_data)
-{
-  Invoker *self = (Invoker *) source;
-  GHookFunc func = self->func;
-
-  self->func = NULL;
-  func (self->data);
-
-  return G_SOURCE_CONTINUE;
-}
-
-static void
-destroy_source (PyObject *capsule)
-{
-  g_source_destroy (PyCapsule_GetPointer (capsule, CAPSULE_NAME));
-  release_source (capsule);
-}
-
-/* The context must outlive the result. */
-static PyObject *
-attach_invoker (PyObject *module, PyObject *boxed)
-{
-  static GSourceFuncs funcs = { .prepare = prepare_invoker, .dispatch = dispatch_invoker };
-  GMainContext *context;
-  GSource *source;
-
-  if (!mediator_python_get_boxed (boxed, G_TYPE_MAIN_CONTEXT, &context))
-    return NULL;
-
-  source = g_source_new (&funcs, sizeof (Invoker));
-  g_source_set_static_name (source, "[mediator] answer");
-  g_source_set_priority (source, G_MININT);
-  g_source_attach (source, context);
-
-  return PyCapsule_New (source, CAPSULE_NAME, destroy_source);
-}
-
-/* Calls @func from the context of @invoker, if that is not None and this thread owns it. No other
- * source is as urgent, so the iteration looks at none of them, and has nothing to poll. */
-void
-mediator_python_invoke (PyObject *invoker, GHookFunc func, gpointer data)
-{
-  Invoker *self =
-      PyCapsule_CheckExact (invoker) ? PyCapsule_GetPointer (invoker, CAPSULE_NAME) : NULL;
-  GMainContext *context = self != NULL ? g_source_get_context (&self->source) : NULL;
-
-  if (self == NULL || self->is_busy || !g_main_context_is_owner (context))
-    {
-      func (data);
-      return;
-    }
-
-  self->is_busy = TRUE;
-  self->func = func;
-  self->data = data;
-  while (self->func != NULL)
-    g_main_context_iteration (context, FALSE);
-  self->is_busy = FALSE;
-}
-
-typedef struct
-{
-  PyObject *const *func_and_arguments;
-  PyObject *result;
-} PythonCall;
-
-static void
-call_python (gpointer data)
-{
-  PythonCall *call = data;
-
-  call->result =
-      PyObject_Vectorcall (call->func_and_arguments[0], call->func_and_arguments + 1, 2, NULL);
-}
-
-/* Takes an invoker, a function and its two arguments. */
-static PyObject *
-invoke (PyObject *module, PyObject *const *args, Py_ssize_t n_args)
-{
-  PythonCall call = { args + 1 };
-
-  if (n_args != 4)
-    return PyErr_Format (PyExc_TypeError, "Expected 4 arguments");
-
-  mediator_python_invoke (args[0], call_python, &call);
-
-  return call.result;
-}
-
-/* Calls @get_bridge, unless the answer is the same as last time. A bridge lasts no longer than
+/* Calls `get_bridge`, unless the answer is the same as last time. A bridge lasts no longer than
  * its loop, so while it does, no other loop has that address. */
 PyObject *
-mediator_python_find_bridge (PyObject *loop, PyObject *get_bridge)
+mediator_python_find_bridge (PyObject *loop)
 {
   static struct
   {
@@ -284,7 +179,7 @@ mediator_python_find_bridge (PyObject *loop, PyObject *get_bridge)
   if (bridge != NULL && bridge != Py_None)
     return g_steal_pointer (&bridge);
 
-  Py_XSETREF (bridge, PyObject_CallOneArg (get_bridge, loop));
+  Py_XSETREF (bridge, PyObject_CallOneArg (HOOK ("get_bridge"), loop));
   if (bridge == NULL)
     return NULL;
 
@@ -301,7 +196,5 @@ PyMethodDef mediator_python_loop_functions[] = {
   { "wake_guest", wake_guest, METH_VARARGS },
   { "get_context_address", get_context_address, METH_NOARGS },
   { "iterate", iterate, METH_O },
-  { "attach_invoker", attach_invoker, METH_O },
-  { "invoke", (PyCFunction) G_CALLBACK (invoke), METH_FASTCALL },
   { NULL },
 };

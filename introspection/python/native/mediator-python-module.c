@@ -113,6 +113,31 @@ mediator_python_raise (PyObject *exception)
   return NULL;
 }
 
+/* These three serve a type whose table of @members begins with all the objects that it holds. */
+int
+mediator_python_visit_members (PyObject *self, PyMemberDef *members, visitproc visit, void *arg)
+{
+  for (; members->type == T_OBJECT; members++)
+    Py_VISIT (G_STRUCT_MEMBER (PyObject *, self, members->offset));
+
+  return 0;
+}
+
+void
+mediator_python_clear_members (PyObject *self, PyMemberDef *members)
+{
+  for (; members->type == T_OBJECT; members++)
+    Py_CLEAR (G_STRUCT_MEMBER (PyObject *, self, members->offset));
+}
+
+void
+mediator_python_dealloc (PyObject *self)
+{
+  PyObject_GC_UnTrack (self);
+  Py_TYPE (self)->tp_clear (self);
+  Py_TYPE (self)->tp_free (self);
+}
+
 static struct PyModuleDef definition = {
   PyModuleDef_HEAD_INIT,
   .m_name = "_gi_mediator",
@@ -126,10 +151,9 @@ PyMODINIT_FUNC
 PyInit__gi_mediator (void)
 {
   PyMethodDef *const tables[] = {
-    mediator_python_value_functions,     mediator_python_outcome_functions,
-    mediator_python_step_functions,      mediator_python_send_functions,
-    mediator_python_sender_functions,    mediator_python_loop_functions,
-    mediator_python_execution_functions,
+    mediator_python_value_functions,  mediator_python_outcome_functions,
+    mediator_python_step_functions,   mediator_python_send_functions,
+    mediator_python_sender_functions, mediator_python_loop_functions,
   };
   g_autoptr (PyObject) gobject = pygobject_init (3, 42, 0);
   g_autoptr (PyObject) module = gobject != NULL ? PyModule_Create (&definition) : NULL;
@@ -141,6 +165,8 @@ PyInit__gi_mediator (void)
     }
 
   if (module == NULL || !mediator_python_add_owner_type (module)
+      || PyModule_AddType (module, &mediator_python_coroutine_type) < 0
+      || PyModule_AddType (module, &mediator_python_waiter_type) < 0
       || (mediator_python_hooks = PyDict_New ()) == NULL
       || PyModule_AddObjectRef (module, "hooks", mediator_python_hooks) < 0)
     return NULL;

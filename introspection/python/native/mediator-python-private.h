@@ -7,6 +7,7 @@
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <structmember.h>
 
 #include <mediator-behaviors.h>
 
@@ -19,15 +20,17 @@ G_BEGIN_DECLS
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 
-/* Borrows a string literal as a Python string, which is made only once. */
-#define NAME(name)                                                                                 \
+#define ONCE(object)                                                                               \
   ({                                                                                               \
-    static PyObject *interned;                                                                     \
-    interned != NULL ? interned : (interned = PyUnicode_InternFromString (name));                  \
+    static PyObject *once;                                                                         \
+    once != NULL ? once : (once = (object));                                                       \
   })
 
-/* Borrows what the Python half has put into the module's dict `hooks` under that name. */
-#define HOOK(name) or_none (PyDict_GetItem (mediator_python_hooks, NAME (name)))
+/* Borrows a string literal as a Python string. */
+#define NAME(name) ONCE (PyUnicode_InternFromString (name))
+
+/* Borrows what the package has put into the module's dict `hooks` when it was imported. */
+#define HOOK(name) or_none (ONCE (Py_XNewRef (PyDict_GetItemString (mediator_python_hooks, name))))
 
 extern PyObject *mediator_python_hooks;
 
@@ -43,7 +46,21 @@ typedef struct
   PyObject *waiter;     /* a Waiter of _awaiting.py, or None if the sender blocks */
   unsigned long thread; /* the sender's */
   unsigned long worker; /* the thread of the pool that runs its handler now, or 0 */
+  GValue request;       /* until an async send ends, so that its stand-in can serve again */
 } MediatorPythonSender;
+
+/* A CoroutineStep of _coroutines.py. */
+typedef struct
+{
+  PyObject_HEAD MediatorCall *call;
+  PyObject *awaitable, *answer, *fail, *context, *sender, *loop, *bridge, *failures;
+  PyObject *task, *n_first_cancels, *n_earlier_cancels, *outer, *follower;
+  PyObject *step_token, *decorated_token;
+  char is_cancelled, is_decorated, is_watched;
+} MediatorPythonCoroutine;
+
+extern PyTypeObject mediator_python_coroutine_type;
+extern PyTypeObject mediator_python_waiter_type;
 
 /* The module functions of each file. */
 extern PyMethodDef mediator_python_value_functions[];
@@ -51,7 +68,6 @@ extern PyMethodDef mediator_python_outcome_functions[];
 extern PyMethodDef mediator_python_step_functions[];
 extern PyMethodDef mediator_python_send_functions[];
 extern PyMethodDef mediator_python_sender_functions[];
-extern PyMethodDef mediator_python_execution_functions[];
 extern PyMethodDef mediator_python_loop_functions[];
 
 /* Converters for the "O&" format. */
@@ -65,6 +81,11 @@ void mediator_python_leave (MediatorPythonEntry *entry);
 void mediator_python_release (gpointer object);
 PyObject *mediator_python_take_exception (void);
 PyObject *mediator_python_raise (PyObject *exception);
+
+int
+mediator_python_visit_members (PyObject *self, PyMemberDef *members, visitproc visit, void *arg);
+void mediator_python_clear_members (PyObject *self, PyMemberDef *members);
+void mediator_python_dealloc (PyObject *self);
 
 MediatorForeign *mediator_python_foreign_new (PyObject *object, PyObject *class_names);
 PyObject *mediator_python_foreign_peek (gpointer foreign);
@@ -85,23 +106,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MediatorPythonSender, mediator_python_sender_unre
 
 PyObject *mediator_python_follow_call (MediatorCall *call, PyObject *func);
 
-gboolean mediator_python_run_step (MediatorCall *call, gpointer step, GError **error);
-gboolean mediator_python_step_is_of (gpointer step, gpointer callback);
+gboolean mediator_python_has_yet_to_run (PyObject *result);
+void mediator_python_hand_over (MediatorCall *call, PyObject *object, gboolean is_response);
 
-gboolean mediator_python_execute_async (PyObject *pipeline,
-                                        PyObject *handler,
-                                        const GValue *request,
-                                        PyObject *options,
-                                        GCancellable *cancellable,
-                                        PyObject *waiter);
-gboolean mediator_python_execution_take_call (PyObject *waiter,
-                                              MediatorCall *call,
-                                              gpointer step,
-                                              const GValue *request);
-PyObject *mediator_python_execution_resolve (PyObject *waiter);
+MediatorPythonCoroutine *mediator_python_coroutine_new (
+    MediatorCall *call, PyObject *awaitable, PyObject *answer, PyObject *fail, int is_decorated);
+PyObject *mediator_python_coroutine_enter (MediatorPythonCoroutine *self, PyObject *unused);
+PyObject *mediator_python_coroutine_watch (MediatorPythonCoroutine *self, PyObject *unused);
+gboolean
+mediator_python_coroutine_leave (MediatorPythonCoroutine *self, PyObject *value, PyObject *error);
 
-PyObject *mediator_python_find_bridge (PyObject *loop, PyObject *get_bridge);
-void mediator_python_invoke (PyObject *invoker, GHookFunc func, gpointer data);
+gboolean mediator_python_waiter_is_idle (PyObject *object);
+gboolean mediator_python_waiter_take (PyObject *object, MediatorPythonCoroutine *step);
+
+PyObject *mediator_python_find_bridge (PyObject *loop);
 
 gboolean mediator_python_add_owner_type (PyObject *module);
 
@@ -113,6 +131,13 @@ static inline PyObject *
 or_none (PyObject *object)
 {
   return object != NULL ? object : Py_None;
+}
+
+/* Python reads a member that is %NULL as None, and may store None in it. */
+static inline gboolean
+is_set (gconstpointer member)
+{
+  return member != NULL && member != Py_None;
 }
 
 /* Drops the result of a call, and tells whether there was one rather than an exception. */

@@ -191,8 +191,9 @@ tell (MediatorPythonSender *sender, gpointer target, const MediatorOutcome *outc
 }
 
 static void
-on_ready (GObject *target, GAsyncResult *result, gpointer sender)
+on_ready (GObject *target, GAsyncResult *result, gpointer data)
 {
+  MediatorPythonSender *sender = data;
   g_auto (MediatorOutcome) outcome = MEDIATOR_OUTCOME_INIT;
   MediatorPythonEntry entry;
 
@@ -201,6 +202,7 @@ on_ready (GObject *target, GAsyncResult *result, gpointer sender)
     return;
 
   tell (sender, target, &outcome);
+  mediator_python_value_release (&sender->request);
   mediator_python_sender_unref (sender);
   mediator_python_leave (&entry);
 }
@@ -209,8 +211,12 @@ static PyObject *
 start (const Arguments *args)
 {
   const GValue *request = mediator_python_value_or_null (&args->request);
-  gpointer sender = g_atomic_rc_box_acquire (args->sender);
+  MediatorPythonSender *sender = g_atomic_rc_box_acquire (args->sender);
   PyThreadState *thread = PyEval_SaveThread ();
+
+  if (G_VALUE_TYPE (&args->request) == MEDIATOR_TYPE_FOREIGN)
+    g_value_copy (request, g_value_init (&sender->request, MEDIATOR_TYPE_FOREIGN));
+  _mediator_options_set_eager (args->options);
 
   switch (args->operation)
     {
@@ -227,7 +233,8 @@ start (const Arguments *args)
                                             args->cancellable, on_ready, sender);
       break;
     default:
-      mediator_stream_next_async (args->target, args->cancellable, on_ready, sender);
+      _mediator_stream_read_async (args->target, args->options, args->cancellable, on_ready,
+                                   sender);
     }
 
   PyEval_RestoreThread (thread);
@@ -302,24 +309,6 @@ launch (Arguments *args, PyObject *waiter)
     }
 
   return waiter == Py_None ? block (args) : start (args);
-}
-
-/* Returns %FALSE with an exception set. */
-gboolean
-mediator_python_execute_async (PyObject *pipeline,
-                               PyObject *handler,
-                               const GValue *request,
-                               PyObject *options,
-                               GCancellable *cancellable,
-                               PyObject *waiter)
-{
-  Arguments args = { OPERATION_EXECUTE, .request = *request, .cancellable = cancellable };
-  g_autoptr (PyObject) nothing =
-      parse_target (pipeline, handler, &args) && parse_options (options, &args)
-          ? launch (&args, waiter)
-          : NULL;
-
-  return nothing != NULL;
 }
 
 static PyObject *

@@ -210,25 +210,22 @@ mediator_python_follow_call (MediatorCall *call, PyObject *func)
   return follow_cancellable (cancellable, func);
 }
 
-/* The same for a call or a cancellable. */
+/* The same for a cancellable. */
 static PyObject *
-follow (PyObject *module, PyObject *const *args, Py_ssize_t n_args)
+follow (PyObject *module, PyObject *args)
 {
+  PyObject *object, *func;
   GCancellable *cancellable;
 
-  if (n_args != 2)
-    return PyErr_Format (PyExc_TypeError, "Expected 2 arguments");
-  if (pygobject_check (args[0], &PyGObject_Type) && MEDIATOR_IS_CALL (pygobject_get (args[0])))
-    return mediator_python_follow_call (MEDIATOR_CALL (pygobject_get (args[0])), args[1]);
-
-  return mediator_python_get_object (args[0], G_TYPE_CANCELLABLE, &cancellable)
-             ? follow_cancellable (cancellable, args[1])
+  return PyArg_ParseTuple (args, "OO", &object, &func)
+                 && mediator_python_get_object (object, G_TYPE_CANCELLABLE, &cancellable)
+             ? follow_cancellable (cancellable, func)
              : NULL;
 }
 
 PyMethodDef mediator_python_sender_functions[] = {
   { "add_sender", add_sender, METH_VARARGS },
   { "set_sender", set_sender, METH_VARARGS },
-  { "follow", (PyCFunction) G_CALLBACK (follow), METH_FASTCALL },
+  { "follow", follow, METH_VARARGS },
   { NULL },
 };

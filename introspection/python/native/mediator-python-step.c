@@ -10,11 +10,12 @@
 typedef struct
 {
   PyObject *func; /* or a weak reference to it, as _ownership.py explains */
-  gboolean is_pooled;
-  MediatorCallback *callback; /* which owns this */
-  int n_args;                 /* how many of the request and the call func takes */
-  PyObject *defer; /* takes over the call when func returns what has yet to run; may be None */
-  PyObject *fail;  /* makes an outcome of an exception and the call */
+  MediatorRunFlags flags;
+  int n_args;       /* how many of the request and the call func takes */
+  PyObject *defer;  /* takes over the call when func returns what has yet to run; may be None */
+  PyObject *fail;   /* makes an outcome of an exception and the call */
+  PyObject *answer; /* this and the next are for a CoroutineStep */
+  int is_decorated;
 } Step;
 
 /* One run of a step's function. */
@@ -22,6 +23,7 @@ typedef struct
 {
   const Step *step;
   MediatorCall *call;
+  gboolean is_on_senders_thread;
   PyObject *waiter;  /* that may run a coroutine in the sender's task, or None */
   PyObject *wrapper; /* of the call, made when first needed */
   PyObject *result;
@@ -37,6 +39,7 @@ step_free (gpointer data)
   mediator_python_release (step->func);
   mediator_python_release (step->defer);
   mediator_python_release (step->fail);
+  mediator_python_release (step->answer);
   g_free (step);
 }
 
@@ -67,8 +70,9 @@ copy_sender_context (const MediatorPythonSender *sender)
   return PyContext_Copy (sender->context);
 }
 
-static gboolean
-has_yet_to_run (PyObject *result)
+/* Whether a step's @result is an awaitable or a generator. */
+gboolean
+mediator_python_has_yet_to_run (PyObject *result)
 {
   const PyAsyncMethods *methods = Py_TYPE (result)->tp_as_async;
 
@@ -94,8 +98,6 @@ call_func (Invocation *invocation, const GValue *value)
   g_autoptr (PyObject) request = step->n_args > 0 ? mediator_python_unpack (value) : NULL;
   g_autoptr (PyObject) func = NULL;
   g_autoptr (PyObject) result = NULL;
-  g_autoptr (PyObject) nothing = NULL;
-  PyObject *waiter;
 
   if ((step->n_args > 0 && request == NULL) || (step->n_args > 1 && !wrap_call (invocation))
       || (func = dup_func (step)) == NULL)
@@ -103,14 +105,19 @@ call_func (Invocation *invocation, const GValue *value)
 
   result = PyObject_Vectorcall (func, (PyObject *[]){ request, invocation->wrapper }, step->n_args,
                                 NULL);
-  if (result == NULL || step->defer == Py_None || !has_yet_to_run (result))
+  if (result == NULL || step->defer == Py_None || !mediator_python_has_yet_to_run (result))
     return (invocation->result = g_steal_pointer (&result)) != NULL;
 
-  waiter = mediator_python_execution_resolve (invocation->waiter);
-  if (waiter != NULL && wrap_call (invocation))
-    nothing = PyObject_CallFunctionObjArgs (step->defer, invocation->wrapper, result, waiter, NULL);
+  if (PyCoro_CheckExact (result) && (step->flags & MEDIATOR_RUN_ASYNC)
+      && invocation->is_on_senders_thread && mediator_python_waiter_is_idle (invocation->waiter))
+    invocation->deferred = mediator_python_waiter_take (
+        invocation->waiter, mediator_python_coroutine_new (invocation->call, result, step->answer,
+                                                           step->fail, step->is_decorated));
+  else if (wrap_call (invocation))
+    invocation->deferred = succeeds (PyObject_CallFunctionObjArgs (
+        step->defer, invocation->wrapper, result, invocation->waiter, NULL));
 
-  return invocation->deferred = nothing != NULL;
+  return invocation->deferred;
 }
 
 static void
@@ -118,7 +125,7 @@ invoke (Invocation *invocation, const GValue *request, MediatorPythonSender *sen
 {
   g_autoptr (PyObject) context = copy_sender_context (sender);
 
-  if (sender != NULL && invocation->step->is_pooled)
+  if (sender != NULL && (invocation->step->flags & MEDIATOR_RUN_THREAD_POOL))
     sender->worker = PyThread_get_thread_ident ();
   if (context != NULL)
     PyContext_Enter (context);
@@ -133,15 +140,9 @@ invoke (Invocation *invocation, const GValue *request, MediatorPythonSender *sen
   Py_CLEAR (invocation->wrapper);
 }
 
-gboolean
-mediator_python_step_is_of (gpointer step, gpointer callback)
-{
-  return ((Step *) step)->callback == callback;
-}
-
 /* Without the GIL. */
-gboolean
-mediator_python_run_step (MediatorCall *call, gpointer step, GError **error)
+static gboolean
+run_step (MediatorCall *call, gpointer step, GError **error)
 {
   const GValue *request = mediator_call_get_request (call);
   gboolean is_shared;
@@ -149,6 +150,8 @@ mediator_python_run_step (MediatorCall *call, gpointer step, GError **error)
   GType response_type = mediator_kind_get_response_type (mediator_call_get_kind (call));
   Invocation invocation = { .step = step,
                             .call = call,
+                            .is_on_senders_thread =
+                                !is_shared && sender->thread == PyThread_get_thread_ident (),
                             .waiter = is_shared ? Py_None : sender->waiter };
   g_auto (GValue) response = G_VALUE_INIT;
   MediatorPythonEntry entry;
@@ -156,12 +159,6 @@ mediator_python_run_step (MediatorCall *call, gpointer step, GError **error)
 
   if (!mediator_python_enter (&entry))
     return FALSE;
-
-  if (mediator_python_execution_take_call (invocation.waiter, call, step, request))
-    {
-      mediator_python_leave (&entry);
-      return TRUE;
-    }
 
   invoke (&invocation, request, sender);
   succeeded = invocation.result != NULL;
@@ -191,21 +188,19 @@ callback (PyObject *module, PyObject *args)
 {
   g_autoptr (MediatorCallback) self = NULL;
   const char *name;
-  Step step, *kept;
-  int flags;
+  Step step;
 
-  if (!PyArg_ParseTuple (args, "siOiOO", &name, &flags, &step.func, &step.n_args, &step.defer,
-                         &step.fail))
+  if (!PyArg_ParseTuple (args, "siOiOOOp", &name, &step.flags, &step.func, &step.n_args,
+                         &step.defer, &step.fail, &step.answer, &step.is_decorated))
     return NULL;
 
-  step.is_pooled = (flags & MEDIATOR_RUN_THREAD_POOL) != 0;
   step.n_args = CLAMP (step.n_args, 0, 2);
   Py_INCREF (step.func);
   Py_INCREF (step.defer);
   Py_INCREF (step.fail);
-  kept = g_memdup2 (&step, sizeof step);
-  kept->callback = self =
-      mediator_callback_new (name, flags, mediator_python_run_step, kept, step_free);
+  Py_INCREF (step.answer);
+  self =
+      mediator_callback_new (name, step.flags, run_step, g_memdup2 (&step, sizeof step), step_free);
 
   return pygobject_new (G_OBJECT (self));
 }
@@ -257,28 +252,31 @@ decider (PyObject *module, PyObject *args)
   return pygobject_new (G_OBJECT (self));
 }
 
-/* Gives a call a value, of the type that its kind declares for that side. */
-static PyObject *
-hand_over (PyObject *args, gboolean is_response)
+static GType
+find_declared_type (MediatorCall *call, gboolean is_response)
 {
-  g_auto (GValue) value = G_VALUE_INIT;
+  PyThreadState *thread = PyEval_SaveThread ();
+  MediatorKind *kind = mediator_call_get_kind (call);
   GType type = G_TYPE_NONE;
-  PyThreadState *thread;
-  MediatorKind *kind;
-  MediatorCall *call;
-  PyObject *object;
 
-  if (!PyArg_ParseTuple (args, "O&O", mediator_python_to_call, &call, &object))
-    return NULL;
-
-  thread = PyEval_SaveThread ();
-  kind = mediator_call_get_kind (call);
   if (kind != NULL)
     type = is_response ? mediator_kind_get_response_type (kind)
                        : mediator_kind_get_request_type (kind);
   PyEval_RestoreThread (thread);
 
-  mediator_python_pack (object, type, &value);
+  return type;
+}
+
+/* Gives a call a value, of the type that its kind declares for that side. */
+void
+mediator_python_hand_over (MediatorCall *call, PyObject *object, gboolean is_response)
+{
+  gboolean may_be_typed = mediator_python_is_number (object);
+  GValue value = G_VALUE_INIT;
+  PyThreadState *thread;
+
+  mediator_python_pack (object, may_be_typed ? find_declared_type (call, is_response) : G_TYPE_NONE,
+                        &value);
 
   thread = PyEval_SaveThread ();
   if (is_response)
@@ -287,19 +285,32 @@ hand_over (PyObject *args, gboolean is_response)
     mediator_call_set_request (call, mediator_python_value_or_null (&value));
   PyEval_RestoreThread (thread);
 
+  mediator_python_value_release (&value);
+}
+
+static PyObject *
+parse_and_hand_over (PyObject *args, gboolean is_response)
+{
+  MediatorCall *call;
+  PyObject *object;
+
+  if (!PyArg_ParseTuple (args, "O&O", mediator_python_to_call, &call, &object))
+    return NULL;
+
+  mediator_python_hand_over (call, object, is_response);
   Py_RETURN_TRUE;
 }
 
 static PyObject *
 answer (PyObject *module, PyObject *args)
 {
-  return hand_over (args, TRUE);
+  return parse_and_hand_over (args, TRUE);
 }
 
 static PyObject *
 replace_request (PyObject *module, PyObject *args)
 {
-  return hand_over (args, FALSE);
+  return parse_and_hand_over (args, FALSE);
 }
 
 static PyObject *stand_in_finder; /* of testing.py */

@@ -113,6 +113,21 @@ class Attempts(TestCase):
             task.cancel()
             await until(lambda: task.cancelled() and self.bulkhead.count_in_flight(None) == 0)
 
+    async def test_a_coroutine_recovers_between_blocks(self):
+        async def recover():
+            self.numbers.append(await asyncio.sleep(0, "recovered"))
+
+        self.pipeline = Mediator.Pipeline(self.bulkhead, retry(recover=recover))
+        await self.await_block(1)
+        await asyncio.to_thread(self.run_block, 1)
+        self.assertEqual(self.numbers, [1, "recovered", 2] * 2)
+
+        async for attempt in self.pipeline.attempts():
+            with attempt:
+                raise OSError
+            break
+        await until(lambda: self.bulkhead.count_in_flight(None) == 0)
+
     def test_an_exit_goes_straight_through(self):
         with self.assertRaises(SystemExit):
             for attempt in self.pipeline.attempts():

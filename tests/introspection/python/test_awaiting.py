@@ -44,9 +44,15 @@ class Awaiting(TestCase):
         self.assertEqual(self.log, ["started", "cancelled"])
 
     async def test_a_task_is_cancelled_even_if_its_value_is_on_the_way(self):
-        task = asyncio.create_task(self.dispatcher.send_async("quick"))
-        self.dispatcher.add_handler("quick", lambda: task.get_loop().call_soon(task.cancel))
+        release = threading.Event()
 
+        @self.dispatcher.handler("quick", thread_pool=True)
+        def cancel_and_answer():
+            release.wait(PATIENCE)
+            task.get_loop().call_soon_threadsafe(task.cancel)
+
+        task = asyncio.create_task(self.dispatcher.send_async("quick"))
+        task.get_loop().call_soon(release.set)
         with self.assertRaises(asyncio.CancelledError):
             await task
 

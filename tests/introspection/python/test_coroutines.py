@@ -5,6 +5,7 @@
 import asyncio
 import contextlib
 import contextvars
+import time
 import traceback
 
 from support import Mediator, TestCase, retry, until
@@ -22,14 +23,35 @@ class InTheSendersTask(TestCase):
         async def quick():
             return 1
 
-        turns, n_immediate = [], 0
-        for _ in range(10):
-            handle = asyncio.get_running_loop().call_soon(turns.append, "turn")
-            await self.run_step(quick)
-            n_immediate += not turns
-            handle.cancel()
-            turns.clear()
-        self.assertGreaterEqual(n_immediate, 9)
+        async def count():
+            for number in range(100):
+                yield number
+
+        self.dispatcher.add_handler("plain", lambda: 1)
+        self.dispatcher.add_handler("count", count)
+        stream = await self.dispatcher.send_async("count")
+
+        for start in (
+            lambda: self.run_step(quick),
+            lambda: self.dispatcher.send_async("plain"),
+            stream.next_async,
+        ):
+            turns, n_immediate = [], 0
+            for _ in range(20):
+                handle = asyncio.get_running_loop().call_soon(turns.append, "turn")
+                await start()
+                n_immediate += not turns
+                handle.cancel()
+                turns.clear()
+            self.assertGreaterEqual(n_immediate, 15)
+
+    async def test_a_function_that_holds_up_the_loop_is_followed_by_a_turn(self):
+        turns = []
+        self.dispatcher.add_handler("slow", lambda: time.sleep(0.005))
+        for _ in range(3):
+            asyncio.get_running_loop().call_soon(turns.append, "turn")
+            await self.dispatcher.send_async("slow")
+            self.assertEqual(turns.pop(), "turn")
 
     async def test_behaviors_attempts_and_fallbacks_share_the_task(self):
         tasks = []

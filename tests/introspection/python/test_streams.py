@@ -118,6 +118,50 @@ class Streams(TestCase):
         await until(read.cancelled)
         self.assertEqual(self.log, ["waiting", "closed"])
 
+    async def test_an_async_generator_runs_in_its_reader_s_task_with_its_own_variables(self):
+        @self.dispatcher.handler("who")
+        async def who():
+            USER.set("producer")
+            while True:
+                await asyncio.sleep(0)
+                yield asyncio.current_task(), USER.get()
+
+        USER.set("reader")
+        stream = await self.dispatcher.send_async("who")
+        for _ in range(2):
+            self.assertEqual(await anext(stream), (asyncio.current_task(), "producer"))
+        other = asyncio.create_task(anext(stream))
+        self.assertEqual(await other, (other, "producer"))
+        self.assertEqual(USER.get(), "reader")
+
+    async def test_closing_or_timing_out_a_read_unwinds_the_generator_and_spares_the_task(self):
+        @self.dispatcher.handler("stall")
+        async def stall(on_stall):
+            yield 1
+            try:
+                on_stall()
+                await asyncio.sleep(3600)
+            finally:
+                self.log.append(await asyncio.sleep(0.001, "unwound"))
+
+        stream = await self.dispatcher.send_async("stall", lambda: stream.close())
+        await anext(stream)
+        with self.assertRaises(Mediator.Cancelled):
+            await anext(stream)
+
+        stream = await self.dispatcher.send_async("stall", lambda: None)
+        await anext(stream)
+        stream.add_behavior(Mediator.Pipeline(Mediator.Timeout(after_ms=200)))
+        with self.assertRaises(TimeoutError):
+            await anext(stream)
+        self.assertEqual((self.log, asyncio.current_task().cancelling()), (["unwound"] * 2, 0))
+
+    async def test_an_endless_stream_lets_the_loop_run(self):
+        asyncio.get_running_loop().call_later(0.001, self.log.append, "heard")
+        async for _ in await self.dispatcher.send_async("plain", itertools.count()):
+            if self.log:
+                break
+
     async def test_a_timeout_guards_the_first_item(self):
         @self.dispatcher.handler("late")
         async def late():
