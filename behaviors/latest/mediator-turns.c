@@ -76,7 +76,6 @@ dequeue (Turn *self)
   self->link.data = NULL;
   if (self->has_ended)
     unlist (self);
-  free_if_unused (self);
 }
 
 static void
@@ -85,7 +84,10 @@ trim_queue (MediatorTurns *self)
   Turn *oldest;
 
   while ((oldest = g_queue_peek_head (&self->queue)) != NULL && oldest->name != NULL)
-    dequeue (oldest);
+    {
+      dequeue (oldest);
+      free_if_unused (oldest);
+    }
 }
 
 static void
@@ -138,7 +140,10 @@ _mediator_turn_arrive (Turn *self, gpointer subscriber, MediatorFrame *frame)
 
   rival = g_hash_table_lookup (turns->newest, self);
   if (rival != NULL)
-    supersede (rival->number < self->number ? rival : self);
+    {
+      supersede (rival->number < self->number ? rival : self);
+      free_if_unused (rival);
+    }
   if (!self->is_superseded)
     self->is_listed = g_hash_table_add (turns->newest, self);
 
