@@ -46,12 +46,6 @@ struct _MediatorDBusClient
   MediatorPipeline *pipeline;
 };
 
-typedef struct
-{
-  MediatorCall *call;
-  GVariantType *reply_type;
-} Attempt;
-
 typedef enum
 {
   PROP_CONNECTION = 1,
@@ -78,11 +72,14 @@ was_not_delivered (GDBusMessage *reply)
 }
 
 static void
-answer (MediatorCall *call, GDBusMessage *reply, const GVariantType *reply_type)
+answer (MediatorCall *call, GDBusMessage *reply)
 {
   GVariant *body = g_dbus_message_get_body (reply);
   g_autoptr (GVariant) tuple = g_variant_ref_sink (body != NULL ? body : g_variant_new ("()"));
   g_autoptr (GError) remote_error = NULL;
+  const char *reply_type;
+
+  g_variant_get (mediator_call_get_variant (call), REQUEST_FORMAT, NULL, &reply_type, NULL, NULL);
 
   if (g_dbus_message_to_gerror (reply, &remote_error))
     {
@@ -93,32 +90,24 @@ answer (MediatorCall *call, GDBusMessage *reply, const GVariantType *reply_type)
         mediator_call_mark_safe_to_repeat (call);
       mediator_call_return_error (call, error);
     }
-  else if (g_variant_is_of_type (tuple, reply_type))
-    {
-      mediator_call_return_variant (call, tuple);
-    }
+  else if (g_variant_is_of_type (tuple, G_VARIANT_TYPE (reply_type)))
+    mediator_call_return_variant (call, tuple);
   else
-    {
-      g_autofree char *expected = g_variant_type_dup_string (reply_type);
-
-      mediator_call_return_error (call, g_error_new (G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                                                     _ ("The D-Bus method returned “%s”, not “%s”"),
-                                                     g_variant_get_type_string (tuple), expected));
-    }
+    mediator_call_return_error (call, g_error_new (G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                                                   _ ("The D-Bus method returned “%s”, not “%s”"),
+                                                   g_variant_get_type_string (tuple), reply_type));
 }
 
 static void
 on_reply (GObject *connection, GAsyncResult *result, gpointer data)
 {
-  g_autofree Attempt *attempt = data;
-  g_autoptr (MediatorCall) call = attempt->call;
-  g_autoptr (GVariantType) reply_type = attempt->reply_type;
+  g_autoptr (MediatorCall) call = data;
   GError *error = NULL;
   g_autoptr (GDBusMessage) reply = g_dbus_connection_send_message_with_reply_finish (
       G_DBUS_CONNECTION (connection), result, &error);
 
   if (reply != NULL)
-    answer (call, reply, reply_type);
+    answer (call, reply);
   else
     mediator_call_return_error (call, error);
 }
@@ -160,15 +149,14 @@ start_attempt (MediatorCall *call, gpointer data, GError **error)
   GVariant *request = mediator_call_get_variant (call);
   g_autoptr (GVariant) parameters = NULL;
   g_autoptr (GDBusMessage) message = NULL;
-  const char *method, *reply_type, *mistake;
+  const char *method, *mistake;
   guint32 flags;
-  Attempt attempt;
 
   /* A behavior in the pipeline may have put another request in its place. */
   g_return_val_if_fail (
       request != NULL && g_variant_check_format_string (request, REQUEST_FORMAT, FALSE), FALSE);
 
-  g_variant_get (request, REQUEST_FORMAT, &method, &reply_type, &flags, &parameters);
+  g_variant_get (request, REQUEST_FORMAT, &method, NULL, &flags, &parameters);
   mistake = find_mistake (remote, method, parameters);
   if (mistake != NULL)
     return mediator_call_return_error (call,
@@ -184,10 +172,9 @@ start_attempt (MediatorCall *call, gpointer data, GError **error)
                           ? G_DBUS_MESSAGE_FLAGS_ALLOW_INTERACTIVE_AUTHORIZATION
                           : 0));
 
-  attempt = (Attempt){ g_object_ref (call), g_variant_type_new (reply_type) };
   g_dbus_connection_send_message_with_reply (
       remote->connection, message, G_DBUS_SEND_MESSAGE_FLAGS_NONE, choose_timeout_ms (call), NULL,
-      mediator_call_get_cancellable (call), on_reply, g_memdup2 (&attempt, sizeof attempt));
+      mediator_call_get_cancellable (call), on_reply, g_object_ref (call));
 
   return TRUE;
 }

@@ -81,7 +81,7 @@ begin_body (Attempt *self, GInputStream *wire)
     return _mediator_soup_exchange_fall_back_to_http2 (&self->exchange, &self->error) ? NEXT_SEND
                                                                                       : NEXT_END;
 
-  self->stream = _mediator_soup_body_stream_new (self->exchange.session, message, wire,
+  self->stream = _mediator_soup_body_stream_new (self->exchange.transport->session, message, wire,
                                                  self->exchange.decodes);
   mediator_call_report_progress (self->exchange.call);
 
@@ -186,7 +186,8 @@ make_response (Attempt *self)
             retry_after, soup_message_headers_get_one (headers, "Date"), g_get_real_time ()));
 
   if (self->hands_over_stream)
-    _mediator_soup_body_stream_hand_over (self->stream, exchange->closing);
+    _mediator_soup_body_stream_hand_over (
+        self->stream, exchange->transport->owns_session ? exchange->transport->closing : NULL);
 
   return _mediator_soup_response_new (exchange->message, g_bytes_new_take (data, self->n_read),
                                       self->hands_over_stream ? g_object_ref (self->stream) : NULL,
@@ -265,8 +266,9 @@ send_blocking (Attempt *self)
 {
   const Exchange *exchange = &self->exchange;
 
-  if (!_mediator_soup_thread_holds_all_connections (exchange->session, exchange->message))
-    return begin_body (self, soup_session_send (exchange->session, exchange->message,
+  if (!_mediator_soup_thread_holds_all_connections (exchange->transport->session,
+                                                    exchange->message))
+    return begin_body (self, soup_session_send (exchange->transport->session, exchange->message,
                                                 exchange->cancellable, &self->error));
 
   g_set_error_literal (&self->error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
@@ -365,7 +367,7 @@ send_async (Attempt *self)
 
   send->attempt = self;
   g_signal_connect (exchange->message, "starting", G_CALLBACK (on_starting), send);
-  soup_session_send_async (exchange->session, exchange->message, G_PRIORITY_DEFAULT,
+  soup_session_send_async (exchange->transport->session, exchange->message, G_PRIORITY_DEFAULT,
                            exchange->cancellable, on_sent, send);
 }
 
@@ -448,7 +450,8 @@ _mediator_soup_attempt_start (MediatorCall *call, gpointer transport, GError **e
   if (self == NULL)
     return FALSE;
 
-  _mediator_soup_connection_use_begin (&self->use, self->exchange.session, self->exchange.message);
+  _mediator_soup_connection_use_begin (&self->use, self->exchange.transport->session,
+                                       self->exchange.message);
   send_async (self);
 
   return TRUE;

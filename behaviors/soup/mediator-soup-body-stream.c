@@ -135,16 +135,13 @@ body_stream_read (
   MediatorSoupBodyStream *self = MEDIATOR_SOUP_BODY_STREAM (stream);
   ChildCancellable either;
   gssize n_bytes;
-  gulong id;
 
   if (cancellable == NULL || self->closing == NULL)
     return read_body (self, buffer, count, TRUE, cancellable != NULL ? cancellable : self->closing,
                       error);
 
-  _mediator_soup_child_cancellable_init (&either, cancellable);
-  id = _mediator_soup_cancellable_follow (either.cancellable, self->closing);
+  _mediator_soup_child_cancellable_init (&either, cancellable, self->closing);
   n_bytes = read_body (self, buffer, count, TRUE, either.cancellable, error);
-  g_cancellable_disconnect (self->closing, id);
   _mediator_soup_child_cancellable_clear (&either);
 
   return n_bytes;

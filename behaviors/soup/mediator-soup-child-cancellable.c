@@ -8,25 +8,28 @@ pass_cancellation_on (GCancellable *parent, gpointer child)
   g_cancellable_cancel (child);
 }
 
-gulong
-_mediator_soup_cancellable_follow (GCancellable *child, GCancellable *parent)
-{
-  return g_cancellable_connect (parent, G_CALLBACK (pass_cancellation_on), child, NULL);
-}
-
 void
-_mediator_soup_child_cancellable_init (ChildCancellable *self, GCancellable *parent)
+_mediator_soup_child_cancellable_init (ChildCancellable *self,
+                                       GCancellable *first,
+                                       GCancellable *second)
 {
-  *self = (ChildCancellable){ g_cancellable_new () };
-  if (g_set_object (&self->parent, parent))
-    self->id = _mediator_soup_cancellable_follow (self->cancellable, parent);
+  *self = (ChildCancellable){ g_cancellable_new (), { first, second } };
+  for (guint i = 0; i < G_N_ELEMENTS (self->parents); i++)
+    {
+      if (self->parents[i] != NULL)
+        self->ids[i] =
+            g_cancellable_connect (g_object_ref (self->parents[i]),
+                                   G_CALLBACK (pass_cancellation_on), self->cancellable, NULL);
+    }
 }
 
 void
 _mediator_soup_child_cancellable_clear (ChildCancellable *self)
 {
-  g_cancellable_disconnect (self->parent, self->id);
-  g_clear_object (&self->parent);
+  for (guint i = 0; i < G_N_ELEMENTS (self->parents); i++)
+    {
+      g_cancellable_disconnect (self->parents[i], self->ids[i]);
+      g_clear_object (&self->parents[i]);
+    }
   g_clear_object (&self->cancellable);
-  self->id = 0;
 }

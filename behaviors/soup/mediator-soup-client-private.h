@@ -7,18 +7,11 @@
 
 G_BEGIN_DECLS
 
-/* A send or download in progress, which closing its client cancels. */
-typedef struct
-{
-  GList link;
-  ChildCancellable child;
-} Operation;
-
-/* Returns the refusal of a closed client, or %NULL if @operation has begun. */
+/* For a send or download. Returns the refusal of a closed client. Otherwise it sets up
+ * @child, which follows both @cancellable and the closing of the client. */
 MediatorOutcome *_mediator_soup_client_begin (MediatorSoupClient *self,
-                                              Operation *operation,
+                                              ChildCancellable *child,
                                               GCancellable *cancellable);
-void _mediator_soup_client_end (MediatorSoupClient *self, Operation *operation);
 
 void _mediator_soup_client_set_pipeline (MediatorSoupClient *self, MediatorPipeline *pipeline);
 MediatorPipeline *_mediator_soup_client_dup_adapted_pipeline (MediatorSoupClient *self,

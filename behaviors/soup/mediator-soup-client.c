@@ -23,23 +23,25 @@
 #define MAX_CONNECTIONS 256
 #define MAX_CONNECTIONS_PER_HOST 32
 
+typedef struct
+{
+  MediatorPipeline *given;
+  MediatorPipeline *for_sends; /* these two are adapted from it */
+  MediatorPipeline *for_downloads;
+} Pipelines;
+
 struct _MediatorSoupClient
 {
   GObject parent_instance;
 
   Transport *transport;
-  gboolean owns_session;
   gboolean use_thread_pool;
 
   MediatorHandler *blocking_handler;
   MediatorHandler *async_handler;
 
   GMutex lock;
-  MediatorPipeline *pipeline;
-  MediatorPipeline *send_pipeline; /* these two are adapted from it */
-  MediatorPipeline *download_pipeline;
-  GQueue operations;
-  gboolean is_closed;
+  Pipelines pipelines;
 };
 
 enum
@@ -57,7 +59,7 @@ transport_clear (gpointer data)
 {
   Transport *transport = data;
 
-  g_clear_object (&transport->closing);
+  g_object_unref (transport->closing);
   g_object_unref (transport->session);
 }
 
@@ -74,16 +76,12 @@ new_handler (Transport *transport, MediatorRunFlags flags, MediatorCallFunc func
       "http", flags, func, g_atomic_rc_box_acquire (transport), transport_unref));
 }
 
-/* Takes over @pipeline, and returns the old one. */
-static MediatorPipeline *
-replace (MediatorSoupClient *self, MediatorPipeline **field, MediatorPipeline *pipeline)
+static void
+pipelines_clear (Pipelines *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  MediatorPipeline *old = *field;
-
-  *field = pipeline;
-
-  return old;
+  g_clear_object (&self->for_downloads);
+  g_clear_object (&self->for_sends);
+  g_clear_object (&self->given);
 }
 
 /* Sends that are running finish under the old one. */
@@ -91,19 +89,20 @@ void
 _mediator_soup_client_set_pipeline (MediatorSoupClient *self, MediatorPipeline *pipeline)
 {
   Transport *transport = self->transport;
-  MediatorPipeline *old[] = {
-    replace (self, &self->pipeline, g_object_ref (pipeline)),
-    replace (self, &self->send_pipeline,
-             _mediator_soup_pipeline_adapt (pipeline, transport, FALSE)),
-    replace (self, &self->download_pipeline,
-             _mediator_soup_pipeline_adapt (pipeline, transport, TRUE)),
-  };
+  Pipelines next = { g_object_ref (pipeline),
+                     _mediator_soup_pipeline_adapt (pipeline, transport, FALSE),
+                     _mediator_soup_pipeline_adapt (pipeline, transport, TRUE) };
+  Pipelines old;
+
+  g_mutex_lock (&self->lock);
+  old = self->pipelines;
+  self->pipelines = next;
+  g_mutex_unlock (&self->lock);
 
   g_atomic_int_set (&transport->lifts_timeout,
-                    self->owns_session
+                    transport->owns_session
                         && _mediator_soup_pipeline_has_timeout (MEDIATOR_BEHAVIOR (pipeline)));
-  for (guint i = 0; i < G_N_ELEMENTS (old); i++)
-    g_clear_object (&old[i]);
+  pipelines_clear (&old);
 }
 
 static void
@@ -114,23 +113,20 @@ mediator_soup_client_constructed (GObject *object)
 
   G_OBJECT_CLASS (mediator_soup_client_parent_class)->constructed (object);
 
-  self->owns_session = transport->session == NULL;
-  if (self->owns_session)
-    {
-      transport->session = soup_session_new_with_options (
-          "max-conns", MAX_CONNECTIONS, "max-conns-per-host", MAX_CONNECTIONS_PER_HOST, NULL);
-      transport->closing = g_cancellable_new ();
-    }
+  transport->owns_session = transport->session == NULL;
+  if (transport->owns_session)
+    transport->session = soup_session_new_with_options (
+        "max-conns", MAX_CONNECTIONS, "max-conns-per-host", MAX_CONNECTIONS_PER_HOST, NULL);
 
-  if (self->pipeline == NULL)
+  if (self->pipelines.given == NULL)
     {
       g_autoptr (MediatorPreset) preset = mediator_soup_create_preset ();
 
-      self->pipeline =
+      self->pipelines.given =
           MEDIATOR_PIPELINE (mediator_resilient_new_from_preset ("http", preset, NULL));
     }
 
-  _mediator_soup_client_set_pipeline (self, self->pipeline);
+  _mediator_soup_client_set_pipeline (self, self->pipelines.given);
   self->async_handler = new_handler (transport, MEDIATOR_RUN_ASYNC, _mediator_soup_attempt_start);
   self->blocking_handler = new_handler (
       transport, self->use_thread_pool ? MEDIATOR_RUN_THREAD_POOL : MEDIATOR_RUN_INLINE,
@@ -144,9 +140,7 @@ mediator_soup_client_finalize (GObject *object)
 
   g_object_unref (self->blocking_handler);
   g_object_unref (self->async_handler);
-  g_object_unref (self->download_pipeline);
-  g_object_unref (self->send_pipeline);
-  g_object_unref (self->pipeline);
+  pipelines_clear (&self->pipelines);
   transport_unref (self->transport);
   g_mutex_clear (&self->lock);
 
@@ -164,7 +158,7 @@ mediator_soup_client_set_property (GObject *object,
   if (id == PROP_SESSION)
     self->transport->session = g_value_dup_object (value);
   else if (id == PROP_PIPELINE)
-    self->pipeline = g_value_dup_object (value);
+    self->pipelines.given = g_value_dup_object (value);
   else if (id == PROP_USE_THREAD_POOL)
     self->use_thread_pool = g_value_get_boolean (value);
   else
@@ -179,7 +173,7 @@ mediator_soup_client_get_property (GObject *object, guint id, GValue *value, GPa
   if (id == PROP_SESSION)
     g_value_set_object (value, self->transport->session);
   else if (id == PROP_PIPELINE)
-    g_value_set_object (value, self->pipeline);
+    g_value_set_object (value, self->pipelines.given);
   else if (id == PROP_USE_THREAD_POOL)
     g_value_set_boolean (value, self->use_thread_pool);
   else
@@ -251,6 +245,7 @@ mediator_soup_client_init (MediatorSoupClient *self)
 {
   g_mutex_init (&self->lock);
   self->transport = g_atomic_rc_box_new0 (Transport);
+  self->transport->closing = g_cancellable_new ();
 }
 
 /**
@@ -304,7 +299,7 @@ mediator_soup_client_get_pipeline (MediatorSoupClient *self)
 {
   g_return_val_if_fail (MEDIATOR_SOUP_IS_CLIENT (self), NULL);
 
-  return self->pipeline;
+  return self->pipelines.given;
 }
 
 /**
@@ -321,57 +316,29 @@ mediator_soup_client_get_pipeline (MediatorSoupClient *self)
 void
 mediator_soup_client_close (MediatorSoupClient *self)
 {
-  g_autoptr (GPtrArray) cancellables = NULL;
-
   g_return_if_fail (MEDIATOR_SOUP_IS_CLIENT (self));
 
-  cancellables = g_ptr_array_new_with_free_func (g_object_unref);
-  g_mutex_lock (&self->lock);
-  self->is_closed = TRUE;
-  for (const GList *link = self->operations.head; link != NULL; link = link->next)
-    g_ptr_array_add (cancellables, g_object_ref (link->data));
-  g_mutex_unlock (&self->lock);
-
-  for (guint i = 0; i < cancellables->len; i++)
-    g_cancellable_cancel (cancellables->pdata[i]);
   g_cancellable_cancel (self->transport->closing);
-  if (self->owns_session)
+  if (self->transport->owns_session)
     soup_session_abort (self->transport->session);
 }
 
 MediatorOutcome *
 _mediator_soup_client_begin (MediatorSoupClient *self,
-                             Operation *operation,
+                             ChildCancellable *child,
                              GCancellable *cancellable)
 {
   g_autoptr (GError) error = NULL;
-  gboolean is_closed;
 
-  _mediator_soup_child_cancellable_init (&operation->child, cancellable);
-  operation->link = (GList){ operation->child.cancellable };
+  if (!g_cancellable_is_cancelled (self->transport->closing))
+    {
+      _mediator_soup_child_cancellable_init (child, cancellable, self->transport->closing);
+      return NULL;
+    }
 
-  g_mutex_lock (&self->lock);
-  is_closed = self->is_closed;
-  g_queue_push_tail_link (&self->operations, &operation->link);
-  g_mutex_unlock (&self->lock);
-
-  if (!is_closed)
-    return NULL;
-
-  _mediator_soup_client_end (self, operation);
   error = mediator_error_new_refused ("closed", _ ("The HTTP client is closed"), 0, NULL);
 
   return mediator_outcome_new_for_error (error, NULL, MEDIATOR_OUTCOME_PERMANENT);
-}
-
-void
-_mediator_soup_client_end (MediatorSoupClient *self, Operation *operation)
-{
-  g_mutex_lock (&self->lock);
-  g_queue_unlink (&self->operations, &operation->link);
-  g_mutex_unlock (&self->lock);
-
-  _mediator_soup_child_cancellable_clear (&operation->child);
 }
 
 MediatorPipeline *
@@ -379,7 +346,7 @@ _mediator_soup_client_dup_adapted_pipeline (MediatorSoupClient *self, gboolean f
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return g_object_ref (for_download ? self->download_pipeline : self->send_pipeline);
+  return g_object_ref (for_download ? self->pipelines.for_downloads : self->pipelines.for_sends);
 }
 
 MediatorHandler *

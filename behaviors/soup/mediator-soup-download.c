@@ -25,7 +25,7 @@ typedef enum
 typedef struct
 {
   MediatorSoupClient *client;
-  Operation operation;
+  ChildCancellable child;
   GPtrArray *mirrors; /* GUri; those that were given, then again those that were put off */
   guint n_given;
   Transfer *transfer;
@@ -130,7 +130,7 @@ download_new (MediatorSoupClient *client,
   self->client = g_object_ref (client);
   self->mirrors = g_ptr_array_new_with_free_func ((GDestroyNotify) g_uri_unref);
   self->outcome = set_up (self, mirrors, destination, sha256, &error)
-                      ? _mediator_soup_client_begin (client, &self->operation, cancellable)
+                      ? _mediator_soup_client_begin (client, &self->child, cancellable)
                       : mediator_outcome_new_for_error (error, NULL, MEDIATOR_OUTCOME_PERMANENT);
 
   return self;
@@ -345,15 +345,15 @@ conclude (Download *self, MediatorOutcome *outcome, gboolean is_cancelled)
   GError *error = NULL;
 
   if (is_cancelled)
-    g_cancellable_cancel (self->operation.child.cancellable);
+    g_cancellable_cancel (self->child.cancellable);
 
   if (outcome->error == NULL
-      && (g_cancellable_set_error_if_cancelled (self->operation.child.cancellable, &error)
+      && (g_cancellable_set_error_if_cancelled (self->child.cancellable, &error)
           || !_mediator_soup_partial_file_place (_mediator_soup_transfer_get_file (self->transfer),
                                                  &error)))
     replace_with_error (outcome, error);
 
-  _mediator_soup_client_end (self->client, &self->operation);
+  _mediator_soup_child_cancellable_clear (&self->child);
 
   return outcome;
 }
@@ -397,7 +397,7 @@ mediator_soup_client_download_full (MediatorSoupClient *self,
 
   return conclude (download,
                    mediator_pipeline_execute_full (pipeline, handler, NULL, options,
-                                                   download->operation.child.cancellable),
+                                                   download->child.cancellable),
                    FALSE);
 }
 
@@ -499,7 +499,7 @@ mediator_soup_client_download_async (MediatorSoupClient *self,
   handler = new_handler (download, MEDIATOR_RUN_ASYNC, download_start);
   g_object_set_data (G_OBJECT (task), "download", g_atomic_rc_box_acquire (download));
   mediator_pipeline_execute_full_async (pipeline, handler, NULL, options,
-                                        download->operation.child.cancellable, on_executed,
+                                        download->child.cancellable, on_executed,
                                         g_object_ref (task));
 }
 

@@ -12,10 +12,9 @@ typedef struct
 {
   MediatorCall *call;
   MediatorSoupRequest *request;
-  SoupSession *session;
+  const Transport *transport; /* the handler's, which lives until @call is answered */
   SoupMessage *message;
-  GCancellable *cancellable;
-  GCancellable *closing; /* the transport's */
+  GCancellable *cancellable; /* that of @call or of @child */
   gboolean decodes;
   gboolean was_connected;
 
@@ -27,7 +26,6 @@ typedef struct
   gboolean added_codings;
   gboolean avoids_http2;
   gboolean withheld_http2;
-  gboolean lifts_timeout;
   gboolean lost_body;
 } Exchange;
 

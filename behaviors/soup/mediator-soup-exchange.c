@@ -15,7 +15,7 @@ on_network_event (Exchange *self, GSocketClientEvent event, GIOStream *connectio
 {
   if (self->avoids_http2)
     self->withheld_http2 |= _mediator_soup_connection_offer_http1_only (event, connection);
-  if (self->lifts_timeout)
+  if (g_atomic_int_get (&self->transport->lifts_timeout))
     _mediator_soup_connection_lift_timeout (event, connection);
 }
 
@@ -73,7 +73,7 @@ take_over_decoding (Exchange *self)
   SoupMessageHeaders *headers = soup_message_get_request_headers (self->message);
 
   self->decodes =
-      soup_session_has_feature (self->session, SOUP_TYPE_CONTENT_DECODER)
+      soup_session_has_feature (self->transport->session, SOUP_TYPE_CONTENT_DECODER)
       && (!soup_message_is_feature_disabled (self->message, SOUP_TYPE_CONTENT_DECODER)
           || g_object_get_data (G_OBJECT (self->request->message), DECODES_KEY) != NULL);
   if (!self->decodes)
@@ -113,25 +113,23 @@ _mediator_soup_exchange_init (Exchange *self,
   *self = (Exchange){
     .call = g_object_ref (call),
     .request = g_object_ref (request),
-    .session = g_object_ref (transport->session),
+    .transport = transport,
     .message = request->has_hidden_body ? g_object_ref (request->message)
                                         : _mediator_soup_message_copy (request->message),
     .method = soup_message_get_method (request->message),
     .uri = g_uri_ref (soup_message_get_uri (request->message)),
     .avoids_http2 = !transport->use_http2,
-    .lifts_timeout = g_atomic_int_get (&transport->lifts_timeout),
+    .cancellable = mediator_call_get_cancellable (call),
   };
 
   /* A handler of the caller's is how libsoup expects a body to be set again. */
   if (request->has_hidden_body
       && !g_signal_has_handler_pending (self->message,
                                         g_signal_lookup ("restarted", SOUP_TYPE_MESSAGE), 0, FALSE))
-    _mediator_soup_child_cancellable_init (&self->child, mediator_call_get_cancellable (call));
-  self->cancellable =
-      g_object_ref (self->child.cancellable != NULL ? self->child.cancellable
-                                                    : mediator_call_get_cancellable (call));
-
-  g_set_object (&self->closing, transport->closing);
+    {
+      _mediator_soup_child_cancellable_init (&self->child, self->cancellable, NULL);
+      self->cancellable = self->child.cancellable;
+    }
 
   add_flags (self);
   take_over_decoding (self);
@@ -195,10 +193,7 @@ void
 _mediator_soup_exchange_clear (Exchange *self)
 {
   g_uri_unref (self->uri);
-  g_clear_object (&self->closing);
-  g_object_unref (self->cancellable);
   g_object_unref (self->message);
-  g_object_unref (self->session);
   g_object_unref (self->request);
   g_object_unref (self->call);
 }

@@ -7,13 +7,8 @@
 
 #include "mediator-soup-client-private.h"
 
-typedef struct
-{
-  MediatorSoupClient *client; /* which owns this */
-  MediatorPlugin *plugin;
-  char *name;
-  gulong reloaded_id;
-} Follower;
+#define PLUGIN_KEY "mediator-soup-policy-plugin"
+#define NAME_KEY "mediator-soup-policy-name"
 
 static gboolean
 take_policy (MediatorSoupClient *client, MediatorPlugin *plugin, const char *name, GError **error)
@@ -34,22 +29,12 @@ take_policy (MediatorSoupClient *client, MediatorPlugin *plugin, const char *nam
 }
 
 static void
-on_reloaded (Follower *self)
+on_reloaded (MediatorPlugin *plugin, gpointer client)
 {
-  if (!take_policy (self->client, self->plugin, self->name, NULL))
-    g_warning ("The policy “%s” is gone from its file; an HTTP client keeps the last one",
-               self->name);
-}
+  const char *name = g_object_get_data (client, NAME_KEY);
 
-static void
-follower_free (gpointer data)
-{
-  Follower *self = data;
-
-  g_signal_handler_disconnect (self->plugin, self->reloaded_id);
-  g_object_unref (self->plugin);
-  g_free (self->name);
-  g_free (self);
+  if (!take_policy (client, plugin, name, NULL))
+    g_warning ("The policy “%s” is gone from its file; an HTTP client keeps the last one", name);
 }
 
 /**
@@ -74,7 +59,7 @@ mediator_soup_client_follow_policy (MediatorSoupClient *self,
                                     const char *name,
                                     GError **error)
 {
-  Follower *follower;
+  gpointer previous;
 
   g_return_val_if_fail (MEDIATOR_SOUP_IS_CLIENT (self), FALSE);
   g_return_val_if_fail (MEDIATOR_IS_PLUGIN (plugin), FALSE);
@@ -84,11 +69,13 @@ mediator_soup_client_follow_policy (MediatorSoupClient *self,
   if (!take_policy (self, plugin, name, error))
     return FALSE;
 
-  follower = g_new (Follower, 1);
-  *follower = (Follower){ self, g_object_ref (plugin), g_strdup (name) };
-  follower->reloaded_id =
-      g_signal_connect_swapped (plugin, "reloaded", G_CALLBACK (on_reloaded), follower);
-  g_object_set_data_full (G_OBJECT (self), "mediator-soup-follower", follower, follower_free);
+  previous = g_object_get_data (G_OBJECT (self), PLUGIN_KEY);
+  if (previous != NULL)
+    g_signal_handlers_disconnect_by_func (previous, on_reloaded, self);
+
+  g_object_set_data_full (G_OBJECT (self), PLUGIN_KEY, g_object_ref (plugin), g_object_unref);
+  g_object_set_data_full (G_OBJECT (self), NAME_KEY, g_strdup (name), g_free);
+  g_signal_connect_object (plugin, "reloaded", G_CALLBACK (on_reloaded), self, 0);
 
   return TRUE;
 }

@@ -48,7 +48,8 @@ GError *_mediator_soup_error_new_status (MediatorSoupResponse *response);
 typedef struct
 {
   SoupSession *session;
-  GCancellable *closing; /* ends open streams; only if the session is the client's own */
+  GCancellable *closing; /* cancelled when the client is closed */
+  gboolean owns_session;
   gboolean use_http2;
   gboolean lifts_timeout; /* atomic; whether the pipeline's timeouts replace the session's */
 } Transport;
@@ -57,18 +58,18 @@ typedef struct
 gboolean _mediator_soup_attempt_run (MediatorCall *call, gpointer transport, GError **error);
 gboolean _mediator_soup_attempt_start (MediatorCall *call, gpointer transport, GError **error);
 
-/* A cancellable that follows another, and can also be cancelled alone. */
+/* A cancellable that follows one or two others, and can also be cancelled alone. */
 typedef struct
 {
   GCancellable *cancellable;
-  GCancellable *parent;
-  gulong id;
+  GCancellable *parents[2];
+  gulong ids[2];
 } ChildCancellable;
 
-/* Returns what to give g_cancellable_disconnect(), for @parent. */
-gulong _mediator_soup_cancellable_follow (GCancellable *child, GCancellable *parent);
-/* @parent may be %NULL. */
-void _mediator_soup_child_cancellable_init (ChildCancellable *self, GCancellable *parent);
+/* Either parent may be %NULL. */
+void _mediator_soup_child_cancellable_init (ChildCancellable *self,
+                                            GCancellable *first,
+                                            GCancellable *second);
 void _mediator_soup_child_cancellable_clear (ChildCancellable *self);
 
 G_END_DECLS

@@ -8,23 +8,17 @@
 /* 9999-12-31, the last day of a GDateTime. */
 #define LATEST_SECOND G_GINT64_CONSTANT (253402214400)
 
-typedef struct
-{
-  int year;
-  int month;
-  int day;
-  int hour;
-  int minute;
-  int second;
-  gboolean lacks_century;
-} Fields;
+#define DAY "(?<day>\\d\\d?)"
+#define MONTH "(?<month>[a-z]{3})"
+#define YEAR "(?<year>\\d{4})"
+#define TIME "(?<hour>\\d\\d):(?<minute>\\d\\d):(?<second>[0-5]\\d|60)"
+#define GAP " [ \\t]*+"
 
-/* Letters after a % are as for strftime(). */
-static const char *const date_forms[] = {
-  "%a, %d %b %Y %H:%M:%S GMT",
-  "%a, %d-%b-%y %H:%M:%S GMT",
-  "%a %b %d %H:%M:%S %Y",
-};
+/* The day of the week says nothing that the date does not. */
+static const char date_pattern[] = "\\A[ \\t]*+[a-z]*+(?:"
+                                   "," GAP DAY GAP MONTH GAP YEAR GAP TIME GAP "GMT|"
+                                   "," GAP DAY "-" MONTH "-(?<year>\\d\\d)" GAP TIME GAP
+                                   "GMT|" GAP MONTH GAP DAY GAP TIME GAP YEAR ")[ \\t]*+\\z";
 
 static const char *
 skip_spaces (const char *text)
@@ -32,84 +26,27 @@ skip_spaces (const char *text)
   return text + strspn (text, " \t");
 }
 
-/* Each reader returns the rest of the text, or %NULL. */
-static const char *
-read_number (const char *text, int min_digits, int max_digits, int *number)
+static int
+get_number (const GMatchInfo *match, const char *name)
 {
-  int n_digits = 0;
+  g_autofree char *digits = g_match_info_fetch_named (match, name);
 
-  for (*number = 0; n_digits < max_digits && g_ascii_isdigit (*text); n_digits++)
-    *number = *number * 10 + g_ascii_digit_value (*text++);
-
-  return n_digits >= min_digits ? text : NULL;
+  return (int) g_ascii_strtoll (digits, NULL, 10);
 }
 
-static const char *
-read_month (const char *text, int *month)
+/* Returns 0 for a name that is no month's. */
+static int
+get_month (const GMatchInfo *match)
 {
   static const char *const names[] = { "jan", "feb", "mar", "apr", "may", "jun",
                                        "jul", "aug", "sep", "oct", "nov", "dec" };
+  g_autofree char *name = g_match_info_fetch_named (match, "month");
+  int month = G_N_ELEMENTS (names);
 
-  for (*month = 1; *month <= (int) G_N_ELEMENTS (names); ++*month)
-    {
-      if (g_ascii_strncasecmp (text, names[*month - 1], 3) == 0)
-        return text + 3;
-    }
+  while (month > 0 && g_ascii_strcasecmp (name, names[month - 1]) != 0)
+    month--;
 
-  return NULL;
-}
-
-/* The day of the week says nothing that the date does not. */
-static const char *
-skip_weekday (const char *text)
-{
-  while (g_ascii_isalpha (*text))
-    text++;
-
-  return text;
-}
-
-static const char *
-read_field (const char *text, char letter, Fields *fields)
-{
-  switch (letter)
-    {
-    case 'a':
-      return skip_weekday (text);
-    case 'b':
-      return read_month (text, &fields->month);
-    case 'd':
-      return read_number (text, 1, 2, &fields->day);
-    case 'y':
-      fields->lacks_century = TRUE;
-      return read_number (text, 2, 2, &fields->year);
-    case 'Y':
-      return read_number (text, 4, 4, &fields->year);
-    case 'H':
-      return read_number (text, 2, 2, &fields->hour);
-    case 'M':
-      return read_number (text, 2, 2, &fields->minute);
-    default:
-      return read_number (text, 2, 2, &fields->second);
-    }
-}
-
-static gboolean
-read_form (const char *text, const char *form, Fields *fields)
-{
-  *fields = (Fields){ 0 };
-
-  for (; text != NULL && *form != '\0'; form++)
-    {
-      if (*form == '%')
-        text = read_field (text, *++form, fields);
-      else if (g_ascii_toupper (*text) != *form)
-        text = NULL;
-      else
-        text = *form == ' ' ? skip_spaces (text) : text + 1;
-    }
-
-  return text != NULL && *skip_spaces (text) == '\0';
+  return month;
 }
 
 /* The latest year with those two digits that is at most 50 years ahead. */
@@ -125,24 +62,27 @@ add_century (int digits, gint64 now)
 static gboolean
 parse_date (const char *text, gint64 now, gint64 *time)
 {
+  static GRegex *regex;
+  g_autoptr (GMatchInfo) match = NULL;
   g_autoptr (GDateTime) date = NULL;
-  Fields fields;
+  int year;
 
-  for (guint i = 0; !read_form (skip_spaces (text), date_forms[i], &fields); i++)
-    {
-      if (i + 1 == G_N_ELEMENTS (date_forms))
-        return FALSE;
-    }
-
-  /* The seconds are added afterwards, because GDateTime has no leap second. */
-  date = g_date_time_new_utc (fields.lacks_century ? add_century (fields.year, now) : fields.year,
-                              fields.month, fields.day, fields.hour, fields.minute, 0);
-  if (date == NULL || fields.second > 60)
+  if (g_once_init_enter (&regex))
+    g_once_init_leave (&regex,
+                       g_regex_new (date_pattern, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DUPNAMES,
+                                    G_REGEX_MATCH_DEFAULT, NULL));
+  if (!g_regex_match (regex, text, G_REGEX_MATCH_DEFAULT, &match))
     return FALSE;
 
-  *time = (g_date_time_to_unix (date) + fields.second) * G_TIME_SPAN_SECOND;
+  /* The seconds are added afterwards, because GDateTime has no leap second. */
+  year = get_number (match, "year");
+  date = g_date_time_new_utc (strchr (text, '-') != NULL ? add_century (year, now) : year,
+                              get_month (match), get_number (match, "day"),
+                              get_number (match, "hour"), get_number (match, "minute"), 0);
+  if (date != NULL)
+    *time = (g_date_time_to_unix (date) + get_number (match, "second")) * G_TIME_SPAN_SECOND;
 
-  return TRUE;
+  return date != NULL;
 }
 
 /* The standard has only whole seconds, but some servers send fractions. Those are rounded up. */

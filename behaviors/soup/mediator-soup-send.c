@@ -64,12 +64,12 @@ mediator_soup_client_send_full (MediatorSoupClient *self,
   g_autoptr (MediatorPipeline) pipeline = NULL;
   g_auto (GValue) value = G_VALUE_INIT;
   MediatorOutcome *outcome;
-  Operation operation;
+  ChildCancellable child;
 
   g_return_val_if_fail (MEDIATOR_SOUP_IS_CLIENT (self), NULL);
   g_return_val_if_fail (MEDIATOR_SOUP_IS_REQUEST (request) && request->message != NULL, NULL);
 
-  outcome = _mediator_soup_client_begin (self, &operation, cancellable);
+  outcome = _mediator_soup_client_begin (self, &child, cancellable);
   if (outcome != NULL)
     return outcome;
 
@@ -77,8 +77,8 @@ mediator_soup_client_send_full (MediatorSoupClient *self,
   pipeline = _mediator_soup_client_dup_adapted_pipeline (self, request->transfer != NULL);
   outcome =
       mediator_pipeline_execute_full (pipeline, _mediator_soup_client_get_handler (self, TRUE),
-                                      &value, prepared, operation.child.cancellable);
-  _mediator_soup_client_end (self, &operation);
+                                      &value, prepared, child.cancellable);
+  _mediator_soup_child_cancellable_clear (&child);
 
   return outcome;
 }
@@ -125,7 +125,7 @@ on_executed (GObject *pipeline, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GTask) task = data;
 
-  _mediator_soup_client_end (g_task_get_source_object (task), g_task_get_task_data (task));
+  _mediator_soup_child_cancellable_clear (g_task_get_task_data (task));
   g_object_set_data_full (data, "result", g_object_ref (result), g_object_unref);
   _mediator_soup_task_return (
       task, mediator_pipeline_execute_full_finish (MEDIATOR_PIPELINE (pipeline), result));
@@ -157,16 +157,16 @@ mediator_soup_client_send_full_async (MediatorSoupClient *self,
   g_autoptr (GTask) task = NULL;
   g_auto (GValue) value = G_VALUE_INIT;
   MediatorOutcome *refusal;
-  Operation *operation;
+  ChildCancellable *child;
 
   g_return_if_fail (MEDIATOR_SOUP_IS_CLIENT (self));
   g_return_if_fail (MEDIATOR_SOUP_IS_REQUEST (request) && request->message != NULL);
 
   task = _mediator_soup_task_new (self, cancellable, callback, user_data);
-  operation = g_new (Operation, 1);
-  g_task_set_task_data (task, operation, g_free);
+  child = g_new (ChildCancellable, 1);
+  g_task_set_task_data (task, child, g_free);
 
-  refusal = _mediator_soup_client_begin (self, operation, cancellable);
+  refusal = _mediator_soup_client_begin (self, child, cancellable);
   if (refusal != NULL)
     {
       _mediator_soup_task_return (task, refusal);
@@ -176,7 +176,7 @@ mediator_soup_client_send_full_async (MediatorSoupClient *self,
   prepared = prepare (request, options, &value);
   pipeline = _mediator_soup_client_dup_adapted_pipeline (self, request->transfer != NULL);
   mediator_pipeline_execute_full_async (pipeline, _mediator_soup_client_get_handler (self, FALSE),
-                                        &value, prepared, operation->child.cancellable, on_executed,
+                                        &value, prepared, child->cancellable, on_executed,
                                         g_object_ref (task));
 }
 
