@@ -2,6 +2,8 @@
 
 #include "mediator-foreign.h"
 
+#include "mediator-outcome-private.h"
+
 /**
  * MediatorForeign:
  *
@@ -221,22 +223,10 @@ mediator_foreign_get_failure_class (MediatorForeign *self)
   return priv->failure_class;
 }
 
-/**
- * mediator_foreign_get_http_status:
- * @self: a stand-in
- *
- * Gets the HTTP status that [method@Mediator.Foreign.set_failure] gave.
- *
- * Returns: the status, or 0
- *
- * Since: 1.1
- */
 guint
-mediator_foreign_get_http_status (MediatorForeign *self)
+_mediator_foreign_get_http_status (MediatorForeign *self)
 {
   MediatorForeignPrivate *priv = mediator_foreign_get_instance_private (self);
-
-  g_return_val_if_fail (MEDIATOR_IS_FOREIGN (self), 0);
 
   return priv->http_status;
 }

@@ -52,7 +52,5 @@ void mediator_foreign_set_failure (MediatorForeign *self,
                                    guint http_status);
 MEDIATOR_AVAILABLE_IN_1_1
 MediatorFailureClass mediator_foreign_get_failure_class (MediatorForeign *self);
-MEDIATOR_AVAILABLE_IN_1_1
-guint mediator_foreign_get_http_status (MediatorForeign *self);
 
 G_END_DECLS

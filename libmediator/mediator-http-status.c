@@ -2,6 +2,8 @@
 
 #include "mediator-http-status.h"
 
+#include "mediator-outcome-private.h"
+
 /**
  * MediatorHttpResponse:
  *
@@ -20,18 +22,16 @@ mediator_http_response_default_init (MediatorHttpResponseInterface *iface)
 /* A MediatorHttpStatusFunc for each error domain. */
 static GData *status_funcs;
 
-/**
- * mediator_register_http_error_domain: (skip)
+/*< private >
+ * _mediator_register_http_error_domain:
  * @domain: an error domain
  * @func: gives the status of its errors
  *
  * Has the errors of @domain classed and matched by the HTTP status that they carry,
  * for the rest of the process.
- *
- * Since: 1.1
  */
 void
-mediator_register_http_error_domain (GQuark domain, MediatorHttpStatusFunc func)
+_mediator_register_http_error_domain (GQuark domain, MediatorHttpStatusFunc func)
 {
   g_return_if_fail (domain != 0 && func != NULL);
 
@@ -74,7 +74,7 @@ mediator_outcome_get_http_status (const MediatorOutcome *self)
   if (source == NULL)
     return self->error != NULL ? get_error_status (self->error) : 0;
   if (MEDIATOR_IS_FOREIGN (source))
-    return mediator_foreign_get_http_status (source);
+    return _mediator_foreign_get_http_status (source);
 
   return MEDIATOR_IS_HTTP_RESPONSE (source)
              ? MEDIATOR_HTTP_RESPONSE_GET_IFACE (source)->get_http_status (source)

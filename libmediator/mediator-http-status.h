@@ -31,21 +31,6 @@ struct _MediatorHttpResponseInterface
   guint (*get_http_status) (MediatorHttpResponse *self);
 };
 
-/**
- * MediatorHttpStatusFunc:
- * @error: an error of the domain that the function is registered for
- *
- * Gets the HTTP status that an error stands for. Any thread may call it.
- *
- * Returns: the status, or 0 if there is none
- *
- * Since: 1.1
- */
-typedef guint (*MediatorHttpStatusFunc) (const GError *error);
-
-MEDIATOR_AVAILABLE_IN_1_1
-void mediator_register_http_error_domain (GQuark domain, MediatorHttpStatusFunc func);
-
 MEDIATOR_AVAILABLE_IN_1_1
 guint mediator_outcome_get_http_status (const MediatorOutcome *self);
 

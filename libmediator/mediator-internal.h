@@ -150,6 +150,22 @@ struct _MediatorCopyableInterface
 MEDIATOR_INTERNAL
 gboolean _mediator_value_unshare (GValue *value);
 
+/* The HTTP client. The function gives 0 for an error with no status, on any thread. */
+typedef guint (*MediatorHttpStatusFunc) (const GError *error);
+
+MEDIATOR_INTERNAL
+void _mediator_register_http_error_domain (GQuark domain, MediatorHttpStatusFunc func);
+
+/* The inspector. */
+typedef void (*MediatorBehaviorVisitFunc) (const char *pattern,
+                                           MediatorBehavior *behavior,
+                                           gpointer user_data);
+
+MEDIATOR_INTERNAL
+void _mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
+                                            MediatorBehaviorVisitFunc func,
+                                            gpointer user_data);
+
 /* Bindings. */
 MEDIATOR_INTERNAL
 void _mediator_options_set_eager (MediatorOptions *self);

@@ -34,6 +34,7 @@ _mediator_outcome_conclude (MediatorOutcome *self, GValue *response, GError **er
 }
 
 void _mediator_outcome_copy_to (const MediatorOutcome *self, MediatorOutcome *dest);
+guint _mediator_foreign_get_http_status (MediatorForeign *self);
 GError *_mediator_error_new_cancelled (void);
 void _mediator_outcome_set_cancelled (MediatorOutcome *self);
 void

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "mediator-internal.h"
 #include "mediator-soup-private.h"
 
 typedef struct
@@ -77,7 +78,7 @@ get_status (const GError *error)
 GError *
 _mediator_soup_error_new_status (MediatorSoupResponse *response)
 {
-  mediator_register_http_error_domain (MEDIATOR_SOUP_ERROR, get_status);
+  _mediator_register_http_error_domain (MEDIATOR_SOUP_ERROR, get_status);
 
   return add_response (g_error_new (MEDIATOR_SOUP_ERROR, MEDIATOR_SOUP_ERROR_STATUS,
                                     _ ("The server answered with the unexpected status %u"),

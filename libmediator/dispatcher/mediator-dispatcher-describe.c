@@ -6,6 +6,7 @@
 #include "mediator-callback-private.h"
 #include "mediator-enum-types.h"
 #include "mediator-fanout-private.h"
+#include "mediator-internal.h"
 #include "mediator-kind-private.h"
 #include "mediator-plan-private.h"
 
@@ -139,21 +140,19 @@ mediator_dispatcher_describe (MediatorDispatcher *self)
                                                    g_variant_builder_end (&kinds)));
 }
 
-/**
- * mediator_dispatcher_foreach_behavior:
+/*< private >
+ * _mediator_dispatcher_foreach_behavior:
  * @self: a dispatcher
- * @func: (scope call): called for each behavior, outermost first
+ * @func: called for each behavior, outermost first
  * @user_data: data for @func
  *
  * Lists the behaviors that are registered now, whether or not a kind matches
  * them. Any thread may call it, and @func may use the dispatcher.
- *
- * Since: 1.1
  */
 void
-mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
-                                      MediatorBehaviorVisitFunc func,
-                                      gpointer user_data)
+_mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
+                                       MediatorBehaviorVisitFunc func,
+                                       gpointer user_data)
 {
   g_autoptr (GPtrArray) behaviors = g_ptr_array_new_with_free_func (_mediator_entry_unref);
   GHashTableIter iter;

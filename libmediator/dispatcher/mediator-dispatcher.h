@@ -28,20 +28,6 @@ typedef enum
   MEDIATOR_CLOSE_CANCEL,
 } MediatorCloseMode;
 
-/**
- * MediatorBehaviorVisitFunc:
- * @pattern: the kind or glob that @behavior was added for
- * @behavior: a behavior
- * @user_data: (closure): the data given with the function
- *
- * Is shown one registration by [method@Mediator.Dispatcher.foreach_behavior].
- *
- * Since: 1.1
- */
-typedef void (*MediatorBehaviorVisitFunc) (const char *pattern,
-                                           MediatorBehavior *behavior,
-                                           gpointer user_data);
-
 #define MEDIATOR_TYPE_DISPATCHER (mediator_dispatcher_get_type ())
 MEDIATOR_AVAILABLE_IN_ALL
 G_DECLARE_FINAL_TYPE (MediatorDispatcher, mediator_dispatcher, MEDIATOR, DISPATCHER, GObject)
@@ -117,10 +103,6 @@ MEDIATOR_AVAILABLE_IN_ALL
 GVariant *mediator_dispatcher_describe (MediatorDispatcher *self);
 MEDIATOR_AVAILABLE_IN_ALL
 char *mediator_dispatcher_describe_text (MediatorDispatcher *self);
-MEDIATOR_AVAILABLE_IN_1_1
-void mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
-                                           MediatorBehaviorVisitFunc func,
-                                           gpointer user_data);
 
 MEDIATOR_AVAILABLE_IN_ALL
 gboolean mediator_dispatcher_send (MediatorDispatcher *self,

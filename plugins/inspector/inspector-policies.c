@@ -5,6 +5,8 @@
 
 #include "inspector-private.h"
 
+#include "mediator-internal.h"
+
 #include <glib/gi18n-lib.h>
 
 static void
@@ -138,7 +140,7 @@ inspector_survey_new (InspectorScope *scope)
   self->policies = g_ptr_array_new_with_free_func (policy_free);
   self->files = g_ptr_array_new_with_free_func (g_object_unref);
   self->telemetry = g_ptr_array_new_with_free_func (g_object_unref);
-  mediator_dispatcher_foreach_behavior (scope->dispatcher, add_registration, self);
+  _mediator_dispatcher_foreach_behavior (scope->dispatcher, add_registration, self);
 
   /* A binding may take its interpreter's lock for a reference, so none is taken under ours. */
   g_mutex_lock (&scope->lock);

@@ -2,6 +2,7 @@
 
 /* The start-up check, and descriptions. */
 
+#include "mediator-internal.h"
 #include "step-recorder.h"
 
 static void
@@ -157,7 +158,7 @@ test_foreach_behavior (StepRecorder *recorder)
   REGISTER (recorder, add_behavior_full, "unserved.*", ACTOR (recorder, "outer"), -1,
             MEDIATOR_WRAPS_DEFAULT);
 
-  mediator_dispatcher_foreach_behavior (recorder->dispatcher, note_pattern, patterns);
+  _mediator_dispatcher_foreach_behavior (recorder->dispatcher, note_pattern, patterns);
   g_assert_cmpstr (patterns->str, ==, "unserved.* prices.get ");
 }
 
