@@ -106,8 +106,9 @@ _mediator_breaker_judge_outcome (MediatorBreaker *self,
   return outcome->error == NULL ? MEDIATOR_CIRCUIT_SUCCESS : MEDIATOR_CIRCUIT_NEITHER;
 }
 
-/* For a timeout outside, whose rejection never comes through the breaker, and for
- * one that a blocking handler overran. The predicate is shown a rejection like theirs, which is left in @outcome. */
+/* For a timeout outside, whose rejection never comes through the breaker, and for one
+ * that a blocking handler overran. The predicate is shown the rejection that a timeout
+ * gives, which is left in @outcome. */
 MediatorCircuitResult
 _mediator_breaker_judge_expiry (MediatorBreaker *self,
                                 MediatorFrame *frame,

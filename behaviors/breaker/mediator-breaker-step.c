@@ -150,7 +150,6 @@ turn_away (const BreakerStep *self,
            GTimeSpan retry_after)
 {
   MediatorBreaker *breaker = _mediator_breaker_get_current (self->breaker);
-  MediatorEvent event = { .name = "would-reject", .outcome = outcome };
 
   _mediator_sharded_counter_add (breaker->own->counter, TOTAL_REJECTIONS);
   mediator_rejection_set (outcome, mediator_frame_get_step (frame), why,
@@ -168,9 +167,11 @@ turn_away (const BreakerStep *self,
 
   /* A call that an observe-only breaker would have refused goes through, but its result
    * is not counted. So the circuit moves as an enforcing one would. */
-  event.detail = mediator_outcome_get_reason (outcome);
-  event.delay_ms = outcome->retry_after_ms;
-  mediator_strategy_report (MEDIATOR_STRATEGY (breaker), frame, &event);
+  mediator_strategy_report (MEDIATOR_STRATEGY (breaker), frame,
+                            &(MediatorEvent){ .name = "would-reject",
+                                              .detail = mediator_outcome_get_reason (outcome),
+                                              .outcome = outcome,
+                                              .delay_ms = outcome->retry_after_ms });
   mediator_outcome_clear (outcome);
 
   return MEDIATOR_ACTION_PROCEED;

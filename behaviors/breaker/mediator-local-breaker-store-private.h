@@ -9,7 +9,7 @@
 
 G_BEGIN_DECLS
 
-/* The counters of a store's sharded counter. The first are those of MediatorCircuitResult. */
+/* What a store's sharded counter counts, after the values of MediatorCircuitResult. */
 enum
 {
   TOTAL_QUICK_SUCCESSES = MEDIATOR_CIRCUIT_NEITHER + 1, /* of the unnamed circuit, with no lock */
@@ -17,7 +17,7 @@ enum
   TOTAL_TRIPS,
 };
 
-/* The low bits of a summary. The rest is the period. */
+/* A summary is one word that has a circuit's state in its low bits, and its period in the rest. */
 enum
 {
   SUMMARY_STATE = 3,
@@ -26,8 +26,8 @@ enum
   SUMMARY_PERIOD_SHIFT = 4,
 };
 
-/* A circuit that threads share. Unlocking publishes as much of it as calls need
- * in order to pass a closed circuit, or be turned away by an open one, with no write. */
+/* A circuit that threads share. Unlocking publishes as much of it as a call needs
+ * to see, without the lock, that it may pass or how long the circuit stays open. */
 typedef struct
 {
   guint64 summary;        /* atomic */
@@ -41,7 +41,9 @@ typedef struct
   GError *opened_by; /* a refusal whose cause is the failure that opened it, if that is known */
   GVariant *failure; /* mediator_failure_describe() of the same, if this process saw it */
   gboolean unannounced;
-  const ShardedCounter *counter; /* only for the unnamed circuit */
+
+  /* The unnamed circuit catches up with TOTAL_QUICK_SUCCESSES whenever it is locked. */
+  const ShardedCounter *counter;
   guint64 quick_successes_seen;
 } SharedCircuit;
 
@@ -50,7 +52,7 @@ struct _MediatorLocalBreakerStore
   GObject parent_instance;
 
   Partitions *circuits;
-  SharedCircuit *unnamed;
+  SharedCircuit *unnamed; /* the circuit of calls that have no partition */
   ShardedCounter *counter;
 
   GSList *policies; /* atomic, and only grows; under which its breakers have used another store */

@@ -16,7 +16,7 @@ G_BEGIN_DECLS
  * calling a function here, since the table's lock comes first. */
 typedef struct _Partitions Partitions;
 
-/* What is lost by forgetting an idle partition. The lowest go first, and among
+/* What is lost by forgetting an idle partition. Eviction takes the lowest first, and among
  * equals the one that was used longest ago. */
 typedef enum
 {

@@ -382,7 +382,7 @@ begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
   return end_wait (self, frame, state, outcome);
 }
 
-static MediatorAction
+G_NO_INLINE static MediatorAction
 end_recovery (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
 {
   /* The engine answers; the recovery step's value is not the caller's. */
