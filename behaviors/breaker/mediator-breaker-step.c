@@ -18,8 +18,7 @@ typedef struct
   MediatorClock *clock;
   GTimeSpan slow_after;
   int lease_ms;
-  char *is_open;
-  char *is_isolated;
+  char *description[2]; /* by whether it is isolated; made at the first such rejection */
 } BreakerStep;
 
 typedef enum
@@ -44,11 +43,13 @@ typedef struct
 } Passage;
 
 static char *
-describe_open (MediatorBreaker *breaker, const MediatorStep *step)
+describe (MediatorBreaker *breaker, const MediatorStep *step, MediatorRejection why)
 {
   const char *name = mediator_strategy_get_name (MEDIATOR_STRATEGY (breaker));
   char percent[G_ASCII_DTOSTR_BUF_SIZE];
 
+  if (why == MEDIATOR_REJECTION_CIRCUIT_ISOLATED)
+    return mediator_rejection_describe (step, _ ("the circuit was isolated by hand (%s)"), name);
   if (breaker->store.object != NULL)
     return mediator_rejection_describe (step, _ ("the circuit is open (%s.store-object)"), name);
   if (breaker->limits.rule == CIRCUIT_RULE_AUTOMATIC)
@@ -81,9 +82,6 @@ breaker_prepare (gpointer behavior, const MediatorStep *step)
     .clock = _mediator_step_get_clock (step),
     .slow_after = mediator_ms_to_span (breaker->slow_after_ms),
     .lease_ms = _mediator_breaker_choose_lease_ms (breaker, step),
-    .is_open = describe_open (breaker, step),
-    .is_isolated = mediator_rejection_describe (step, _ ("the circuit was isolated by hand (%s)"),
-                                                mediator_strategy_get_name (behavior)),
   };
 
   g_atomic_int_set (&breaker->is_in_a_route, TRUE);
@@ -100,8 +98,8 @@ breaker_unprepare (gpointer data)
 
   g_clear_pointer (&self->circuit, _mediator_partition_release);
   g_object_unref (self->breaker);
-  g_free (self->is_open);
-  g_free (self->is_isolated);
+  g_free (self->description[FALSE]);
+  g_free (self->description[TRUE]);
   g_free (self);
 }
 
@@ -142,7 +140,7 @@ add_cause (SharedCircuit *circuit, GError *refusal)
 }
 
 static MediatorAction
-turn_away (const BreakerStep *self,
+turn_away (BreakerStep *self,
            MediatorFrame *frame,
            const Passage *passage,
            MediatorOutcome *outcome,
@@ -150,12 +148,14 @@ turn_away (const BreakerStep *self,
            GTimeSpan retry_after)
 {
   MediatorBreaker *breaker = _mediator_breaker_get_current (self->breaker);
+  const MediatorStep *step = mediator_frame_get_step (frame);
+  char **description = &self->description[why == MEDIATOR_REJECTION_CIRCUIT_ISOLATED];
+
+  if (g_once_init_enter (description))
+    g_once_init_leave (description, describe (self->breaker, step, why));
 
   _mediator_sharded_counter_add (breaker->own->counter, TOTAL_REJECTIONS);
-  mediator_rejection_set (outcome, mediator_frame_get_step (frame), why,
-                          why == MEDIATOR_REJECTION_CIRCUIT_OPEN ? self->is_open
-                                                                 : self->is_isolated,
-                          retry_after, NULL);
+  mediator_rejection_set (outcome, step, why, *description, retry_after, NULL);
   if (why == MEDIATOR_REJECTION_CIRCUIT_OPEN)
     add_cause (passage->circuit, outcome->error);
 
@@ -188,7 +188,7 @@ has_network_returned (const BreakerStep *self, const SharedCircuit *circuit)
 }
 
 static MediatorAction
-ask_own_circuit (const BreakerStep *self,
+ask_own_circuit (BreakerStep *self,
                  MediatorFrame *frame,
                  Passage *passage,
                  MediatorOutcome *outcome)
@@ -236,7 +236,7 @@ give_up_on_store (Passage *passage)
 }
 
 static MediatorAction
-read_store_answer (const BreakerStep *self,
+read_store_answer (BreakerStep *self,
                    MediatorFrame *frame,
                    Passage *passage,
                    MediatorOutcome *outcome)
@@ -280,10 +280,7 @@ read_store_answer (const BreakerStep *self,
 }
 
 static MediatorAction
-ask_store (const BreakerStep *self,
-           MediatorFrame *frame,
-           Passage *passage,
-           MediatorOutcome *outcome)
+ask_store (BreakerStep *self, MediatorFrame *frame, Passage *passage, MediatorOutcome *outcome)
 {
   MediatorBreakerTicket *ticket = g_object_new (MEDIATOR_TYPE_BREAKER_TICKET, NULL);
 
@@ -301,7 +298,7 @@ ask_store (const BreakerStep *self,
 
 /* Not inlined, so that a healthy call does not pay for its registers and stack. */
 G_NO_INLINE static MediatorAction
-ask (const BreakerStep *self, MediatorFrame *frame, Passage *passage, MediatorOutcome *outcome)
+ask (BreakerStep *self, MediatorFrame *frame, Passage *passage, MediatorOutcome *outcome)
 {
   SharedCircuit *unnamed = self->breaker->own->unnamed;
 
@@ -319,7 +316,7 @@ ask (const BreakerStep *self, MediatorFrame *frame, Passage *passage, MediatorOu
 static MediatorAction
 breaker_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  const BreakerStep *self = data;
+  BreakerStep *self = data;
   const MediatorLocalBreakerStore *own = self->breaker->own;
   Passage *passage = scratch;
   guint64 summary, either;

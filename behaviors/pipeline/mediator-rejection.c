@@ -68,8 +68,8 @@ mediator_rejection_matches (MediatorRejection rejection, const MediatorOutcome *
  * @format: which limit was met, as a sentence for printf()
  * @...: its arguments
  *
- * Words a rejection, with the policy and the kind. A step does this once, in
- * its `prepare`, since formatting costs more than rejecting.
+ * Words a rejection, with the policy and the kind. A step does this once and keeps
+ * the text, since formatting costs more than rejecting.
  *
  * Any thread may call it.
  *

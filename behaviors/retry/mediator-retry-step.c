@@ -30,8 +30,7 @@ typedef struct
 {
   MediatorRetry *retry;
   MediatorRoute *recovery;
-  MediatorOnline *online; /* %NULL if it knows nothing of the network */
-  char *circuit_opened;
+  MediatorOnline *online;     /* %NULL if it knows nothing of the network */
   GTimeSpan last_answer_took; /* atomic; kept only if there is a budget */
 } RetryStep;
 
@@ -64,9 +63,6 @@ retry_prepare (gpointer behavior, const MediatorStep *step)
     .retry = retry,
     .recovery = retry->recover != NULL ? mediator_route_new_aside (step, retry->recover) : NULL,
     .online = _mediator_online_find (step),
-    .circuit_opened =
-        mediator_rejection_describe (step, _ ("the circuit was open when %s tried again"),
-                                     mediator_strategy_get_name (behavior)),
   };
 
   return g_memdup2 (&self, sizeof self);
@@ -78,7 +74,6 @@ retry_unprepare (gpointer data)
   RetryStep *self = data;
 
   g_clear_pointer (&self->recovery, mediator_route_unref);
-  g_free (self->circuit_opened);
   g_free (self);
 }
 
@@ -167,6 +162,7 @@ explain_open_circuit (const RetryStep *self,
 {
   GTimeSpan retry_after = outcome->retry_after_ms * G_TIME_SPAN_MILLISECOND;
   MediatorOutcome rejection = MEDIATOR_OUTCOME_INIT;
+  g_autofree char *description = NULL;
 
   if (last == NULL || !is_own_rejection (step, MEDIATOR_REJECTION_CIRCUIT_OPEN, outcome)
       || is_own_rejection (step, MEDIATOR_REJECTION_CIRCUIT_OPEN, last))
@@ -175,10 +171,13 @@ explain_open_circuit (const RetryStep *self,
   if (is_own_rejection (step, MEDIATOR_REJECTION_CIRCUIT_OPEN_AFTER_RETRY, last))
     last = mediator_outcome_get_cause (mediator_outcome_get_cause (last));
 
+  description =
+      mediator_rejection_describe (step, _ ("the circuit was open when %s tried again"),
+                                   mediator_strategy_get_name (MEDIATOR_STRATEGY (self->retry)));
   mediator_rejection_set (&rejection, step, MEDIATOR_REJECTION_CIRCUIT_OPEN,
                           outcome->error->message, retry_after, mediator_outcome_copy (last));
-  mediator_rejection_set (outcome, step, MEDIATOR_REJECTION_CIRCUIT_OPEN_AFTER_RETRY,
-                          self->circuit_opened, retry_after, mediator_outcome_steal (&rejection));
+  mediator_rejection_set (outcome, step, MEDIATOR_REJECTION_CIRCUIT_OPEN_AFTER_RETRY, description,
+                          retry_after, mediator_outcome_steal (&rejection));
 }
 
 static double

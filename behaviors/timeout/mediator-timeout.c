@@ -44,9 +44,9 @@ struct _MediatorTimeout
 typedef struct
 {
   MediatorTimeout *timeout;
-  GTimeSpan after;
+  GTimeSpan after; /* this and @idle mean nothing if the limit is automatic */
   GTimeSpan idle;
-  char *description[2]; /* by whether it is idle; %NULL for an automatic timeout */
+  char *description[2]; /* by whether it is idle; made at the first expiry of a fixed limit */
   AttemptLimit learned;
   GList link; /* in the timeout's limits */
 } TimeoutStep;
@@ -116,13 +116,8 @@ timeout_prepare (gpointer behavior, const MediatorStep *step)
   TimeoutStep *self = g_new (TimeoutStep, 1);
 
   *self = (TimeoutStep){ .timeout = timeout, .link = { &self->learned } };
-  if (timeout->after_ms != MEDIATOR_AUTOMATIC)
-    {
-      self->after = mediator_ms_to_span (timeout->after_ms);
-      self->idle = mediator_ms_to_span (timeout->idle_ms);
-      self->description[FALSE] = describe (step, timeout->after_ms, FALSE);
-      self->description[TRUE] = describe (step, timeout->idle_ms, TRUE);
-    }
+  self->after = mediator_ms_to_span (timeout->after_ms);
+  self->idle = mediator_ms_to_span (timeout->idle_ms);
 
   g_mutex_lock (&timeout->lock);
   g_queue_push_tail_link (&timeout->limits, &self->link);
@@ -187,15 +182,19 @@ static void
 timeout_expire (
     gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, gboolean idle)
 {
-  const TimeoutStep *self = data;
+  TimeoutStep *self = data;
   const MediatorStep *step = mediator_frame_get_step (frame);
-  const char *description = self->description[idle != FALSE];
+  char **fixed = &self->description[idle != FALSE];
+  int limit_ms = get_limit_ms (self, scratch, idle);
   g_autofree char *automatic = NULL;
 
-  if (description == NULL)
-    description = automatic = describe (step, get_limit_ms (self, scratch, idle), idle);
+  if (self->timeout->after_ms == MEDIATOR_AUTOMATIC)
+    automatic = describe (step, limit_ms, idle);
+  else if (g_once_init_enter (fixed))
+    g_once_init_leave (fixed, describe (step, limit_ms, idle));
 
-  mediator_rejection_set (outcome, step, MEDIATOR_REJECTION_TIMEOUT, description, 0, NULL);
+  mediator_rejection_set (outcome, step, MEDIATOR_REJECTION_TIMEOUT,
+                          automatic != NULL ? automatic : *fixed, 0, NULL);
   report (self, frame, scratch, outcome, idle);
 }
 
