@@ -14,6 +14,7 @@ mark (MediatorCall *self, MediatorOutcomeFlags flags, int retry_after_ms)
   g_mutex_lock (&self->lock);
   if (self->frame != NULL && !(self->state & CALL_DECIDED))
     {
+      self->state |= CALL_MARKED;
       self->answer.flags |= flags;
       self->answer.retry_after_ms = MAX (self->answer.retry_after_ms, retry_after_ms);
     }
@@ -201,8 +202,8 @@ _mediator_call_lock_undecided (MediatorCall *self)
 }
 
 /* Answers with @outcome, taking over what it holds, or without one forwards the call. */
-G_NO_INLINE static gboolean
-decide (MediatorCall *self, MediatorOutcome *outcome)
+G_NO_INLINE gboolean
+_mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome)
 {
   /* For the frame. It is taken before the lock, since a binding's toggle reference may run code. */
   MediatorCall *reference = _mediator_call_is_invoked_here (self) ? NULL : g_object_ref (self);
@@ -223,13 +224,6 @@ decide (MediatorCall *self, MediatorOutcome *outcome)
   g_clear_object (&reference);
 
   return TRUE;
-}
-
-/* Takes over what @outcome holds. */
-gboolean
-_mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome)
-{
-  return decide (self, outcome);
 }
 
 /* Takes the fields of a GValue as arguments, so that the inlined callers need not build
@@ -511,7 +505,7 @@ mediator_call_proceed (MediatorCall *self)
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), FALSE);
 
   if (G_UNLIKELY (!is_exclusive_and_undecided (self)))
-    return decide (self, NULL);
+    return _mediator_call_answer (self, NULL);
 
   self->state |= CALL_FORWARDED;
 

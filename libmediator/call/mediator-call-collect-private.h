@@ -33,19 +33,20 @@ MediatorAction _mediator_call_step_wake (gpointer self,
                                          gpointer scratch,
                                          MediatorOutcome *outcome);
 
-/* Parts a decided call from its frame. No other thread can be using it. Without
- * @outcome, it must have no answer. */
-static inline void
-_mediator_call_step_detach (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
+/* Parts @call from @frame, and moves its answer to @outcome, which is empty. No other
+ * thread can be using the call, whose state is @state. */
+G_ALWAYS_INLINE static inline void
+_mediator_call_step_detach (MediatorFrame *frame,
+                            MediatorCall *call,
+                            CallState state,
+                            MediatorOutcome *outcome)
 {
-  MediatorCall *call = g_steal_pointer (&scratch->call);
-
-  if (outcome != NULL)
+  if (state & CALL_MARKED)
     _mediator_outcome_transfer (outcome, &call->answer);
-  else
+  else if (state & CALL_ANSWERED)
     {
-      call->answer.flags = MEDIATOR_OUTCOME_NONE;
-      call->answer.retry_after_ms = 0;
+      _mediator_value_move (&call->answer.value, &outcome->value);
+      call->answer.value.g_type = G_TYPE_INVALID;
     }
 
   call->frame = NULL;

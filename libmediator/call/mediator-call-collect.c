@@ -216,7 +216,7 @@ end_invocation (MediatorFrame *frame,
 
   state = call->state;
   items = take_items (call);
-  _mediator_call_step_detach (frame, scratch, outcome);
+  _mediator_call_step_detach (frame, call, state, outcome);
   _mediator_call_release (_mediator_send_get_thread (frame->send), call);
 
   return _mediator_call_step_conclude (frame, scratch, state, items, outcome);
@@ -369,7 +369,7 @@ collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
 
   is_kept = _mediator_call_keep_answered (_mediator_send_get_thread (frame->send), call);
   items = take_items (call);
-  _mediator_call_step_detach (frame, scratch, outcome);
+  _mediator_call_step_detach (frame, call, state, outcome);
   g_mutex_unlock (&call->lock);
 
   if (!is_kept)

@@ -21,7 +21,8 @@ typedef enum
   CALL_OWNED = 1 << 4,  /* its frame holds a reference on it */
   CALL_GAVE_CANCELLABLE = 1 << 5,
 
-  CALL_BOUND = 1 << 6, /* the shutdown state counts it as needing its target's main context */
+  CALL_BOUND = 1 << 6,  /* the shutdown state counts it as needing its target's main context */
+  CALL_MARKED = 1 << 7, /* its answer may hold more than a value */
 } CallState;
 
 #define CALL_DECIDED (CALL_ANSWERED | CALL_FORWARDED)

@@ -141,8 +141,18 @@ enter_any (const Target *target,
   return _mediator_call_step_start (frame, scratch, outcome);
 }
 
-/* The common case: a step that runs right here, in time, with no items, and
- * does nothing with its call but decide it, as @expected. */
+/* Undoes attach(), for a call that nobody else has. */
+G_ALWAYS_INLINE static inline void
+take_back (MediatorFrame *frame, MediatorCall *call, CallState state, MediatorOutcome *outcome)
+{
+  mediator_frame_note_user_code (frame);
+  call->invoker = NULL;
+  _mediator_call_step_detach (frame, call, state, outcome);
+  _mediator_call_put_back (_mediator_send_get_thread (frame->send), call);
+}
+
+/* The common case: a step that runs right here, in time, with no items, and does
+ * nothing with its call but decide it, as @expected, or else returns an error. */
 G_ALWAYS_INLINE static inline MediatorAction
 enter (const Target *target,
        MediatorFrame *frame,
@@ -162,20 +172,27 @@ enter (const Target *target,
   call->invoker = _mediator_send_get_thread (send);
   ok = target->func (call, target->data, &error);
 
-  if (G_UNLIKELY (!ok || error != NULL || !_mediator_object_is_reusable (call)
-                  || call->state != expected || call->items != NULL))
-    return _mediator_invocation_end_inline (call, NULL, ok, error)
-               ? _mediator_call_step_end_invocation (frame, scratch, outcome)
-               : _mediator_call_step_await (frame, scratch, outcome);
+  if (G_LIKELY (_mediator_object_is_reusable (call) && call->items == NULL))
+    {
+      if (G_LIKELY (ok && error == NULL && call->state == expected))
+        {
+          take_back (frame, call, expected, outcome);
+          return expected == CALL_ANSWERED
+                     ? _mediator_call_step_conclude (frame, scratch, expected, NULL, outcome)
+                     : MEDIATOR_ACTION_PASS;
+        }
 
-  mediator_frame_note_user_code (frame);
-  call->invoker = NULL;
-  _mediator_call_step_detach (frame, scratch, expected == CALL_ANSWERED ? outcome : NULL);
-  _mediator_call_put_back (_mediator_send_get_thread (send), call);
+      if (error != NULL && call->state == 0)
+        {
+          take_back (frame, call, 0, outcome);
+          mediator_outcome_take_error (outcome, error);
+          return _mediator_call_step_conclude (frame, scratch, CALL_ANSWERED, NULL, outcome);
+        }
+    }
 
-  return expected == CALL_ANSWERED
-             ? _mediator_call_step_conclude (frame, scratch, expected, NULL, outcome)
-             : MEDIATOR_ACTION_PASS;
+  return _mediator_invocation_end_inline (call, NULL, ok, error)
+             ? _mediator_call_step_end_invocation (frame, scratch, outcome)
+             : _mediator_call_step_await (frame, scratch, outcome);
 }
 
 /* Whether it runs on its sender's thread, with no context pushed for it. */

@@ -65,8 +65,8 @@ _mediator_call_set_answer_locked (MediatorCall *self, MediatorOutcome *outcome)
       outcome->flags &= ~MEDIATOR_OUTCOME_OVERRAN;
     }
 
-  self->answer = *outcome;
-  self->state = (self->state & ~CALL_FORWARDED) | CALL_ANSWERED;
+  _mediator_outcome_transfer (&self->answer, outcome);
+  self->state = (self->state & ~CALL_FORWARDED) | CALL_ANSWERED | CALL_MARKED;
 }
 
 /* Leaves a crash in place of a call that was dropped undecided. The engine is

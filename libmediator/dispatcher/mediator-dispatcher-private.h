@@ -63,8 +63,8 @@ _mediator_dispatcher_protect_route (ThreadState *thread, MediatorRoute **locatio
 {
   /* A blocking send keeps the thread's first hazard pointer until it ends. A send that
    * is made inside it uses the second, and only until it has taken a reference. */
-  gboolean nested = g_atomic_pointer_get (&thread->hazards[0]) != NULL;
-  gpointer *hazard = &thread->hazards[nested];
+  gboolean nested = g_atomic_pointer_get (&thread->hazards[0].pointer) != NULL;
+  Hazard *hazard = &thread->hazards[nested];
 
   args->route = _mediator_route_hazard_try (hazard, location);
   if (G_LIKELY (args->route != NULL && !nested))

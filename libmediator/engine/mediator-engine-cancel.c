@@ -63,8 +63,7 @@ cancel_frame (MediatorFrame *frame, const Cancellation *cancellation)
   if (cancellation->flags & FRAME_ABANDONED)
     {
       frame->wake_at = MEDIATOR_NEVER;
-      if (_mediator_frame_is_head (frame))
-        _mediator_frame_block_disarm (_mediator_frame_get_block (frame));
+      _mediator_frame_disarm_if_head (frame);
     }
 
   if (is_news && step->klass->cancel != NULL)
@@ -107,12 +106,6 @@ _mediator_frame_cancel_run (MediatorFrame *first)
   cancel_frame (first, &cancellation);
 }
 
-static gboolean
-has_passed (Send *send, gint64 time)
-{
-  return time != MEDIATOR_NEVER && time <= _mediator_send_now (send);
-}
-
 /* Acts on the sender's cancellation or deadline, or a cancelling close, if there is one. */
 void
 _mediator_engine_check_sender (Send *send)
@@ -121,14 +114,15 @@ _mediator_engine_check_sender (Send *send)
   Cancellation cancellation = { .flags = FRAME_CANCELLED };
   gboolean has_deadline = root->scope != NULL && !(root->flags & FRAME_ANSWERED);
   GiveUp reason = _mediator_route_is_aborted (send->route) ? GIVE_UP_AT_CLOSE
-                  : has_deadline && has_passed (send, send->extra->gives_up_at)
+                  : has_deadline && _mediator_send_has_passed (send, send->extra->gives_up_at)
                       ? GIVE_UP_AT_DEADLINE
                       : 0;
   gboolean gives_up = reason > send->gave_up;
 
   if (!(root->flags & FRAME_CANCELLED) && !_mediator_send_sender_cancelled (send))
     {
-      gboolean expired = root->scope != NULL && has_passed (send, root->scope->limit);
+      gboolean expired =
+          root->scope != NULL && _mediator_send_has_passed (send, root->scope->limit);
 
       if (!expired && !gives_up)
         return;

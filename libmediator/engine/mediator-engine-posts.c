@@ -52,7 +52,8 @@ wake (MediatorFrame *frame, MediatorOutcome *outcome)
 static void
 check_shields (MediatorFrame *frame)
 {
-  for (Scope *scope = frame->scope; scope != NULL; scope = _mediator_scope_outer (scope))
+  for (Scope *scope = frame->scope; scope != NULL && scope->may_expire_early;
+       scope = _mediator_scope_outer (scope))
     {
       if (scope->frame->parent != NULL && scope->frame->step->klass->detaches)
         _mediator_engine_check_shield (scope->frame);
@@ -63,9 +64,9 @@ check_shields (MediatorFrame *frame)
 static MediatorFrame *
 fire_timer (MediatorFrame *head, MediatorAction *action, MediatorOutcome *outcome)
 {
-  MediatorFrame *frame = _mediator_frame_block_next_to_wake (_mediator_frame_get_block (head));
+  MediatorFrame *frame = _mediator_frame_block_next_to_wake (head);
 
-  _mediator_frame_block_disarm (_mediator_frame_get_block (head));
+  _mediator_frame_disarm_if_head (head);
   check_shields (frame);
   if (frame->wake_at > _mediator_send_now (head->send))
     return frame;
@@ -95,7 +96,7 @@ _mediator_engine_attend (MediatorFrame *frame, PostFlags reason)
   else if (reason == POST_WAKE)
     action = wake (frame, &outcome);
 
-  _mediator_engine_drive (frame, action, &outcome);
+  _mediator_engine_act (frame, action, &outcome);
 }
 
 void
@@ -148,6 +149,7 @@ _mediator_frame_check_overrun (MediatorFrame *frame, MediatorOutcome *outcome)
     }
 
   if (first == NULL || _mediator_scope_get_state (first) == SCOPE_CUT_SHORT
+      || _mediator_scope_expires_at (first) == MEDIATOR_NEVER
       || _mediator_scope_expires_at (first) >= _mediator_send_now (frame->send)
       || mediator_outcome_is_cancelled (outcome))
     return;

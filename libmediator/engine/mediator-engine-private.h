@@ -8,7 +8,9 @@
 
 G_BEGIN_DECLS
 
-void _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome);
+gboolean
+_mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome);
+void _mediator_engine_act (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome);
 void _mediator_engine_attend (MediatorFrame *frame, PostFlags reason);
 void _mediator_engine_take_posts (Send *send);
 
@@ -25,19 +27,11 @@ gboolean _mediator_send_may_move (Send *send, gboolean thread_has_ended);
 gboolean _mediator_send_can_end_elsewhere (Send *send);
 extern const JobClass _mediator_send_job_class;
 
-void _mediator_frame_block_disarm_all (MediatorFrame *root);
-void _mediator_frame_block_arm_all (MediatorFrame *root);
 void _mediator_frame_block_init (FrameBlock *block);
 void _mediator_frame_block_arm_path (MediatorFrame *frame);
-void _mediator_frame_block_disarm_slow (FrameBlock *block);
-MediatorFrame *_mediator_frame_block_next_to_wake (FrameBlock *block);
-
-static inline void
-_mediator_frame_block_disarm (FrameBlock *block)
-{
-  if (G_UNLIKELY (block->armed_at != MEDIATOR_NEVER))
-    _mediator_frame_block_disarm_slow (block);
-}
+void _mediator_frame_arm_if_head (MediatorFrame *frame);
+void _mediator_frame_disarm_if_head (MediatorFrame *frame);
+MediatorFrame *_mediator_frame_block_next_to_wake (MediatorFrame *head);
 
 static inline void
 _mediator_frame_init (MediatorFrame *frame,
@@ -85,14 +79,6 @@ _mediator_engine_drain (Send *send)
 {
   if (G_UNLIKELY (_mediator_send_has_posts (send)))
     _mediator_engine_take_posts (send);
-}
-
-/* @outcome is empty, and is left so. */
-static inline void
-_mediator_engine_start (Send *send, MediatorOutcome *outcome)
-{
-  _mediator_engine_drive (_mediator_send_root (send), MEDIATOR_ACTION_PROCEED, outcome);
-  _mediator_engine_drain (send);
 }
 
 G_END_DECLS

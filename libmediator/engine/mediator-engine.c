@@ -17,7 +17,7 @@
   (FRAME_CANCELLED | FRAME_ANSWERED | FRAME_HAS_INLINE_CHILD | FRAME_HAS_ITEMS | FRAME_HAS_DETOUR  \
    | FRAME_IS_LAST)
 #define UNUSUAL_CHILD                                                                              \
-  (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_CHILDREN | FRAME_HAS_ITEMS | FRAME_IS_BRANCH)
+  (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_CHILDREN | FRAME_HAS_ITEMS | FRAME_IS_HEAD)
 
 static inline MediatorFrame *
 open_child (MediatorFrame *parent, MediatorFrame *child, const MediatorStep *step)
@@ -50,7 +50,7 @@ open_branch (MediatorFrame *parent, const MediatorStep *step)
 
   parent->branches = branch;
   parent->flags |= FRAME_HAS_BRANCHES;
-  child->flags |= FRAME_IS_BRANCH;
+  child->flags |= FRAME_IS_HEAD;
 
   return child;
 }
@@ -115,7 +115,7 @@ is_posted (const MediatorFrame *frame)
 }
 
 /* Frees a frame that is not the root, if nothing needs it any more. */
-static gboolean
+static inline gboolean
 try_release (MediatorFrame *frame)
 {
   if ((frame->flags & (FRAME_ANSWERED | FRAME_HELD | FRAME_HAS_CHILDREN)) != FRAME_ANSWERED)
@@ -123,8 +123,7 @@ try_release (MediatorFrame *frame)
 
   /* A frame that is in the inbox must not be freed. Its timer could put it there, so
    * that is disarmed before the check. */
-  if (frame->flags & FRAME_IS_BRANCH)
-    _mediator_frame_block_disarm (_mediator_frame_get_block (frame));
+  _mediator_frame_disarm_if_head (frame);
   if (is_posted (frame))
     return FALSE;
 
@@ -132,7 +131,7 @@ try_release (MediatorFrame *frame)
   if (frame->items != NULL)
     _mediator_items_unref (frame->items);
 
-  if (frame->flags & FRAME_IS_BRANCH)
+  if (frame->flags & FRAME_IS_HEAD)
     close_branch (frame);
   else
     frame->parent->flags &= ~FRAME_HAS_INLINE_CHILD;
@@ -273,12 +272,6 @@ finish (Send *send, MediatorFrame *root, MediatorOutcome *outcome)
   if (root->n_attempts > 0)
     outcome->flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
 
-  if (!send->blocking)
-    send->outcome = &_mediator_result_new (g_steal_pointer (&send->source_object), send->callback,
-                                           send->user_data)
-                         ->outcome;
-  _mediator_outcome_transfer (send->outcome, outcome);
-
   if (G_UNLIKELY (!_mediator_frame_is_settled (root)))
     _mediator_frame_block_arm_path (root);
 }
@@ -306,8 +299,9 @@ rest (MediatorFrame *frame, MediatorOutcome *outcome)
 }
 
 /* Does @action for @frame, and all that follows from it, until the send has to
- * wait. @outcome is the one answer in transit. It is left empty. */
-void
+ * wait. @outcome is the one answer in transit. If it has become the send's own
+ * answer, this returns %TRUE; else it is left empty. */
+gboolean
 _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome)
 {
   Send *send = frame->send;
@@ -341,7 +335,7 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
           if (parent == NULL)
             {
               finish (send, frame, outcome);
-              return;
+              return TRUE;
             }
 
           if (G_LIKELY (!(frame->flags & UNUSUAL_CHILD) && outcome->error == NULL
@@ -362,8 +356,24 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
       if (action == MEDIATOR_ACTION_PROCEED)
         continue;
       if (rest (frame, outcome))
-        return;
+        return FALSE;
 
       action = MEDIATOR_ACTION_ANSWER;
     }
+}
+
+/* Like _mediator_engine_drive(), but the send keeps its own answer, for its edge to find. */
+void
+_mediator_engine_act (MediatorFrame *frame, MediatorAction action, MediatorOutcome *outcome)
+{
+  Send *send = frame->send;
+
+  if (!_mediator_engine_drive (frame, action, outcome))
+    return;
+
+  if (!send->blocking)
+    send->outcome = &_mediator_result_new (g_steal_pointer (&send->source_object), send->callback,
+                                           send->user_data)
+                         ->outcome;
+  _mediator_outcome_transfer (send->outcome, outcome);
 }

@@ -19,10 +19,14 @@ _mediator_frame_block_init (FrameBlock *block)
   *block = (FrameBlock){ .timer.fire = block_fire, .armed_at = MEDIATOR_NEVER };
 }
 
-void
-_mediator_frame_block_disarm_slow (FrameBlock *block)
+inline void
+_mediator_frame_disarm_if_head (MediatorFrame *frame)
 {
-  Send *send = _mediator_frame_block_head (block)->send;
+  FrameBlock *block = _mediator_frame_get_headed_block (frame);
+  Send *send = frame->send;
+
+  if (block == NULL || block->armed_at == MEDIATOR_NEVER)
+    return;
 
   _mediator_heap_disarm (send->route->manual != NULL ? &send->route->manual->timers
                                                      : &send->scheduler->timers,
@@ -31,13 +35,13 @@ _mediator_frame_block_disarm_slow (FrameBlock *block)
 }
 
 MediatorFrame *
-_mediator_frame_block_next_to_wake (FrameBlock *block)
+_mediator_frame_block_next_to_wake (MediatorFrame *head)
 {
-  MediatorFrame *next = _mediator_frame_block_head (block);
+  MediatorFrame *next = head;
 
   /* Of frames that wake at the same time, the one that asked first goes first. Where
    * that order is not recorded, it is the outer one. */
-  for (MediatorFrame *frame = _mediator_frame_inline_child (next); frame != NULL;
+  for (MediatorFrame *frame = _mediator_frame_inline_child (head); frame != NULL;
        frame = _mediator_frame_inline_child (frame))
     {
       if (frame->wake_at < next->wake_at
@@ -49,14 +53,19 @@ _mediator_frame_block_next_to_wake (FrameBlock *block)
   return next;
 }
 
-static void
-block_arm (FrameBlock *block)
+void
+_mediator_frame_arm_if_head (MediatorFrame *frame)
 {
-  const MediatorFrame *next = _mediator_frame_block_next_to_wake (block);
-  Send *send = _mediator_frame_block_head (block)->send;
+  FrameBlock *block = _mediator_frame_get_headed_block (frame);
+  Send *send = frame->send;
+  const MediatorFrame *next;
 
+  if (block == NULL)
+    return;
+
+  next = _mediator_frame_block_next_to_wake (frame);
   if (next->wake_at == MEDIATOR_NEVER)
-    _mediator_frame_block_disarm (block);
+    _mediator_frame_disarm_if_head (frame);
   else if (send->route->manual != NULL)
     _mediator_manual_clock_arm (send->route->manual,
                                 send->blocking ? NULL : send->scheduler->context, &block->timer,
@@ -73,31 +82,7 @@ _mediator_frame_block_arm_path (MediatorFrame *frame)
 {
   for (; frame != NULL; frame = frame->parent)
     {
-      if (_mediator_frame_is_head (frame))
-        block_arm (_mediator_frame_get_block (frame));
+      if (frame->flags & FRAME_IS_HEAD)
+        _mediator_frame_arm_if_head (frame);
     }
-}
-
-static void
-foreach_block (MediatorFrame *frame, void (*func) (FrameBlock *block))
-{
-  func (_mediator_frame_get_block (frame));
-
-  for (; frame != NULL; frame = _mediator_frame_inline_child (frame))
-    {
-      for (Branch *branch = _mediator_frame_branches (frame); branch != NULL; branch = branch->next)
-        foreach_block (_mediator_frame_block_head (&branch->block), func);
-    }
-}
-
-void
-_mediator_frame_block_disarm_all (MediatorFrame *root)
-{
-  foreach_block (root, _mediator_frame_block_disarm);
-}
-
-void
-_mediator_frame_block_arm_all (MediatorFrame *root)
-{
-  foreach_block (root, block_arm);
 }

@@ -25,7 +25,7 @@ typedef enum
   FRAME_HAS_BRANCHES = 1 << 7,
   FRAME_HAS_ITEMS = 1 << 8,
   FRAME_HAS_DETOUR = 1 << 9, /* its next run does not go to the next step */
-  FRAME_IS_BRANCH = 1 << 10,
+  FRAME_IS_HEAD = 1 << 10,   /* of a frame block: the root, or a branch */
   FRAME_IS_LAST = 1 << 11,   /* of its route, so no room follows it for the next step */
   FRAME_IS_REMOTE = 1 << 12, /* its user code runs on the pool, or on another context */
 } FrameFlags;
@@ -82,19 +82,11 @@ _mediator_frame_block_head (FrameBlock *block)
   return (MediatorFrame *) (block + 1);
 }
 
-static inline gboolean
-_mediator_frame_is_head (const MediatorFrame *frame)
-{
-  return frame->parent == NULL || (frame->flags & FRAME_IS_BRANCH);
-}
-
+/* The block that @frame is the first of, or %NULL. */
 static inline FrameBlock *
-_mediator_frame_get_block (MediatorFrame *frame)
+_mediator_frame_get_headed_block (MediatorFrame *frame)
 {
-  while (!_mediator_frame_is_head (frame))
-    frame = frame->parent;
-
-  return (FrameBlock *) frame - 1;
+  return frame->flags & FRAME_IS_HEAD ? (FrameBlock *) frame - 1 : NULL;
 }
 
 static inline MediatorFrame *

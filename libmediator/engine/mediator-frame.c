@@ -268,7 +268,7 @@ mediator_frame_set_expiry (MediatorFrame *self, GTimeSpan after, GTimeSpan idle)
 {
   Send *send = self->send;
   Scope *scope = (Scope *) (gpointer) ((char *) self + self->step->size) - 1;
-  gint64 now = _mediator_send_now (send);
+  gint64 now = after != MEDIATOR_NEVER || idle != MEDIATOR_NEVER ? _mediator_send_now (send) : 0;
 
   g_return_if_fail (self->step->klass->expire != NULL);
 
@@ -400,8 +400,7 @@ mediator_frame_is_at_most_once (MediatorFrame *self)
 {
   const Extra *extra = self->send->extra;
 
-  return (extra != NULL && extra->at_most_once)
-         || mediator_kind_get_at_most_once (self->step->route->kind);
+  return (extra != NULL && extra->at_most_once) || self->step->route->at_most_once;
 }
 
 /**
@@ -582,6 +581,19 @@ mediator_frame_report (MediatorFrame *self, const MediatorEvent *event)
     }
 }
 
+G_NO_INLINE static gboolean
+find_in_parent (const Extra *extra, MediatorFrameFunc func, gpointer user_data)
+{
+  LockedParent parent;
+  gboolean found;
+
+  extra->parent_class->lock (extra->parent, &parent);
+  found = parent.frame != NULL && mediator_frame_find_outer (parent.frame, func, user_data);
+  g_mutex_unlock (parent.lock);
+
+  return found;
+}
+
 /**
  * mediator_frame_find_outer: (skip)
  * @self: a frame
@@ -602,8 +614,6 @@ gboolean
 mediator_frame_find_outer (MediatorFrame *self, MediatorFrameFunc func, gpointer user_data)
 {
   const Extra *extra = self->send->extra;
-  LockedParent parent;
-  gboolean found;
 
   /* The root is no step's frame. */
   for (MediatorFrame *frame = self->parent; frame->parent != NULL; frame = frame->parent)
@@ -612,12 +622,5 @@ mediator_frame_find_outer (MediatorFrame *self, MediatorFrameFunc func, gpointer
         return TRUE;
     }
 
-  if (extra == NULL || extra->parent == NULL)
-    return FALSE;
-
-  extra->parent_class->lock (extra->parent, &parent);
-  found = parent.frame != NULL && mediator_frame_find_outer (parent.frame, func, user_data);
-  g_mutex_unlock (parent.lock);
-
-  return found;
+  return extra != NULL && extra->parent != NULL && find_in_parent (extra, func, user_data);
 }

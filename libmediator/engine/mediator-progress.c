@@ -78,16 +78,12 @@ static GSourceFuncs progress_funcs = {
 
 /* Before the send's first step. */
 void
-_mediator_progress_begin (Send *send, const MediatorOptions *options)
+_mediator_progress_begin (Send *send, ProgressListener *listener)
 {
-  ProgressSource *self;
+  ProgressSource *self = (ProgressSource *) g_source_new (&progress_funcs, sizeof (ProgressSource));
 
-  if (options == NULL || options->progress == NULL)
-    return;
-
-  self = (ProgressSource *) g_source_new (&progress_funcs, sizeof (ProgressSource));
   self->send = send;
-  self->listener = _mediator_progress_listener_ref (options->progress);
+  self->listener = _mediator_progress_listener_ref (listener);
   self->blocked_thread = send->blocking ? g_thread_self () : NULL;
 
   g_source_set_static_name (&self->source, "[mediator] progress");
@@ -99,7 +95,7 @@ _mediator_progress_begin (Send *send, const MediatorOptions *options)
 void
 _mediator_progress_end (Send *send)
 {
-  ProgressSource *self = (ProgressSource *) send->extra->progress;
+  ProgressSource *self = send->extra != NULL ? (ProgressSource *) send->extra->progress : NULL;
 
   if (self == NULL)
     return;

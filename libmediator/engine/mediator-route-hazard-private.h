@@ -7,31 +7,26 @@
 
 G_BEGIN_DECLS
 
-#define HAZARD_OWNS_REF ((guintptr) 1)
+void _mediator_route_hazard_retire (MediatorRoute *route);
+G_NO_INLINE void _mediator_route_hazard_drop_reference (Hazard *hazard);
 
-/* Protects the route at @location until the hazard pointer in @slot ends. */
+/* Protects the route at @location until @hazard ends. */
 static inline MediatorRoute *
-_mediator_route_hazard_try (gpointer *slot, MediatorRoute **location)
+_mediator_route_hazard_try (Hazard *hazard, MediatorRoute **location)
 {
   MediatorRoute *route = g_atomic_pointer_get (location);
 
-  if (G_UNLIKELY (route == NULL))
-    return NULL;
-
-  __atomic_store_n (slot, route, __ATOMIC_SEQ_CST);
+  _mediator_thread_publish (&hazard->pointer, route);
 
   return G_LIKELY (g_atomic_pointer_get (location) == route) ? route : NULL;
 }
 
 static inline void
-_mediator_route_hazard_end (gpointer *slot)
+_mediator_route_hazard_end (Hazard *hazard)
 {
-  guintptr hazard = (guintptr) __atomic_exchange_n (slot, NULL, __ATOMIC_ACQ_REL);
-
-  if (G_UNLIKELY (hazard & HAZARD_OWNS_REF))
-    mediator_route_unref (GSIZE_TO_POINTER (hazard & ~HAZARD_OWNS_REF));
+  _mediator_thread_publish (&hazard->pointer, NULL);
+  if (G_UNLIKELY (g_atomic_pointer_get (&hazard->reference) != NULL))
+    _mediator_route_hazard_drop_reference (hazard);
 }
-
-void _mediator_route_hazard_retire (MediatorRoute *route);
 
 G_END_DECLS

@@ -41,6 +41,7 @@ struct _MediatorRoute
   gatomicrefcount ref_count;
   gboolean typed;
   gboolean aside;
+  gboolean at_most_once;
   MediatorStep *steps;
   guint n_steps;
   guint spare_room; /* for a branch from the last step */

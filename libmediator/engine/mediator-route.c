@@ -95,6 +95,7 @@ _mediator_route_new (MediatorKind *kind, MediatorClock *clock)
   g_atomic_ref_count_init (&self->ref_count);
   self->kind = g_object_ref (kind);
   self->typed = _mediator_kind_is_typed (kind);
+  self->at_most_once = mediator_kind_get_at_most_once (kind);
   self->clock = g_object_ref (clock != NULL ? clock : mediator_clock_get_default ());
   self->manual = _mediator_clock_as_manual (self->clock);
   self->default_policy.depth = 1;
@@ -272,6 +273,7 @@ _mediator_route_finish (MediatorRoute *self, const MediatorStepClass *klass, gpo
   insert (self, self->n_steps, &dead_end_class, NULL);
   self->open_policy = NULL;
 
+  self->steps[0].frame_flags = FRAME_IS_HEAD;
   self->steps[self->n_steps - 2].frame_flags = FRAME_IS_LAST;
   for (guint i = self->n_steps - 1; i-- > 0;)
     {

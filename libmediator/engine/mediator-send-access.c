@@ -83,7 +83,7 @@ _mediator_frame_is_ordinary (MediatorFrame *frame)
   return frame->items == NULL
          && !__atomic_load_n (&_mediator_send_root (send)->committed, __ATOMIC_RELAXED)
          && (frame->scope == NULL
-             || (frame->scope->deadline > _mediator_send_now (send)
+             || (!_mediator_send_has_passed (send, frame->scope->deadline)
                  && !_mediator_send_is_answered (send)));
 }
 
@@ -126,18 +126,17 @@ _mediator_frame_is_due (const MediatorFrame *frame)
 {
   const Send *send = frame->send;
   ScopeState state = _mediator_scope_find_state (frame->scope);
-  gint64 now;
+  MediatorManualClock *manual = send->route->manual;
 
   if (state == SCOPE_CUT_SHORT || _mediator_route_is_aborted (send->route)
       || (state != SCOPE_SHIELDED && _mediator_send_sender_cancelled (send)))
     return TRUE;
-  if (frame->scope == NULL)
-    return FALSE;
 
-  now = _mediator_clock_read (send->route->manual);
-
-  return _mediator_scope_soonest (frame->scope) <= now
-         && _mediator_scope_expires_at (_mediator_scope_earliest (frame->scope)) <= now;
+  return frame->scope != NULL
+         && _mediator_scope_soonest (frame->scope)
+                <= _mediator_clock_read_coarse (manual) + MAX_COARSE_LAG
+         && _mediator_scope_expires_at (_mediator_scope_earliest (frame->scope))
+                <= _mediator_clock_read (manual);
 }
 
 const Items *

@@ -32,8 +32,7 @@ run (Send *send, MediatorFrame *woken)
 
       if (send->outcome != NULL)
         {
-          if (G_UNLIKELY (send->extra != NULL))
-            _mediator_progress_end (send);
+          _mediator_progress_end (send);
 
           sender_context = g_steal_pointer (&send->sender_context);
           result = _mediator_result_of (g_steal_pointer (&send->outcome));
@@ -49,13 +48,15 @@ run (Send *send, MediatorFrame *woken)
                   : g_object_ref (cancellable);
         }
 
-      ended = _mediator_send_is_answered (send)
-              && _mediator_frame_is_settled (_mediator_send_root (send));
+      ended = _mediator_send_has_ended (send);
     }
   while (!ended && !_mediator_send_try_park (send));
 
   if (ended)
-    _mediator_send_free (send);
+    {
+      _mediator_send_stop_waiting (send);
+      _mediator_send_free (send);
+    }
 
   if (G_UNLIKELY (sender_context != NULL))
     {
@@ -134,7 +135,7 @@ _mediator_send_async (ThreadState *thread,
                       gpointer user_data)
 {
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-  GError *error = NULL;
+  Scheduler *scheduler = _mediator_scheduler_acquire (g_main_context_get_thread_default ());
   Send *send;
 
   if (args->hazard != NULL)
@@ -143,12 +144,13 @@ _mediator_send_async (ThreadState *thread,
       _mediator_route_hazard_end (args->hazard);
     }
 
-  send = _mediator_send_new (thread, args, FALSE, &error);
+  send = _mediator_send_new (thread, args, scheduler, &outcome);
   if (send == NULL)
     {
-      _mediator_result_fail_later (source_object, error, args->cancellable, args->options, callback,
-                                   user_data);
+      _mediator_result_fail_later (source_object, outcome.error, args->cancellable, args->options,
+                                   callback, user_data);
       mediator_route_unref (args->route);
+      _mediator_scheduler_release (scheduler);
       return;
     }
 
@@ -157,16 +159,14 @@ _mediator_send_async (ThreadState *thread,
 
   send->job.klass = &_mediator_send_job_class;
   send->outcome = NULL;
-  send->scheduler = _mediator_scheduler_acquire (g_main_context_get_thread_default ());
   send->source_object = g_object_ref (source_object);
   send->callback = callback;
   send->user_data = user_data;
   send->async_thread = thread->thread;
-  if (G_UNLIKELY (args->options != NULL))
-    _mediator_progress_begin (send, args->options);
 
   thread->depth++;
-  _mediator_engine_start (send, &outcome);
+  _mediator_engine_act (_mediator_send_root (send), MEDIATOR_ACTION_PROCEED, &outcome);
+  _mediator_engine_drain (send);
   thread->depth--;
 
   _mediator_waiting_sends_add (send);

@@ -81,7 +81,7 @@ _mediator_frame_run_until (MediatorFrame *frame, MediatorAction action, const gu
   Send *send = frame->send;
 
   _mediator_send_note_user_code (send);
-  _mediator_engine_drive (frame, action, &in_transit);
+  _mediator_engine_act (frame, action, &in_transit);
   if (!*is_done)
     _mediator_engine_drain (send);
 
@@ -127,27 +127,36 @@ orphan (Send *send)
   _mediator_scheduler_push (send->scheduler, &send->job);
 }
 
-static void
-finish (ThreadState *thread, Send *send)
+/* For a send that may have to wait, or may have a timer or a private context. */
+G_NO_INLINE static void
+wait_and_finish (ThreadState *thread, Send *send)
 {
   MediatorFrame *root = _mediator_send_root (send);
   Scheduler *scheduler;
 
-  if (G_UNLIKELY (!_mediator_frame_is_settled (root)))
+  _mediator_engine_drain (send);
+  while (!_mediator_send_is_answered (send))
+    wait_for_posts (send);
+  _mediator_progress_end (send);
+
+  if (!_mediator_frame_is_settled (root))
     wind_up (send);
 
   scheduler = send->scheduler;
 
   /* Winding up may have run user code that closed the dispatcher with a cancellation. */
-  if (G_UNLIKELY (scheduler != NULL) && _mediator_route_is_aborted (send->route))
+  if (scheduler != NULL && _mediator_route_is_aborted (send->route))
     _mediator_outcome_set_cancelled (send->outcome);
 
-  if (G_LIKELY (_mediator_frame_is_settled (root)))
-    _mediator_send_free (send);
+  if (_mediator_frame_is_settled (root))
+    {
+      _mediator_send_stop_waiting (send);
+      _mediator_send_free (send);
+    }
   else
     orphan (send);
 
-  if (G_UNLIKELY (scheduler != NULL))
+  if (scheduler != NULL)
     _mediator_private_context_give_back (thread, scheduler);
 }
 
@@ -155,31 +164,34 @@ finish (ThreadState *thread, Send *send)
 void
 _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutcome *outcome)
 {
-  MediatorOutcome in_transit = MEDIATOR_OUTCOME_INIT;
-  GError *error = NULL;
-  Send *send = _mediator_send_new (thread, args, TRUE, &error);
+  Send *send = _mediator_send_new (thread, args, NULL, outcome);
 
   if (G_LIKELY (send != NULL))
     {
-      gboolean has_listener = args->options != NULL && args->options->progress != NULL;
+      MediatorFrame *root = _mediator_send_root (send);
+      MediatorOutcome later; /* an answer that the first pass of the loop does not give */
 
-      send->outcome = outcome;
-      if (G_UNLIKELY (has_listener))
-        _mediator_progress_begin (send, args->options);
-
+      send->outcome = &later;
       thread->depth++;
-      _mediator_engine_start (send, &in_transit);
-      while (G_UNLIKELY (!_mediator_send_is_answered (send)))
-        wait_for_posts (send);
-      if (G_UNLIKELY (has_listener))
-        _mediator_progress_end (send);
-      finish (thread, send);
+
+      if (G_UNLIKELY (!_mediator_engine_drive (root, MEDIATOR_ACTION_PROCEED, outcome)))
+        {
+          wait_and_finish (thread, send);
+          _mediator_outcome_transfer (outcome, &later);
+        }
+      else if (G_UNLIKELY (!_mediator_frame_is_settled (root) || send->scheduler != NULL
+                           || send->route->manual != NULL))
+        {
+          send->outcome = outcome;
+          wait_and_finish (thread, send);
+        }
+      else
+        _mediator_send_free (send);
+
       thread->depth--;
     }
-  else
-    mediator_outcome_take_error (outcome, error);
 
-  if (args->hazard != NULL)
+  if (G_LIKELY (args->hazard != NULL))
     _mediator_route_hazard_end (args->hazard);
   else
     mediator_route_unref (args->route);

@@ -6,7 +6,7 @@
 
 /* Whether @test holds for @frame or a frame beneath it. */
 static gboolean
-any_frame (MediatorFrame *frame, gboolean (*test) (const MediatorFrame *frame))
+any_frame (MediatorFrame *frame, gboolean (*test) (MediatorFrame *frame))
 {
   for (; frame != NULL; frame = _mediator_frame_inline_child (frame))
     {
@@ -25,7 +25,7 @@ any_frame (MediatorFrame *frame, gboolean (*test) (const MediatorFrame *frame))
 
 /* Whether the frame waits for user code on the sender's thread, or can start some. */
 static gboolean
-has_local_work (const MediatorFrame *frame)
+has_local_work (MediatorFrame *frame)
 {
   return (frame->flags & (FRAME_HELD | FRAME_IS_REMOTE)) == FRAME_HELD
          || (frame->scope != NULL && frame->scope->frame == frame
@@ -35,7 +35,7 @@ has_local_work (const MediatorFrame *frame)
 
 /* A handler that has been told of its cancellation is never called again. A behavior may be. */
 static gboolean
-may_call_local_code (const MediatorFrame *frame)
+may_call_local_code (MediatorFrame *frame)
 {
   return has_local_work (frame)
          && (frame->flags & (FRAME_IS_LAST | FRAME_CANCELLED)) != (FRAME_IS_LAST | FRAME_CANCELLED);
@@ -74,12 +74,28 @@ _mediator_send_can_end_elsewhere (Send *send)
   return has_called_back (send) && !any_frame (_mediator_send_root (send), has_local_work);
 }
 
+static gboolean
+disarm (MediatorFrame *frame)
+{
+  _mediator_frame_disarm_if_head (frame);
+
+  return FALSE;
+}
+
+static gboolean
+arm (MediatorFrame *frame)
+{
+  _mediator_frame_arm_if_head (frame);
+
+  return FALSE;
+}
+
 /* Makes a send that this thread runs an async send of @scheduler. The caller
  * still has to end the send's use of its former scheduler. */
 void
 _mediator_send_move (Send *send, Scheduler *scheduler)
 {
-  _mediator_frame_block_disarm_all (_mediator_send_root (send));
+  any_frame (_mediator_send_root (send), disarm);
 
   g_mutex_lock (&send->lock);
   send->blocking = FALSE;
@@ -87,5 +103,5 @@ _mediator_send_move (Send *send, Scheduler *scheduler)
   send->scheduler = _mediator_scheduler_add_user (scheduler);
   g_mutex_unlock (&send->lock);
 
-  _mediator_frame_block_arm_all (_mediator_send_root (send));
+  any_frame (_mediator_send_root (send), arm);
 }

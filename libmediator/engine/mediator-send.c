@@ -6,6 +6,7 @@
 
 #include "mediator-error-private.h"
 #include "mediator-kind-private.h"
+#include "mediator-progress-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -115,6 +116,8 @@ apply_options (Send *send, const MediatorOptions *options)
   _mediator_frame_set_items (root, extra->inherited_items != NULL
                                        ? copy_items_onto (options->items, extra->inherited_items)
                                        : _mediator_items_ref (options->items));
+  if (options->progress != NULL)
+    _mediator_progress_begin (send, options->progress);
 }
 
 static gboolean
@@ -140,30 +143,46 @@ check_args (ThreadState *thread, const SendArgs *args, GError **error)
              || _mediator_kind_check_value (args->route->kind, SIDE_REQUEST, args->request, error));
 }
 
-/* @error is required. */
-gboolean
-_mediator_send_check_args (ThreadState *thread, const SendArgs *args, GError **error)
+Send *
+_mediator_send_new_checked (ThreadState *thread,
+                            const SendArgs *args,
+                            Scheduler *scheduler,
+                            MediatorOutcome *failure)
 {
-  if (check_args (thread, args, error))
-    return TRUE;
+  GError *error = NULL;
+  Send *send;
 
-  args->route->report_not_started (args->route, *error, args->options);
+  if (!check_args (thread, args, &error))
+    {
+      args->route->report_not_started (args->route, error, args->options);
+      mediator_outcome_take_error (failure, error);
+      return NULL;
+    }
 
-  return FALSE;
-}
+  send = _mediator_send_take (thread, args, scheduler);
+  _mediator_value_copy (args->request, &send->request);
+  if (args->options == NULL && args->target == NULL)
+    return send;
 
-void
-_mediator_send_add_extra (Send *send, const SendArgs *args)
-{
-  Extra *spare = _mediator_spares_pop (&send->thread->spares[SPARE_EXTRAS]);
-
-  send->extra = spare != NULL ? spare : g_new (Extra, 1);
+  send->extra = _mediator_spares_pop (&thread->spares[SPARE_EXTRAS]);
+  if (send->extra == NULL)
+    send->extra = g_new (Extra, 1);
   *send->extra = (Extra){ .gives_up_at = MEDIATOR_NEVER };
 
   if (args->target != NULL)
     _mediator_target_copy (args->target, &send->extra->target);
   if (args->options != NULL)
     apply_options (send, args->options);
+
+  return send;
+}
+
+/* Once this returns, neither a cancellation nor a timer posts to @send. */
+void
+_mediator_send_stop_waiting (Send *send)
+{
+  _mediator_waiting_sends_remove (send);
+  _mediator_frame_disarm_if_head (_mediator_send_root (send));
 }
 
 void

@@ -39,6 +39,9 @@ _mediator_clock_read (MediatorManualClock *manual)
                                    : __atomic_load_n (&manual->now, __ATOMIC_RELAXED);
 }
 
+/* Many ticks of any kernel. */
+#define MAX_COARSE_LAG (100 * G_TIME_SPAN_MILLISECOND)
+
 /* A third of the cost of _mediator_clock_read(), and up to a kernel tick behind it. */
 static inline gint64
 _mediator_clock_read_coarse (MediatorManualClock *manual)

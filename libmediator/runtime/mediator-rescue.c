@@ -123,11 +123,8 @@ _mediator_rescue_from_ending_thread (GThread *thread)
     {
       Scheduler *scheduler = l->data;
 
-      if (scheduler->context != g_main_context_default ())
-        {
-          __atomic_store_n (&scheduler->thread_has_ended, TRUE, __ATOMIC_RELAXED);
-          _mediator_rescue_if_stalled (scheduler);
-        }
+      __atomic_store_n (&scheduler->thread_has_ended, TRUE, __ATOMIC_RELAXED);
+      _mediator_rescue_if_stalled (scheduler);
       _mediator_scheduler_release (scheduler);
     }
 }

@@ -31,15 +31,17 @@ struct _Job
 };
 
 /* The library's one source on a main context, with its timers and its ready jobs.
- * The context owns it. While it has users, it holds a reference on the context. */
+ * The context owns it. While it has users, it holds a reference on the context.
+ * The users of the global default context, which is never freed, are not counted. */
 struct _Scheduler
 {
   GSource source;
 
   GMainContext *context;
   TimerHeap timers;
+  gboolean counts_users;
   int n_users;
-  gint64 sleeps_until; /* 0 unless the context is polling */
+  gboolean may_sleep; /* the context was prepared, and has been neither woken nor dispatched */
   guint n_dispatches;
 
   /* If the context is a private one: the thread default that it was pushed over,
@@ -83,7 +85,8 @@ void _mediator_schedulers_unlock (gboolean in_child);
 static inline Scheduler *
 _mediator_scheduler_add_user (Scheduler *self)
 {
-  g_atomic_int_inc (&self->n_users);
+  if (self->counts_users)
+    g_atomic_int_inc (&self->n_users);
 
   return self;
 }

@@ -75,7 +75,7 @@ _mediator_scheduler_acquire (GMainContext *context)
       recent.n_forgotten = generation;
     }
 
-  if (g_atomic_int_add (&recent.scheduler->n_users, 1) == 0)
+  if (recent.scheduler->counts_users && g_atomic_int_add (&recent.scheduler->n_users, 1) == 0)
     g_main_context_ref (context);
 
   return recent.scheduler;
@@ -104,7 +104,7 @@ _mediator_scheduler_release (Scheduler *self)
       else if (n_users == 0)
         g_main_context_unref (context);
     }
-  else if (g_atomic_int_dec_and_test (&self->n_users))
+  else if (self->counts_users && g_atomic_int_dec_and_test (&self->n_users))
     g_main_context_unref (self->context);
 }
 
@@ -134,7 +134,8 @@ add_user_if_in_use (Scheduler *self)
   return n_users > 0;
 }
 
-/* Those that are in use, and that @thread was the last to start using. */
+/* Those that are in use, and that @thread was the last to start using. That of the global
+ * default context is never among them. */
 GSList *
 _mediator_scheduler_acquire_all_of_thread (GThread *thread)
 {

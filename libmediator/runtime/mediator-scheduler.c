@@ -59,28 +59,21 @@ empty_pipe (Scheduler *self)
     ;
 }
 
+/* Waking a context is a system call. One that is dispatching prepares its sources again
+ * before it sleeps, and needs none; and one wake-up serves until the next prepare. */
 static void
 wake (Scheduler *self)
 {
+  if (_mediator_scheduler_is_dispatching (self) || !g_atomic_int_exchange (&self->may_sleep, FALSE))
+    return;
+
   if (G_LIKELY (g_atomic_pointer_get (&self->pipe_tag) == NULL)
       || write (g_atomic_int_get (&self->pipe[1]), "", 1) != 1)
     g_main_context_wakeup (self->context);
 }
 
-/* Waking a context is a system call, and is needed only if it would sleep past @time.
- * One that is dispatching prepares its sources again before it sleeps. */
-static void
-wake_before (Scheduler *self, gint64 time)
-{
-  if (MAX (time, 0) < __atomic_load_n (&self->sleeps_until, __ATOMIC_SEQ_CST)
-      && !_mediator_scheduler_is_dispatching (self))
-    {
-      /* One wake-up serves until the next prepare. */
-      __atomic_store_n (&self->sleeps_until, 0, __ATOMIC_SEQ_CST);
-      wake (self);
-    }
-}
-
+/* The source has no check function, which would add to the cost of every iteration of
+ * the application's loop. What comes due during the poll is found by the next prepare. */
 static gboolean
 scheduler_prepare (GSource *source, int *timeout)
 {
@@ -91,7 +84,8 @@ scheduler_prepare (GSource *source, int *timeout)
     open_pipe (self);
 
   /* Set before looking, so that work added from now on wakes the poll. */
-  __atomic_store_n (&self->sleeps_until, MEDIATOR_NEVER, __ATOMIC_SEQ_CST);
+  if (!g_atomic_int_get (&self->may_sleep))
+    g_atomic_int_exchange (&self->may_sleep, TRUE);
   __atomic_store_n (&self->thread_has_ended, FALSE, __ATOMIC_RELAXED);
 
   *timeout = -1;
@@ -99,23 +93,13 @@ scheduler_prepare (GSource *source, int *timeout)
   if (next == MEDIATOR_NEVER)
     return FALSE;
 
-  __atomic_store_n (&self->sleeps_until, next, __ATOMIC_RELAXED);
-  wait = next > 0 ? next - g_source_get_time (source) : 0;
+  /* For a distant timer the coarse clock will do. The loop then wakes early, and looks again. */
+  wait = next - _mediator_clock_read_coarse (NULL) - MAX_COARSE_LAG;
+  if (wait <= 0)
+    wait = next > 0 ? next - g_source_get_time (source) : 0;
   *timeout = (int) CLAMP ((wait + 999) / 1000, 0, G_MAXINT);
 
   return wait <= 0;
-}
-
-static gboolean
-scheduler_check (GSource *source)
-{
-  Scheduler *self = (Scheduler *) source;
-
-  __atomic_store_n (&self->sleeps_until, 0, __ATOMIC_RELAXED);
-
-  /* A timer that came due during the poll is found by the next prepare, which
-   * saves every busy iteration a reading of the clock. */
-  return g_atomic_int_get (&self->n_ready) > 0;
 }
 
 /* Runs the first ready job, and returns whether it did. @shares_turn says that the job
@@ -168,7 +152,7 @@ scheduler_dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
   Scheduler *self = (Scheduler *) source;
   gboolean pushed = _mediator_context_push (self->context);
 
-  __atomic_store_n (&self->sleeps_until, 0, __ATOMIC_RELAXED);
+  __atomic_store_n (&self->may_sleep, FALSE, __ATOMIC_RELAXED);
   __atomic_store_n (&self->n_dispatches, self->n_dispatches + 1, __ATOMIC_RELAXED);
   if (G_UNLIKELY (self->pipe_tag != NULL))
     empty_pipe (self);
@@ -199,13 +183,15 @@ scheduler_finalize (GSource *source)
 Scheduler *
 _mediator_scheduler_attach_new (GMainContext *context, gboolean needs_pipe, GDestroyNotify forget)
 {
-  static GSourceFuncs funcs = { scheduler_prepare, scheduler_check, scheduler_dispatch,
-                                scheduler_finalize };
+  static GSourceFuncs funcs = { .prepare = scheduler_prepare,
+                                .dispatch = scheduler_dispatch,
+                                .finalize = scheduler_finalize };
   g_autoptr (GSource) source = g_source_new (&funcs, sizeof (Scheduler));
   Scheduler *self = (Scheduler *) source;
 
   self->context = context;
-  self->sleeps_until = MEDIATOR_NEVER;
+  self->counts_users = context != g_main_context_default ();
+  self->may_sleep = TRUE;
   self->needs_pipe = needs_pipe;
 
   g_source_set_static_name (source, "[mediator] scheduler");
@@ -231,7 +217,8 @@ _mediator_scheduler_push (Scheduler *self, Job *job)
   g_atomic_int_inc (&self->n_ready);
   g_mutex_unlock (&self->lock);
 
-  wake_before (self, 0);
+  if (g_atomic_int_get (&self->may_sleep))
+    wake (self);
 }
 
 /* Takes the jobs that may move out of the queue, and returns them as a list. */
@@ -264,7 +251,7 @@ void
 _mediator_scheduler_arm (Scheduler *self, Timer *timer, gint64 time)
 {
   if (_mediator_heap_arm (&self->timers, timer, time, 0))
-    wake_before (self, time);
+    wake (self);
 }
 
 /* Whether this thread is inside a source of the scheduler's context. */

@@ -30,7 +30,8 @@ typedef struct
 {
   GMutex lock;
   HeapEntry *entries;
-  guint length; /* written under the lock, and read without */
+  gint64 first; /* the time of the first entry; written under the lock, and read without */
+  guint length; /* likewise */
   guint capacity;
 } TimerHeap;
 

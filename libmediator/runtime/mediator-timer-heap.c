@@ -16,6 +16,9 @@ is_before (const HeapEntry *a, const HeapEntry *b)
 static void
 put (TimerHeap *heap, guint index, const HeapEntry *entry)
 {
+  if (index == 0)
+    __atomic_store_n (&heap->first, entry->time, __ATOMIC_RELAXED);
+
   heap->entries[index] = *entry;
   entry->timer->position = index + 1;
 }
@@ -110,9 +113,8 @@ _mediator_heap_disarm (TimerHeap *heap, Timer *timer)
 gint64
 _mediator_heap_peek (TimerHeap *heap)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
-
-  return heap->length > 0 ? heap->entries[0].time : MEDIATOR_NEVER;
+  return _mediator_heap_count (heap) > 0 ? __atomic_load_n (&heap->first, __ATOMIC_SEQ_CST)
+                                         : MEDIATOR_NEVER;
 }
 
 guint
