@@ -34,8 +34,10 @@ function makeShell(value) {
  * @returns {any}
  */
 function copyWith(value, copies) {
-    if (typeof value !== 'object' || value === null || copies.has(value))
-        return copies.get(value) ?? value;
+    if (typeof value !== 'object' || value === null)
+        return value;
+    if (copies.has(value))
+        return copies.get(value);
 
     const copy = makeShell(value);
 
@@ -53,7 +55,12 @@ function copyWith(value, copies) {
 
         if ('value' in property)
             property.value = copyWith(property.value, copies);
-        Object.defineProperty(copy, key, property);
+
+        // Assigning is several times faster, but is the same only for an ordinary property with a new name.
+        if (property.writable && property.enumerable && property.configurable && !(key in copy))
+            copy[key] = property.value;
+        else
+            Object.defineProperty(copy, key, property);
     }
 
     return copy;

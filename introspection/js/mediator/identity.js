@@ -6,6 +6,7 @@
 import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 
+import {NOT_TEXT} from './checks.js';
 import {identifyObject} from './classes.js';
 
 // Beyond these a value is not compared. They also end a value that contains itself.
@@ -48,7 +49,7 @@ function digest(bytes) {
 
 /**
  * @param {any} value
- * @returns {string | undefined} the content of a value that holds no other JavaScript values
+ * @returns {string} the content of a value that holds no other JavaScript values; for any other, it throws
  */
 function describeLeaf(value) {
     if (value instanceof GLib.Variant)
@@ -63,60 +64,62 @@ function describeLeaf(value) {
         return digest(new Uint8Array(value));
     if (ArrayBuffer.isView(value))
         return digest(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+    if (Object.getPrototypeOf(value) === Date.prototype)
+        return String(value.getTime());
 
-    return Object.getPrototypeOf(value) === Date.prototype ? String(value.getTime()) : undefined;
+    throw new TypeError();
 }
 
-/** Writes one value. It throws for what cannot be compared. */
-class IdentityWriter {
-    #left = MAX_IDENTITY_VALUES;
+/**
+ * @param {any} value
+ * @param {number} depth
+ * @param {{left: number}} budget of values
+ * @returns {string} text that shows where it ends; for what cannot be compared, it throws
+ */
+function writeValue(value, depth, budget) {
+    const type = typeof value;
 
-    /**
-     * @param {any} value
-     * @param {number} depth
-     * @returns {string}
-     */
-    write(value, depth) {
-        if (this.#left-- === 0 || depth > MAX_IDENTITY_DEPTH || ['function', 'symbol'].includes(typeof value))
-            throw new TypeError();
-        if (typeof value === 'string')
-            return JSON.stringify(value);
-        if (typeof value !== 'object' || value === null)
-            return `${typeof value} ${Object.is(value, -0) ? '-0' : value}`;
+    if (budget.left-- === 0 || depth > MAX_IDENTITY_DEPTH || type === 'function' || type === 'symbol')
+        throw new TypeError();
+    if (type === 'string')
+        return `"${value.length}"${value}`;
+    if (type !== 'object' || value === null)
+        return `${type} ${Object.is(value, -0) ? '-0' : value}`;
 
-        const prototype = Object.getPrototypeOf(value);
+    const prototype = Object.getPrototypeOf(value);
 
-        return `${prototype && identifyObject(prototype)}(${this.#writeContent(value, prototype, depth + 1)})`;
-    }
+    return `${prototype && identifyObject(prototype)}(${writeContent(value, prototype, depth + 1, budget)})`;
+}
 
-    /**
-     * @param {any} value
-     * @param {object | null} prototype
-     * @param {number} depth
-     * @returns {string}
-     */
-    #writeContent(value, prototype, depth) {
-        if (prototype === Array.prototype || isTransparent(prototype)) {
-            return Reflect.ownKeys(value).filter(key => key !== CALLEE).map(key => {
-                const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(value, key));
+/**
+ * @param {any} value an object
+ * @param {object | null} prototype
+ * @param {number} depth
+ * @param {{left: number}} budget
+ * @returns {string}
+ */
+function writeContent(value, prototype, depth, budget) {
+    const members = [];
 
-                if (typeof key === 'symbol' || !('value' in property))
-                    throw new TypeError();
+    if (prototype === Array.prototype || isTransparent(prototype)) {
+        for (const key of Reflect.ownKeys(value)) {
+            if (key === CALLEE)
+                continue;
 
-                return `${JSON.stringify(key)}:${this.write(property.value, depth)}`;
-            }).sort().join();
+            const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(value, key));
+
+            if (typeof key === 'symbol' || !('value' in property))
+                throw new TypeError();
+            members.push(`${key.length}"${key}${writeValue(property.value, depth, budget)}`);
         }
-
-        if (prototype === Map.prototype || prototype === Set.prototype)
-            return [...value].map(member => this.write(member, depth)).sort().join();
-
-        const content = describeLeaf(value);
-
-        if (content === undefined)
-            throw new TypeError();
-
-        return JSON.stringify(content);
+    } else if (prototype === Map.prototype || prototype === Set.prototype) {
+        for (const member of value)
+            members.push(writeValue(member, depth, budget));
+    } else {
+        members.push(writeValue(describeLeaf(value), depth, budget));
     }
+
+    return (members.length > 1 ? members.sort() : members).join();
 }
 
 /**
@@ -125,7 +128,9 @@ class IdentityWriter {
  */
 export function writeIdentity(value) {
     try {
-        return new IdentityWriter().write(value, 0);
+        const text = writeValue(value, 0, {left: MAX_IDENTITY_VALUES});
+
+        return NOT_TEXT.test(text) ? `escaped ${JSON.stringify(text)}` : text;
     } catch {
         return '';
     }

@@ -56,6 +56,7 @@ const makeDistinctRequests = () => [
     Uint8Array.of(1), Int8Array.of(1),
     Uint8Array.of(0, 2).subarray(1), Uint8Array.of(1).buffer, [new GLib.Bytes([1])],
     [new GLib.Bytes([2])], [new GLib.Variant('i', 1)], [new GLib.Variant('u', 1)], new GLib.Variant('i', 1),
+    ['a\0b'], ['a\0c'], ['\uD800'], ['\uD801'], {'a\0b': 1}, {'a\0c': 1}, {a: '', b: ''}, {a: ',1"b"0"'},
     [Gio.File.new_for_path('/a')], [Gio.File.new_for_path('/b')], [GLib.Uri.parse('file:///a', 0)],
 ];
 
