@@ -68,3 +68,8 @@ export function takeTicket(waiter, blocking = false) {
 export function dropTicket(ticket) {
     waiters.delete(ticket);
 }
+
+/** @returns {boolean} whether any operation has yet to end */
+export function hasTickets() {
+    return waiters.size > 0;
+}

@@ -40,6 +40,14 @@ function expectCount(count) {
     return count;
 }
 
+/** A run of the rest of a route, which a behavior may leave behind. */
+class Run extends Send {
+    conclude() {
+        if (!this.ok)
+            ignoreRejection(this.finish());
+    }
+}
+
 /** What a Call shares with the code that runs its step. */
 export class CallState {
     /**
@@ -393,11 +401,10 @@ export class Call {
      * @returns {Promise<any> & {cancel: () => void}} `cancel()` cancels this run only
      */
     next(...request) {
-        const run = new Send(false);
+        const run = new Run(false);
         const id = this.#startRun(request, run);
         const promise = run.finish();
 
-        ignoreRejection(promise);
         promise.cancel = () => {
             if (id !== 0 && !run.ended)
                 (this.#state.origin?.invocation ?? this.#state.invocation)?.get_call().cancel_run(id);

@@ -28,7 +28,9 @@ const UNKNOWN_FAILURE = {failureClass: UNKNOWN, status: 0, retryAfterMs: 0};
  * @returns {number} the HTTP status of an error that it or its response carries, or 0
  */
 function findStatus(error) {
-    return [error, error.response].flatMap(owner => [owner?.status, owner?.statusCode])
+    const {response} = error;
+
+    return [error.status, error.statusCode, response?.status, response?.statusCode]
         .find(status => Number.isInteger(status) && status >= 400 && status <= 599) ?? 0;
 }
 

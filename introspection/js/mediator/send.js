@@ -6,9 +6,33 @@ import Native from 'gi://Mediator?version=1.0';
 
 import {Glue, bridge, dropTicket, takeTicket} from './bridge.js';
 import {addDetails, makeCancelled, makeError} from './errors.js';
-import {recycle, unpack} from './values.js';
+import {recycle, recycleExceptions, unpack} from './values.js';
 
 const {THROWN, ERROR, WITHHELD} = Glue.Ending;
+
+/** @type {Send[] | null} those whose promises are settled once the running reaction has done its work */
+let unsettled = null;
+
+/**
+ * GJS copies the stack when a promise is settled, and takes a microsecond longer over that beneath
+ * a call into C. Nothing can see the difference, since no other job runs within a promise's reaction.
+ *
+ * @param {(value: unknown) => void} reaction for `then()`
+ * @returns {(value: unknown) => void} the same, but it settles last the promises of the sends that it ends
+ */
+export function settlingLast(reaction) {
+    return value => {
+        const ended = unsettled = /** @type {Send[]} */ ([]);
+
+        try {
+            reaction(value);
+        } finally {
+            unsettled = null;
+            for (let index = 0; index < ended.length; index++)
+                ended[index].settle(ended[index].result);
+        }
+    };
+}
 
 /**
  * One operation of the bridge. Its starter passes `ticket` to C, gives fail() whatever that
@@ -37,8 +61,8 @@ export class Send {
     /** @type {Promise<any> | null} */
     #promise = null;
 
-    /** @type {(value: unknown) => void} */
-    #resolve = Boolean;
+    /** @type {(result: unknown) => void} resolves the promise, or after a failure rejects it */
+    settle = Boolean;
 
     /** @type {(error: unknown) => void} */
     #reject = Boolean;
@@ -48,7 +72,7 @@ export class Send {
         this.ticket = takeTicket(this, blocking);
         if (!blocking) {
             this.#promise = new Promise((resolve, reject) => {
-                this.#resolve = resolve;
+                this.settle = resolve;
                 this.#reject = reject;
             });
         }
@@ -72,17 +96,21 @@ export class Send {
         // A sender that has cancelled hears only that, as from any GIO operation.
         if (isCancelled)
             [this.ok, this.result] = [false, Object.assign(makeCancelled(), this.ok ? {value: this.result} : {})];
-        this.conclude();
-
-        // Not in a function of its own: GJS also copies the stack when a promise is settled.
         this.ended = true;
-        if (this.#promise !== null) {
-            this.#recycle();
-            (this.ok ? this.#resolve : this.#reject)(this.result);
-        }
+        this.conclude();
+        if (this.#promise === null)
+            return;
+
+        this.#recycle();
+        if (!this.ok)
+            this.settle = this.#reject;
+        if (unsettled === null)
+            this.settle(this.result);
+        else
+            unsettled.push(this);
     }
 
-    /** A subclass may change `result` here, before the sender hears it. */
+    /** For a subclass: it has ended, and the sender has yet to hear `result`. */
     conclude() {}
 
     /** @param {unknown} error why it could not start */
@@ -90,12 +118,14 @@ export class Send {
         dropTicket(this.ticket);
         this.ended = true;
         this.result = error;
+        this.conclude();
         this.#reject(error);
     }
 
     #recycle() {
         recycle(this.packed);
         recycle(this.request);
+        recycleExceptions();
     }
 
     /** @returns {any} a promise; or, if it blocked, the value, and a failure is thrown */

@@ -11,7 +11,8 @@ import {
     cleanText, expectFunction, isAsyncFunction, isGenerator, isInstance, isScripted, isThenable,
 } from './checks.js';
 import {describeThrown, makeFailure, packException} from './errors.js';
-import {makeForeign, pack, recycle, toStandIn, unpack, wrappers} from './values.js';
+import {settlingLast} from './send.js';
+import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrappers} from './values.js';
 
 /**
  * @typedef {import('./call.js').Step} Step
@@ -57,7 +58,7 @@ function returnThrown(invocation, thrown) {
     const {foreign, retryAfterMs} = packException(thrown);
 
     keepSpare(invocation, invocation.return_exception(foreign, describeThrown(thrown), retryAfterMs));
-    recycle(foreign);
+    recycleException(foreign);
 }
 
 /**
@@ -178,10 +179,10 @@ function makeStep(name, isAsync, step, trail, generator) {
                 result = step(state.request, call);
                 if (isThenable(result)) {
                     trail.pending++;
-                    Promise.resolve(result).then(value => {
+                    Promise.resolve(result).then(settlingLast(value => {
                         trail.pending--;
                         answer(state, call, true, value, convert);
-                    }, error => {
+                    }), error => {
                         trail.pending--;
                         answer(state, call, false, error);
                     });

@@ -6,7 +6,7 @@ import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {bridge, hasTickets} from './bridge.js';
 import {NOT_TEXT, isInstance} from './checks.js';
 import {ClassTable} from './classes.js';
 import {copyPlainData} from './copy.js';
@@ -19,6 +19,9 @@ const ORIGINAL = Symbol.for('mediator.original');
 const CLASS_INFO = Symbol('class');
 
 const MAX_SPARE_STAND_INS = 64;
+
+/** @type {any[]} the stand-ins of exceptions that C held on to, as a retry does until its send ends */
+const heldExceptions = [];
 
 const plainClasses = new ClassTable();
 
@@ -77,6 +80,23 @@ export function recycle(packed) {
         packed[ORIGINAL] = packed[CLASS_INFO] = undefined;
         info.spares.push(packed);
     }
+}
+
+/**
+ * Does recycle() now, or if that fails when the next send ends. A new stand-in costs as much as an attempt.
+ *
+ * @param {any} foreign
+ */
+export function recycleException(foreign) {
+    recycle(foreign);
+    if (toStandIn(foreign) !== null && hasTickets() && heldExceptions.length < MAX_SPARE_STAND_INS)
+        heldExceptions.push(foreign);
+}
+
+/** For the end of a send. */
+export function recycleExceptions() {
+    while (heldExceptions.length > 0)
+        recycle(heldExceptions.pop());
 }
 
 /**
