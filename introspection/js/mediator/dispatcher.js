@@ -10,8 +10,9 @@ import {KindTable} from './classes.js';
 import {findCancellable, packOptions, packPublishMode} from './options.js';
 import {Send, awaitEnd} from './send.js';
 import {construct} from './settings.js';
-import {Trail, findCallingSteps, makeOutcomeHook, toStep} from './step.js';
+import {findCallingSteps, makeOutcomeHook, toStep} from './step.js';
 import {StreamReader} from './stream.js';
+import {Trail} from './trail.js';
 import {pack, toStandIn, wrappers} from './values.js';
 
 /**
@@ -83,12 +84,13 @@ export class Dispatcher {
     /**
      * @param {KindName} kind
      * @param {(group: any, name: string, trail: Trail) => void} add
+     * @param {unknown} [step] the function that `add` registers
      * @returns {number} for remove()
      */
-    #register(kind, add) {
+    #register(kind, add, step) {
         const group = Native.Group.new(null);
         const ancestry = this.#kinds.register(kind);
-        const trail = new Trail();
+        const trail = new Trail(step);
 
         add(group, this.#kinds.nameKind(kind), trail);
         if (ancestry !== null)
@@ -124,7 +126,8 @@ export class Dispatcher {
 
         expectNoMore(rest);
 
-        return this.#register(kind, (group, name, trail) => group[add](name, toStep(handler, Native.Handler, trail)));
+        return this.#register(kind, (group, name, trail) =>
+            group[add](name, toStep(handler, Native.Handler, trail)), handler);
     }
 
     /**
@@ -136,22 +139,23 @@ export class Dispatcher {
     addBehavior(pattern, behavior, {priority = 0, wraps = ['request', 'subscriber'], ...rest} = {}) {
         expectNoMore(rest);
 
-        return this.#register(pattern, (group, name, trail) => group.add_behavior_full(
-            name, toStep(behavior, Native.Behavior, trail), expectInteger(priority, 'priority'), toWraps(wraps)));
+        return this.#register(pattern, (group, name, trail) => group.add_behavior_full(name,
+            toStep(behavior, Native.Behavior, trail), expectInteger(priority, 'priority'), toWraps(wraps)), behavior);
     }
 
     /**
      * @param {KindName} pattern
-     * @param {number} hook a Mediator.Hook
-     * @param {(trail: Trail) => any} makeHandler
+     * @param {number} when a Mediator.Hook
+     * @param {any} hook
      * @param {Placement} [options]
      * @returns {number}
      */
-    #addHook(pattern, hook, makeHandler, {priority = 0, wraps = ['request'], ...rest} = {}) {
+    #addHook(pattern, when, hook, {priority = 0, wraps = ['request'], ...rest} = {}) {
         expectNoMore(rest);
 
-        return this.#register(pattern, (group, name, trail) => group.add_hook_full(
-            name, hook, makeHandler(trail), expectInteger(priority, 'priority'), toWraps(wraps)));
+        return this.#register(pattern, (group, name, trail) => group.add_hook_full(name, when,
+            when === Native.Hook.PRE_PROCESSOR ? toStep(hook, Native.Handler, trail) : makeOutcomeHook(hook, trail),
+            expectInteger(priority, 'priority'), toWraps(wraps)), hook);
     }
 
     /**
@@ -163,7 +167,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     before(pattern, hook, options) {
-        return this.#addHook(pattern, Native.Hook.PRE_PROCESSOR, trail => toStep(hook, Native.Handler, trail), options);
+        return this.#addHook(pattern, Native.Hook.PRE_PROCESSOR, hook, options);
     }
 
     /**
@@ -175,7 +179,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     after(pattern, hook, options) {
-        return this.#addHook(pattern, Native.Hook.POST_PROCESSOR, trail => makeOutcomeHook(hook, trail), options);
+        return this.#addHook(pattern, Native.Hook.POST_PROCESSOR, hook, options);
     }
 
     /**
@@ -187,7 +191,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     rescue(pattern, hook, options) {
-        return this.#addHook(pattern, Native.Hook.FAILURE_HANDLER, trail => makeOutcomeHook(hook, trail), options);
+        return this.#addHook(pattern, Native.Hook.FAILURE_HANDLER, hook, options);
     }
 
     /**
@@ -199,7 +203,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     onFailure(pattern, hook, options) {
-        return this.#addHook(pattern, Native.Hook.FAILURE_OBSERVER, trail => makeOutcomeHook(hook, trail), options);
+        return this.#addHook(pattern, Native.Hook.FAILURE_OBSERVER, hook, options);
     }
 
     /**
@@ -232,7 +236,7 @@ export class Dispatcher {
         expectNoMore(rest);
 
         return this.#register(kind, (group, name, trail) => group.subscribe_full(
-            name, toStep(subscriber, Native.Handler, trail), expectInteger(priority, 'priority')));
+            name, toStep(subscriber, Native.Handler, trail), expectInteger(priority, 'priority')), subscriber);
     }
 
     /**
@@ -252,7 +256,7 @@ export class Dispatcher {
      */
     setPublisher(pattern, publisher) {
         return this.#register(pattern, (group, name, trail) =>
-            group.set_publisher(name, toStep(publisher, Native.Behavior, trail)));
+            group.set_publisher(name, toStep(publisher, Native.Behavior, trail)), publisher);
     }
 
     /**

@@ -12,6 +12,7 @@ import {
 } from './checks.js';
 import {describeThrown, makeFailure, packException} from './errors.js';
 import {settlingLast} from './send.js';
+import {Trail, findCallingTrails} from './trail.js';
 import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrappers} from './values.js';
 
 /**
@@ -23,15 +24,6 @@ const spareInvocations = [];
 
 /** @type {CallState | null} the innermost step that is on the stack */
 let runningStep = null;
-
-let lastTrail = 0;
-
-/** What a step leaves in stack traces, and how many of its promises have yet to settle. */
-export class Trail {
-    name = `mediatorStep${++lastTrail}`;
-
-    pending = 0;
-}
 
 // For the steps of pipelines and streams, which any dispatcher may be running.
 const UNREGISTERED = new Trail();
@@ -205,8 +197,7 @@ function makeStep(name, isAsync, step, trail, generator) {
 }
 
 /**
- * Finds the steps of a dispatcher that the caller runs within. Once a step has awaited
- * something, only the stack trace shows that, by the frames that began the async function.
+ * Finds the steps of a dispatcher that the caller runs within.
  *
  * @param {any} native a Mediator.Dispatcher
  * @param {Iterable<Trail>} trails of the steps that were registered with it
@@ -214,9 +205,8 @@ function makeStep(name, isAsync, step, trail, generator) {
  */
 export function findCallingSteps(native, trails) {
     const state = runningStep;
-    const stack = new Error().stack ?? '';
-    const found = [...trails, UNREGISTERED].filter(trail =>
-        trail !== state?.trail && stack.includes(`${trail.name}@`));
+    const found = findCallingTrails([...trails, UNREGISTERED].filter(trail =>
+        trail !== state?.trail && (state !== null || trail.pending > 0)));
 
     if (state === null && found.length === 0)
         return null;

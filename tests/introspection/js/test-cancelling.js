@@ -111,6 +111,48 @@ for (const [when, wait] of Object.entries({
     });
 }
 
+for (const [how, makeQuit] of Object.entries({
+    'returned': dispatcher => (...args) => args.at(-1).sleep(1).then(() => dispatcher.drain()),
+    'amid-a-chain': dispatcher => () => idle()
+        .then(() => dispatcher.drain())
+        .then(() => 'drained'),
+    'awaited': dispatcher => async () => void await idle().then(async () => await dispatcher.drain()),
+    'from-a-timeout': dispatcher => () => new Promise(resolve => setTimeout(() => resolve(dispatcher.drain()), 1)),
+})) {
+    test(`/cancelling/callback-in-a-step-cannot-wait-for-its-drain/${how}`, async () => {
+        for (const add of ['handle', 'addBehavior', 'before', 'after']) {
+            const dispatcher = serve(add === 'handle' ? {} : {quit: () => 1});
+
+            dispatcher[add]('quit', makeQuit(dispatcher));
+            await failsWith(dispatcher.request('quit'), WOULD_BLOCK);
+            await dispatcher.drain();
+        }
+    });
+}
+
+test('/cancelling/callback-outside-a-step-may-wait-for-the-drain', async () => {
+    const later = action => idle().then(action);
+    const log = [];
+    const own = serve({work: (_, call) => call.sleep(50).then(() => log.push('finished'))});
+    const other = serve({stop: () => idle().then(() => own.drain())});
+
+    await Promise.all([own.request('work'), other.request('stop'), later(() => own.drain().then(() => log.push(0)))]);
+    equal(log, ['finished', 0]);
+});
+
+test('/cancelling/step-may-leave-the-drain-to-a-timeout', async () => {
+    let drained;
+    const dispatcher = serve({
+        async quit(_, call) {
+            setTimeout(() => drained = dispatcher.drain().then(() => 'drained'));
+            await call.sleep(50);
+        },
+    });
+
+    await dispatcher.request('quit');
+    same(await drained, 'drained');
+});
+
 test('/cancelling/step-may-start-a-drain-or-await-another', async () => {
     const makeBusy = handlers => {
         const busy = serve({work: async (_, call) => await call.sleep(20) ?? 'finished', ...handlers});
