@@ -29,9 +29,6 @@ const dispatchers = new WeakMap();
 // The KindTable of a native dispatcher. Registered, since copies of this module may share one.
 const KINDS = Symbol.for('mediator.kinds');
 
-// The trails of its steps, which have to outlast a wrapper.
-const TRAILS = Symbol('trails');
-
 /**
  * @param {string[]} wraps
  * @returns {number} Mediator.Wraps
@@ -59,14 +56,13 @@ export class Dispatcher {
     #kinds;
 
     /** @type {Map<number, Trail>} by the id of the registration */
-    #trails;
+    #trails = new Map();
 
     /** @param {{clock?: any}} [settings] */
     constructor(settings = {}) {
         /** The Mediator.Dispatcher, for code in other languages. */
         this.native = settings instanceof Native.Dispatcher ? settings : construct(Native.Dispatcher, settings);
         this.#kinds = this.native[KINDS] ??= new KindTable();
-        this.#trails = this.native[TRAILS] ??= new Map();
         dispatchers.set(this.native, this);
     }
 

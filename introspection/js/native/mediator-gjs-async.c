@@ -148,7 +148,8 @@ validate (GObject *response, gpointer func, GError **error)
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
   GValue is_acceptable = G_VALUE_INIT;
 
-  return _mediator_gjs_ask (func, 1, &POINTER_ARG (G_TYPE_OBJECT, response), &is_acceptable)
+  return _mediator_gjs_call (func, 1, &POINTER_ARG (G_TYPE_OBJECT, response), &is_acceptable,
+                             INSIST)
          && g_value_get_boolean (&is_acceptable);
 }
 

@@ -29,14 +29,6 @@ typedef struct
   GDestroyNotify destroy;
 } Deferred;
 
-typedef struct
-{
-  GClosure *func;
-  guint n_args;
-  const GValue *args;
-  GValue *answer;
-} Question;
-
 /* A callback was skipped, and the collection has not been finished since. */
 static _Thread_local gboolean collecting;
 
@@ -92,39 +84,19 @@ _mediator_gjs_script_call_end (ScriptCall *call)
   *call = FALSE;
 }
 
-/* Tries once. GJS logs a critical for each callback that it skips, so after
- * the first this makes no other until the collection has been finished. */
-gboolean
-_mediator_gjs_call_back (CallbackFunc func, gpointer data)
+static gboolean
+try_call (GClosure *func, guint n_args, const GValue *args, GValue *answer)
 {
   gboolean was_called_by_script = called_by_script;
-  gboolean called;
-
-  if (collecting)
-    return FALSE;
 
   called_by_script = FALSE;
   callback_depth++;
-  called = func (data);
+  g_closure_invoke (func, answer, n_args, args, NULL);
   callback_depth--;
   called_by_script = was_called_by_script;
-  collecting |= !called;
+  collecting |= G_VALUE_TYPE (answer) == G_TYPE_INVALID;
 
-  return called;
-}
-
-/* Only where no finalizer is running: a collection cannot start within another. */
-static gboolean
-call_back_after_collection (CallbackFunc func, gpointer data)
-{
-  if (_mediator_gjs_call_back (func, data))
-    return TRUE;
-
-  if (gjs_context_gc != NULL && gjs_context_get_current () != NULL)
-    gjs_context_gc (gjs_context_get_current ());
-  collecting = FALSE;
-
-  return _mediator_gjs_call_back (func, data);
+  return G_VALUE_TYPE (answer) != G_TYPE_INVALID;
 }
 
 /* Whether the library's own source, such as that of its timers, is running with no script above it. */
@@ -137,53 +109,40 @@ is_called_by_library_source (void)
   return callback_depth == 0 && name != NULL && g_str_has_prefix (name, "[mediator]");
 }
 
-/* For a callback that cannot wait for the main loop. */
+/* Returns whether GJS let the call through. If so, the unset @answer is set to what
+ * @func returned, which without an @answer must be `true`. */
 gboolean
-_mediator_gjs_call_back_now (CallbackFunc func, gpointer data)
+_mediator_gjs_call (GClosure *func, guint n_args, const GValue *args, GValue *answer, Effort effort)
 {
-  if (called_by_script || is_called_by_library_source ())
-    return call_back_after_collection (func, data);
+  GValue unwanted = G_VALUE_INIT;
 
-  /* The collection may have ended by itself. */
+  if (answer == NULL)
+    answer = &unwanted;
+
+  /* GJS logs a critical for each call that it skips, so after the first only those are tried that insist. */
+  if (!collecting && try_call (func, n_args, args, answer))
+    return TRUE;
+  if (effort == TRY_ONCE)
+    return FALSE;
+
+  /* A collection cannot start within another. Where a finalizer may be running, the
+   * only hope is that the collection has ended by itself. */
+  if ((called_by_script || is_called_by_library_source ()) && gjs_context_gc != NULL
+      && gjs_context_get_current () != NULL)
+    gjs_context_gc (gjs_context_get_current ());
   collecting = FALSE;
 
-  return _mediator_gjs_call_back (func, data);
-}
-
-/* For a CallbackFunc: returns whether GJS let the call through. */
-gboolean
-_mediator_gjs_invoke (GClosure *func, guint n_args, const GValue *args)
-{
-  GValue called = { G_TYPE_BOOLEAN };
-
-  g_closure_invoke (func, &called, n_args, args, NULL);
-
-  return g_value_get_boolean (&called);
-}
-
-static gboolean
-call_question (gpointer data)
-{
-  const Question *question = data;
-
-  g_closure_invoke (question->func, question->answer, question->n_args, question->args, NULL);
-
-  return G_VALUE_TYPE (question->answer) != G_TYPE_INVALID;
-}
-
-/* Calls back now, and sets the unset @answer to what @func returns, unless that was impossible. */
-gboolean
-_mediator_gjs_ask (GClosure *func, guint n_args, const GValue *args, GValue *answer)
-{
-  return _mediator_gjs_call_back_now (call_question, &(Question){ func, n_args, args, answer });
+  return try_call (func, n_args, args, answer);
 }
 
 static gboolean
 run_deferred (gpointer data)
 {
+  /* As for a script's call, no finalizer is running. */
+  g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
   const Deferred *deferred = data;
 
-  call_back_after_collection (deferred->func, deferred->data);
+  deferred->func (deferred->data, INSIST);
   deferred->destroy (deferred->data);
 
   return G_SOURCE_REMOVE;
@@ -192,10 +151,10 @@ run_deferred (gpointer data)
 /* Calls back from JavaScript's main loop, and then frees @data. The priority
  * puts it ahead of the application's callbacks, which GJS would skip too. */
 void
-_mediator_gjs_call_back_later (MediatorGjsBridge *bridge,
-                               CallbackFunc func,
-                               gpointer data,
-                               GDestroyNotify destroy)
+_mediator_gjs_deliver_later (MediatorGjsBridge *bridge,
+                             CallbackFunc func,
+                             gpointer data,
+                             GDestroyNotify destroy)
 {
   g_autoptr (GSource) source = g_idle_source_new ();
   Deferred deferred = { func, data, destroy };
@@ -213,8 +172,8 @@ _mediator_gjs_deliver (MediatorGjsBridge *bridge,
                        gpointer data,
                        GDestroyNotify destroy)
 {
-  if (bridge->thread == g_thread_self () && _mediator_gjs_call_back (func, data))
+  if (bridge->thread == g_thread_self () && func (data, TRY_ONCE))
     destroy (data);
   else
-    _mediator_gjs_call_back_later (bridge, func, data, destroy);
+    _mediator_gjs_deliver_later (bridge, func, data, destroy);
 }

@@ -11,8 +11,9 @@ decide (const MediatorOutcome *outcome, guint attempt, gpointer func)
   const GValue args[] = { POINTER_ARG (MEDIATOR_TYPE_OUTCOME, outcome), NUMBER_ARG (attempt) };
   g_auto (GValue) answer = G_VALUE_INIT;
 
-  return _mediator_gjs_ask (func, G_N_ELEMENTS (args), args, &answer) ? g_value_dup_boxed (&answer)
-                                                                      : NULL;
+  return _mediator_gjs_call (func, G_N_ELEMENTS (args), args, &answer, INSIST)
+             ? g_value_dup_boxed (&answer)
+             : NULL;
 }
 
 /**

@@ -33,7 +33,7 @@ static gboolean
 ask_about (MediatorGjsForeign *self, GClosure *func, GValue *answer)
 {
   return self->bridge->thread == g_thread_self ()
-         && _mediator_gjs_ask (func, 1, &POINTER_ARG (G_TYPE_OBJECT, self), answer);
+         && _mediator_gjs_call (func, 1, &POINTER_ARG (G_TYPE_OBJECT, self), answer, INSIST);
 }
 
 static GBytes *

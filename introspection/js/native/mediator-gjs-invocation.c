@@ -62,30 +62,31 @@ make_spare (MediatorGjsInvocation *self)
 }
 
 static gboolean
-call_step_func (gpointer data)
+call_step_func (gpointer data, Effort effort)
 {
   const Entry *entry = data;
   const Step *step = entry->step;
   MediatorGjsBridge *bridge = step->bridge;
   const GValue *request = mediator_call_get_request (entry->call);
   MediatorGjsInvocation *invocation;
-  GValue args[2];
+  MediatorCall *outer = bridge->arriving;
+  GValue args[] = { NUMBER_ARG (bridge->n_spares - 1),
+                    request != NULL ? *request : (GValue) G_VALUE_INIT };
   gboolean called;
 
   if (bridge->n_spares == 0 || !_mediator_gjs_always_converts (request))
     {
       bridge->arriving = entry->call;
-      _mediator_gjs_invoke (step->func, 1, &NUMBER_ARG (-1));
+      _mediator_gjs_call (step->func, 1, &NUMBER_ARG (-1), NULL, effort);
+      called = bridge->arriving == NULL;
+      bridge->arriving = outer;
 
-      return g_steal_pointer (&bridge->arriving) == NULL;
+      return called;
     }
 
   invocation = bridge->spares[--bridge->n_spares];
   invocation->call = g_object_ref (entry->call);
-  args[0] = NUMBER_ARG (bridge->n_spares);
-  if (request != NULL)
-    args[1] = *request;
-  called = _mediator_gjs_invoke (step->func, request != NULL ? 2 : 1, args);
+  called = _mediator_gjs_call (step->func, request != NULL ? 2 : 1, args, NULL, effort);
   if (!called)
     drop_call (invocation);
   invocation_unref (invocation);
@@ -94,12 +95,12 @@ call_step_func (gpointer data)
 }
 
 static gboolean
-call_step_func_unless_cancelled (gpointer data)
+call_step_func_unless_cancelled (gpointer data, Effort effort)
 {
   const Entry *entry = data;
 
   if (!mediator_call_is_cancelled (entry->call))
-    return call_step_func (data);
+    return call_step_func (data, effort);
 
   return mediator_call_return_error (
       entry->call,
@@ -119,14 +120,14 @@ enter_step (MediatorCall *call, gpointer step, GError **error)
 {
   Entry entry = { step, call };
 
-  if (_mediator_gjs_call_back (call_step_func, &entry))
+  if (call_step_func (&entry, TRY_ONCE))
     return TRUE;
   if (mediator_call_is_blocking (call))
-    return _mediator_gjs_call_back_now (call_step_func, &entry);
+    return call_step_func (&entry, INSIST);
 
   g_object_ref (call);
-  _mediator_gjs_call_back_later (entry.step->bridge, call_step_func_unless_cancelled,
-                                 g_memdup2 (&entry, sizeof entry), entry_free);
+  _mediator_gjs_deliver_later (entry.step->bridge, call_step_func_unless_cancelled,
+                               g_memdup2 (&entry, sizeof entry), entry_free);
 
   return TRUE;
 }

@@ -28,12 +28,12 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorGjsObserver,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_OBSERVER, observer_init))
 
 static gboolean
-call_span_func (gpointer data)
+call_span_func (gpointer data, Effort effort)
 {
   const Delivery *delivery = data;
 
-  return _mediator_gjs_invoke (delivery->observer->func, 1,
-                               &POINTER_ARG (MEDIATOR_TYPE_SPAN, delivery->span));
+  return _mediator_gjs_call (delivery->observer->func, 1,
+                             &POINTER_ARG (MEDIATOR_TYPE_SPAN, delivery->span), NULL, effort);
 }
 
 static void
@@ -61,7 +61,7 @@ observer_init (MediatorObserverInterface *iface)
 }
 
 static gboolean
-call_nothing (gpointer data)
+call_nothing (gpointer data, Effort effort)
 {
   return TRUE;
 }

@@ -38,22 +38,26 @@ struct _MediatorGjsInvocation
 #define NUMBER_ARG(number) ((GValue){ G_TYPE_DOUBLE, { { .v_double = (number) } } })
 #define POINTER_ARG(type, pointer) ((GValue){ (type), { { .v_pointer = (gpointer) (pointer) } } })
 
-gboolean _mediator_gjs_invoke (GClosure *func, guint n_args, const GValue *args);
-gboolean _mediator_gjs_ask (GClosure *func, guint n_args, const GValue *args, GValue *answer);
+/* What to do about a call that GJS skips. */
+typedef enum
+{
+  TRY_ONCE, /* the caller will repeat it from the main loop */
+  INSIST,   /* finish the garbage collection, and try again */
+} Effort;
 
-/* Makes one callback into JavaScript, and returns whether GJS let it through. */
-typedef gboolean (*CallbackFunc) (gpointer data);
+/* Returns what its one _mediator_gjs_call() did. */
+typedef gboolean (*CallbackFunc) (gpointer data, Effort effort);
 
-gboolean _mediator_gjs_call_back (CallbackFunc func, gpointer data);
-gboolean _mediator_gjs_call_back_now (CallbackFunc func, gpointer data);
-void _mediator_gjs_call_back_later (MediatorGjsBridge *bridge,
-                                    CallbackFunc func,
-                                    gpointer data,
-                                    GDestroyNotify destroy);
+gboolean _mediator_gjs_call (
+    GClosure *func, guint n_args, const GValue *args, GValue *answer, Effort effort);
 void _mediator_gjs_deliver (MediatorGjsBridge *bridge,
                             CallbackFunc func,
                             gpointer data,
                             GDestroyNotify destroy);
+void _mediator_gjs_deliver_later (MediatorGjsBridge *bridge,
+                                  CallbackFunc func,
+                                  gpointer data,
+                                  GDestroyNotify destroy);
 
 /* Lasts as long as a function that JavaScript has called. */
 typedef gboolean ScriptCall;

@@ -54,7 +54,7 @@ choose_value (const MediatorOutcome *outcome, GValue *value)
 }
 
 static gboolean
-call_end_func (gpointer data)
+call_end_func (gpointer data, Effort effort)
 {
   const End *end = data;
   MediatorGjsBridge *bridge = end->bridge;
@@ -72,7 +72,8 @@ call_end_func (gpointer data)
   gboolean called;
 
   bridge->reported = &value;
-  called = _mediator_gjs_invoke (bridge->end, G_N_ELEMENTS (args) - (passes_value ? 0 : 1), args);
+  called = _mediator_gjs_call (bridge->end, G_N_ELEMENTS (args) - (passes_value ? 0 : 1), args,
+                               NULL, effort);
   bridge->reported = outer;
 
   return called;
@@ -126,7 +127,7 @@ report (End *end, MediatorOutcome *outcome)
       return;
     }
 
-  _mediator_gjs_call_back_now (call_end_func, end);
+  call_end_func (end, INSIST);
   end_free (end);
 }
 
@@ -174,7 +175,7 @@ mediator_gjs_bridge_send (MediatorGjsBridge *self,
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
   g_autoptr (MediatorKind) declared =
-      kind != NULL ? mediator_dispatcher_dup_kind (dispatcher, kind) : NULL;
+      kind != NULL && stand_in == NULL ? mediator_dispatcher_dup_kind (dispatcher, kind) : NULL;
   End *end =
       _mediator_gjs_end_new (self, ticket,
                              (FinishFunc) (is_publish ? mediator_dispatcher_publish_full_finish

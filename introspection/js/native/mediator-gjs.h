@@ -18,6 +18,8 @@
 
 G_BEGIN_DECLS
 
+#pragma GCC visibility push(default)
+
 typedef struct _MediatorGjsBridge MediatorGjsBridge;
 typedef struct _MediatorGjsInvocation MediatorGjsInvocation;
 
@@ -40,22 +42,15 @@ typedef enum
   MEDIATOR_GJS_ENDING_WITHHELD,
 } MediatorGjsEnding;
 
-MEDIATOR_AVAILABLE_IN_ALL
 GType mediator_gjs_bridge_get_type (void) G_GNUC_CONST;
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorGjsBridge *mediator_gjs_bridge_new (GClosure *end);
-MEDIATOR_AVAILABLE_IN_ALL
 void
 mediator_gjs_bridge_set_value_funcs (MediatorGjsBridge *self, GClosure *identify, GClosure *copy);
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorForeign *mediator_gjs_bridge_make_foreign (MediatorGjsBridge *self,
                                                    const char *const *class_names);
-MEDIATOR_AVAILABLE_IN_ALL
 const GValue *mediator_gjs_bridge_get_reported (MediatorGjsBridge *self);
-MEDIATOR_AVAILABLE_IN_ALL
 gboolean mediator_gjs_bridge_is_held (MediatorGjsBridge *self, MediatorForeign *foreign);
 
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_send (MediatorGjsBridge *self,
                                double ticket,
                                MediatorDispatcher *dispatcher,
@@ -65,7 +60,6 @@ void mediator_gjs_bridge_send (MediatorGjsBridge *self,
                                const GValue *request,
                                const MediatorOptions *options,
                                GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_execute (MediatorGjsBridge *self,
                                   double ticket,
                                   MediatorPipeline *pipeline,
@@ -73,18 +67,15 @@ void mediator_gjs_bridge_execute (MediatorGjsBridge *self,
                                   MediatorForeign *request,
                                   const MediatorOptions *options,
                                   GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_read (MediatorGjsBridge *self,
                                double ticket,
                                MediatorStream *stream,
                                GCancellable *cancellable);
 
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
                                       double ticket,
                                       MediatorDispatcher *dispatcher,
                                       GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_call_method (MediatorGjsBridge *self,
                                       double ticket,
                                       MediatorDBusClient *client,
@@ -94,14 +85,12 @@ void mediator_gjs_bridge_call_method (MediatorGjsBridge *self,
                                       MediatorDBusCallFlags flags,
                                       const MediatorOptions *options,
                                       GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_fetch (MediatorGjsBridge *self,
                                 double ticket,
                                 GObject *client,
                                 GObject *request,
                                 const MediatorOptions *options,
                                 GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_bridge_download (MediatorGjsBridge *self,
                                    double ticket,
                                    GObject *client,
@@ -110,65 +99,46 @@ void mediator_gjs_bridge_download (MediatorGjsBridge *self,
                                    const char *sha256,
                                    const MediatorOptions *options,
                                    GCancellable *cancellable);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_set_validator (GObject *request, GClosure *func);
 
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorCallback *mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
                                                  const char *name,
                                                  gboolean is_async,
                                                  GClosure *func);
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorGjsInvocation *mediator_gjs_bridge_accept (MediatorGjsBridge *self);
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorObserver *mediator_gjs_bridge_make_observer (MediatorGjsBridge *self, GClosure *func);
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorDecider *mediator_gjs_make_decider (GClosure *func);
 
-MEDIATOR_AVAILABLE_IN_ALL
 GType mediator_gjs_invocation_get_type (void) G_GNUC_CONST;
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorCall *mediator_gjs_invocation_get_call (MediatorGjsInvocation *self);
-MEDIATOR_AVAILABLE_IN_ALL
 const GValue *mediator_gjs_invocation_get_request (MediatorGjsInvocation *self);
-MEDIATOR_AVAILABLE_IN_ALL
 guint mediator_gjs_invocation_get_attempt (MediatorGjsInvocation *self);
-MEDIATOR_AVAILABLE_IN_ALL
 GCancellable *mediator_gjs_invocation_get_cancellable (MediatorGjsInvocation *self);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_invocation_set_request (MediatorGjsInvocation *self, const GValue *request);
-MEDIATOR_AVAILABLE_IN_ALL
 guint mediator_gjs_invocation_next (MediatorGjsInvocation *self, double ticket);
-MEDIATOR_AVAILABLE_IN_ALL
 gboolean mediator_gjs_invocation_report_cancel (MediatorGjsInvocation *self, double ticket);
-MEDIATOR_AVAILABLE_IN_ALL
 MediatorTimer *
 mediator_gjs_invocation_start_timer (MediatorGjsInvocation *self, double ticket, int delay_ms);
 
-MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_return_value (MediatorGjsInvocation *self,
                                           MediatorForeign *stand_in,
                                           const GValue *value);
-MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_return_exception (MediatorGjsInvocation *self,
                                               MediatorForeign *exception,
                                               const char *message,
                                               int retry_after_ms);
-MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_return_outcome (MediatorGjsInvocation *self,
                                             const MediatorOutcome *outcome);
-MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_return_run (MediatorGjsInvocation *self, double ticket);
-MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_proceed (MediatorGjsInvocation *self);
-MEDIATOR_AVAILABLE_IN_ALL
 int mediator_gjs_invocation_refuse (MediatorGjsInvocation *self,
                                     const char *reason,
                                     const char *description,
                                     int retry_after_ms);
-MEDIATOR_AVAILABLE_IN_ALL
 void mediator_gjs_invocation_return_stream (MediatorGjsInvocation *self,
                                             MediatorHandler *producer,
                                             MediatorHandler *closer);
+
+#pragma GCC visibility pop
 
 G_END_DECLS
