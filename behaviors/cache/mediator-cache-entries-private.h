@@ -47,6 +47,6 @@ void _mediator_cache_entries_trim (CacheEntries *self,
                                    GSList **removed);
 void
 _mediator_cache_entries_remove (CacheEntries *self, const Selection *selection, GSList **removed);
-void _mediator_cache_entries_discard (gpointer removed);
+void _mediator_cache_entries_discard (GSList *removed);
 
 G_END_DECLS

@@ -130,7 +130,7 @@ _mediator_cache_entries_remove (CacheEntries *self, const Selection *selection, 
 }
 
 void
-_mediator_cache_entries_discard (gpointer removed)
+_mediator_cache_entries_discard (GSList *removed)
 {
   g_slist_free_full (removed, (GDestroyNotify) _mediator_cache_entry_unref);
 }

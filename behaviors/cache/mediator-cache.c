@@ -4,6 +4,7 @@
 
 #include "mediator-cache-entries-private.h"
 #include "mediator-internal.h"
+#include "mediator-number-private.h"
 #include "mediator-predicate.h"
 #include "mediator-sharing-private.h"
 
@@ -37,28 +38,22 @@ typedef struct
 
 struct _MediatorCache
 {
-  MediatorStrategy parent_instance;
+  SharingStrategy sharing;
 
   int ttl_ms;
   int max_entries;
   int stale_while_revalidate_ms;
   int stale_if_error_ms;
-  MediatorHandler *identity;
   MediatorPredicate *when;
 
   CacheState *state;
 };
 
-static void
-behavior_init (MediatorBehaviorInterface *iface)
-{
-  iface->compose = _mediator_sharing_compose;
-}
-
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorCache,
                                mediator_cache,
                                MEDIATOR_TYPE_STRATEGY,
-                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
+                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR,
+                                                      _mediator_sharing_behavior_init))
 
 #define AT(field) G_STRUCT_OFFSET (MediatorCache, field)
 
@@ -111,7 +106,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  { "identity", MEDIATOR_SETTING_OBJECT, AT (identity), .get_type = mediator_handler_get_type },
+  { "identity", MEDIATOR_SETTING_OBJECT, AT (sharing.identity),
+    .get_type = mediator_handler_get_type },
 
   /**
    * MediatorCache:when:
@@ -174,7 +170,7 @@ cache_recall (const Sharing *sharing, const Identity *identity, MediatorOutcome 
   return recall;
 }
 
-static gpointer
+static void
 cache_keep (const Sharing *sharing,
             MediatorFrame *frame,
             Flight *flight,
@@ -199,8 +195,9 @@ cache_keep (const Sharing *sharing,
     removed = g_slist_prepend (removed, entry);
   _mediator_cache_entries_trim (&state->entries, self->max_entries,
                                 get_oldest (self, now, stale_ms), &removed);
+  g_mutex_unlock (&state->flights.lock);
 
-  return removed;
+  _mediator_cache_entries_discard (removed);
 }
 
 /* What is gone or forbidden must not be hidden behind an old value. An HTTP 503 is a value, but may be. */
@@ -245,16 +242,6 @@ cache_amend (const Sharing *sharing,
   mediator_outcome_move (outcome, &stale);
 }
 
-static gpointer
-cache_prepare (gpointer behavior, const MediatorStep *step)
-{
-  static const SharingMemory memory = { cache_recall, cache_keep, _mediator_cache_entries_discard,
-                                        cache_amend };
-  MediatorCache *self = behavior;
-
-  return _mediator_sharing_new (step, &self->state->flights, self->identity, &memory);
-}
-
 static void
 cache_check (MediatorStrategy *strategy, GVariantBuilder *problems)
 {
@@ -291,6 +278,7 @@ cache_adopt (MediatorStrategy *strategy, MediatorStrategy *previous)
   CacheState *own = self->state;
 
   self->state = g_atomic_rc_box_acquire (MEDIATOR_CACHE (previous)->state);
+  self->sharing.flights = &self->state->flights;
   g_atomic_rc_box_release_full (own, state_clear);
 }
 
@@ -305,12 +293,9 @@ mediator_cache_finalize (GObject *object)
 static void
 mediator_cache_class_init (MediatorCacheClass *klass)
 {
-  static MediatorStepClass step;
   MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
 
-  _mediator_sharing_init_step (&step, cache_prepare);
-  mediator_strategy_class_define (strategy_class, "cache", &step, settings,
-                                  G_N_ELEMENTS (settings));
+  mediator_strategy_class_define (strategy_class, "cache", NULL, settings, G_N_ELEMENTS (settings));
   strategy_class->check = cache_check;
   strategy_class->describe_state = cache_describe_state;
   strategy_class->adopt = cache_adopt;
@@ -320,7 +305,11 @@ mediator_cache_class_init (MediatorCacheClass *klass)
 static void
 mediator_cache_init (MediatorCache *self)
 {
+  static const SharingMemory memory = { cache_recall, cache_keep, cache_amend };
+
   self->state = g_atomic_rc_box_new0 (CacheState);
+  self->sharing.flights = &self->state->flights;
+  self->sharing.memory = &memory;
   _mediator_flight_table_init (&self->state->flights);
   _mediator_cache_entries_init (&self->state->entries);
 }
@@ -399,8 +388,7 @@ mediator_cache_invalidate (MediatorCache *self, const char *kind, const GValue *
   /* For null, GJS makes a value that holds a null pointer. */
   if (type == G_TYPE_POINTER && g_value_get_pointer (request) == NULL)
     forget (self->state, kind, NULL);
-  else if ((type >= G_TYPE_INT && type <= G_TYPE_UINT64) || type == G_TYPE_FLOAT
-           || type == G_TYPE_DOUBLE)
+  else if (request != NULL && _mediator_is_number (request))
     forget_number (self->state, kind, request);
   else
     forget (self->state, kind, request);

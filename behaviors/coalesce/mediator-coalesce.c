@@ -24,22 +24,16 @@
 
 struct _MediatorCoalesce
 {
-  MediatorStrategy parent_instance;
+  SharingStrategy sharing;
 
-  MediatorHandler *identity;
   FlightTable flights;
 };
-
-static void
-behavior_init (MediatorBehaviorInterface *iface)
-{
-  iface->compose = _mediator_sharing_compose;
-}
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorCoalesce,
                                mediator_coalesce,
                                MEDIATOR_TYPE_STRATEGY,
-                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
+                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR,
+                                                      _mediator_sharing_behavior_init))
 
 static const MediatorSetting settings[] = {
   /**
@@ -50,17 +44,9 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  { "identity", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorCoalesce, identity),
+  { "identity", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorCoalesce, sharing.identity),
     .get_type = mediator_handler_get_type },
 };
-
-static gpointer
-coalesce_prepare (gpointer behavior, const MediatorStep *step)
-{
-  MediatorCoalesce *self = behavior;
-
-  return _mediator_sharing_new (step, &self->flights, self->identity, NULL);
-}
 
 static void
 coalesce_describe_state (MediatorStrategy *strategy, GVariantDict *state)
@@ -82,11 +68,9 @@ mediator_coalesce_finalize (GObject *object)
 static void
 mediator_coalesce_class_init (MediatorCoalesceClass *klass)
 {
-  static MediatorStepClass step;
   MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
 
-  _mediator_sharing_init_step (&step, coalesce_prepare);
-  mediator_strategy_class_define (strategy_class, "coalesce", &step, settings,
+  mediator_strategy_class_define (strategy_class, "coalesce", NULL, settings,
                                   G_N_ELEMENTS (settings));
   strategy_class->describe_state = coalesce_describe_state;
   G_OBJECT_CLASS (klass)->finalize = mediator_coalesce_finalize;
@@ -96,6 +80,7 @@ static void
 mediator_coalesce_init (MediatorCoalesce *self)
 {
   _mediator_flight_table_init (&self->flights);
+  self->sharing.flights = &self->flights;
 }
 
 /**

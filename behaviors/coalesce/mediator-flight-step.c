@@ -140,7 +140,6 @@ run_resume (
   const Sharing *self = leader->sharing;
   Flight *flight = leader->flight;
   g_autoptr (MediatorOutcome) copy = NULL;
-  gpointer evicted = NULL;
   gboolean is_private;
 
   if (self->memory == NULL && end_if_unfollowed (flight))
@@ -151,10 +150,9 @@ run_resume (
     copy = copy_for_followers (frame, outcome);
 
   if (self->memory != NULL && copy != NULL && outcome->error == NULL)
-    evicted = self->memory->keep (self, frame, flight, &copy->value, outcome);
-  else
-    g_mutex_lock (&self->flights->lock);
+    self->memory->keep (self, frame, flight, &copy->value, outcome);
 
+  g_mutex_lock (&self->flights->lock);
   if (!flight->has_ended)
     {
       flight->outcome = g_steal_pointer (&copy);
@@ -162,9 +160,6 @@ run_resume (
       _mediator_flight_end (flight);
     }
   g_mutex_unlock (&self->flights->lock);
-
-  if (evicted != NULL)
-    self->memory->discard (evicted);
 
   return MEDIATOR_ACTION_ANSWER;
 }

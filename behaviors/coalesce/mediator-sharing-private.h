@@ -22,14 +22,12 @@ typedef struct
   /* Locks the table and looks for an answer. If it finds one it unlocks again, and fills in @outcome. */
   Recall (*recall) (const Sharing *self, const Identity *identity, MediatorOutcome *outcome);
 
-  /* Locks the table, having kept @value, a copy of that in @outcome, if it should. May fail @outcome.
-   * Returns what is to be passed to @discard once the table is unlocked. */
-  gpointer (*keep) (const Sharing *self,
-                    MediatorFrame *frame,
-                    Flight *flight,
-                    const GValue *value,
-                    MediatorOutcome *outcome);
-  GDestroyNotify discard;
+  /* Keeps @value, a copy of that in @outcome, if it should. May fail @outcome. */
+  void (*keep) (const Sharing *self,
+                MediatorFrame *frame,
+                Flight *flight,
+                const GValue *value,
+                MediatorOutcome *outcome);
 
   /* May replace what a flight gave one of its senders. */
   void (*amend) (const Sharing *self,
@@ -38,12 +36,22 @@ typedef struct
                  MediatorOutcome *outcome);
 } SharingMemory;
 
+/* The start of the instance of a coalesce or a cache. */
+typedef struct
+{
+  MediatorStrategy parent_instance;
+
+  MediatorHandler *identity;
+  FlightTable *flights;
+  const SharingMemory *memory; /* %NULL for coalesce */
+} SharingStrategy;
+
 /* The sharing of runs in one route. */
 struct _Sharing
 {
   MediatorStrategy *strategy;
   FlightTable *flights;
-  const SharingMemory *memory; /* %NULL for coalesce */
+  const SharingMemory *memory;
   MediatorClock *clock;
   MediatorRoute *identify; /* runs the identity callback, if there is one */
   gboolean is_execution;   /* each send brings its own handler */
@@ -73,13 +81,6 @@ typedef struct
 
 extern const MediatorStepClass _mediator_flight_step;
 
-/* @prepare is the strategy's, and returns _mediator_sharing_new(). */
-void _mediator_sharing_init_step (MediatorStepClass *step,
-                                  gpointer (*prepare) (gpointer, const MediatorStep *));
-void _mediator_sharing_compose (MediatorBehavior *strategy, MediatorRoute *route);
-gpointer _mediator_sharing_new (const MediatorStep *step,
-                                FlightTable *flights,
-                                MediatorHandler *identity,
-                                const SharingMemory *memory);
+void _mediator_sharing_behavior_init (MediatorBehaviorInterface *iface);
 
 G_END_DECLS

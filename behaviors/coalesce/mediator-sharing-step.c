@@ -11,19 +11,18 @@
 /* How long a follower lets the main context of another send's run lie idle. */
 #define CONTEXT_PATIENCE G_TIME_SPAN_SECOND
 
-gpointer
-_mediator_sharing_new (const MediatorStep *step,
-                       FlightTable *flights,
-                       MediatorHandler *identity,
-                       const SharingMemory *memory)
+static gpointer
+sharing_prepare (gpointer behavior, const MediatorStep *step)
 {
+  const SharingStrategy *strategy = behavior;
   gpointer handler = _mediator_step_find_handler (step);
   Sharing self = {
-    .strategy = mediator_step_get_behavior (step),
-    .flights = flights,
-    .memory = memory,
+    .strategy = behavior,
+    .flights = strategy->flights,
+    .memory = strategy->memory,
     .clock = mediator_route_get_clock (mediator_step_get_route (step)),
-    .identify = identity != NULL ? mediator_route_new_aside (step, identity) : NULL,
+    .identify =
+        strategy->identity != NULL ? mediator_route_new_aside (step, strategy->identity) : NULL,
   };
 
   if (_mediator_step_is_inside (step, (const char *const[]){ "hedge", NULL }))
@@ -387,25 +386,26 @@ member_release (gpointer data, MediatorFrame *frame, gpointer scratch)
   _mediator_flight_unref (member->flight);
 }
 
-void
-_mediator_sharing_init_step (MediatorStepClass *step,
-                             gpointer (*prepare) (gpointer, const MediatorStep *))
+static const MediatorStepClass sharing_step = {
+  .scratch_size = sizeof (Member),
+  .prepare = sharing_prepare,
+  .unprepare = sharing_free,
+  .enter = member_enter,
+  .resume = member_resume,
+  .wake = member_wake,
+  .cancel = member_cancel,
+  .release = member_release,
+};
+
+static void
+sharing_compose (MediatorBehavior *strategy, MediatorRoute *route)
 {
-  *step = (MediatorStepClass){
-    .scratch_size = sizeof (Member),
-    .prepare = prepare,
-    .unprepare = sharing_free,
-    .enter = member_enter,
-    .resume = member_resume,
-    .wake = member_wake,
-    .cancel = member_cancel,
-    .release = member_release,
-  };
+  mediator_route_add_step (route, &sharing_step, strategy);
+  mediator_route_add_step (route, &_mediator_flight_step, NULL);
 }
 
 void
-_mediator_sharing_compose (MediatorBehavior *strategy, MediatorRoute *route)
+_mediator_sharing_behavior_init (MediatorBehaviorInterface *iface)
 {
-  mediator_route_add_step (route, MEDIATOR_STRATEGY_GET_CLASS (strategy)->step, strategy);
-  mediator_route_add_step (route, &_mediator_flight_step, NULL);
+  iface->compose = sharing_compose;
 }

@@ -2,6 +2,7 @@
 
 #include "mediator-fallback.h"
 
+#include "mediator-number-private.h"
 #include "mediator-pipeline-private.h"
 #include "mediator-predicate.h"
 
@@ -82,38 +83,6 @@ static const MediatorSetting settings[] = {
   { "when", MEDIATOR_SETTING_OBJECT, AT (when), .get_type = mediator_predicate_get_type },
 };
 
-static gboolean
-is_number (GType type)
-{
-  return type >= G_TYPE_INT && type <= G_TYPE_DOUBLE && type != G_TYPE_ENUM && type != G_TYPE_FLAGS;
-}
-
-static double
-as_double (const GValue *number)
-{
-  GValue result = G_VALUE_INIT;
-
-  g_value_transform (number, g_value_init (&result, G_TYPE_DOUBLE));
-
-  return g_value_get_double (&result);
-}
-
-/* Refuses a conversion that changes the number, such as 1.5 to an integer or -1 to unsigned. */
-static gboolean
-convert (const GValue *plain, GType type, GValue *value)
-{
-  if (plain->g_type != type && !(is_number (plain->g_type) && is_number (type)))
-    return FALSE;
-
-  g_value_transform (plain, g_value_init (value, type));
-  if (plain->g_type == type || type == G_TYPE_FLOAT || as_double (plain) == as_double (value))
-    return TRUE;
-
-  g_value_unset (value);
-
-  return FALSE;
-}
-
 /* What does not fit @kind stays a variant, and so is answered as Mismatched. */
 static MediatorOutcome *
 parse_answer (const char *text, MediatorKind *kind)
@@ -122,7 +91,8 @@ parse_answer (const char *text, MediatorKind *kind)
   g_autoptr (GVariant) variant = NULL;
   g_autofree char *signature = NULL;
   g_auto (GValue) plain = G_VALUE_INIT;
-  g_auto (GValue) value = G_VALUE_INIT;
+  GType type = kind != NULL ? mediator_kind_get_response_type (kind) : G_TYPE_INVALID;
+  GValue number = { type };
 
   if (kind != NULL)
     g_object_get (kind, "response-signature", &signature, NULL);
@@ -134,10 +104,15 @@ parse_answer (const char *text, MediatorKind *kind)
     return mediator_outcome_new_for_error (error, NULL, MEDIATOR_OUTCOME_PERMANENT);
 
   g_dbus_gvariant_to_gvalue (variant, &plain);
-  if (kind == NULL || !convert (&plain, mediator_kind_get_response_type (kind), &value))
-    g_value_set_variant (g_value_init (&value, G_TYPE_VARIANT), variant);
+  if (plain.g_type == type)
+    return mediator_outcome_new_for_value (&plain);
+  if (_mediator_number_convert (&plain, &number))
+    return mediator_outcome_new_for_value (&number);
 
-  return mediator_outcome_new_for_value (&value);
+  g_value_unset (&plain);
+  g_value_set_variant (g_value_init (&plain, G_TYPE_VARIANT), variant);
+
+  return mediator_outcome_new_for_value (&plain);
 }
 
 static gpointer

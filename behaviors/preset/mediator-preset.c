@@ -2,6 +2,8 @@
 
 #include "mediator-preset.h"
 
+#include "mediator-number-private.h"
+
 #include <glib/gi18n-lib.h>
 #include <gobject/gvaluecollector.h>
 
@@ -133,43 +135,21 @@ find_setting (MediatorPreset *self, const char *key, Layer **layer, GError **err
   return NULL;
 }
 
-static gboolean
-holds_number (const GValue *value)
-{
-  return G_VALUE_HOLDS_INT (value) || G_VALUE_HOLDS_UINT (value) || G_VALUE_HOLDS_LONG (value)
-         || G_VALUE_HOLDS_INT64 (value) || G_VALUE_HOLDS_DOUBLE (value);
-}
-
-static double
-get_number (const GValue *value)
-{
-  GValue number = G_VALUE_INIT;
-
-  g_value_transform (value, g_value_init (&number, G_TYPE_DOUBLE));
-
-  return g_value_get_double (&number);
-}
-
 /* A binding picks the type of a number by its size, and may not know an enum's type. */
 static gboolean
 convert (const GValue *source, GValue *value)
 {
-  double number = holds_number (source) ? get_number (source) : G_MAXDOUBLE;
-  gboolean is_int = number >= G_MININT && number <= G_MAXINT && number == (int) number;
+  GValue whole = { G_TYPE_INT };
 
   if (G_VALUE_HOLDS (source, G_VALUE_TYPE (value)))
     g_value_copy (source, value);
   else if (G_VALUE_HOLDS_OBJECT (source)
            && G_TYPE_CHECK_INSTANCE_TYPE (g_value_get_object (source), G_VALUE_TYPE (value)))
     g_value_set_object (value, g_value_get_object (source));
-  else if (G_VALUE_HOLDS_DOUBLE (value) && holds_number (source))
-    g_value_set_double (value, number);
-  else if (G_VALUE_HOLDS_INT (value) && is_int)
-    g_value_set_int (value, (int) number);
-  else if (G_VALUE_HOLDS_ENUM (value) && is_int)
-    g_value_set_enum (value, (int) number);
+  else if (G_VALUE_HOLDS_ENUM (value) && _mediator_number_convert (source, &whole))
+    g_value_set_enum (value, g_value_get_int (&whole));
   else
-    return FALSE;
+    return _mediator_number_convert (source, value);
 
   return TRUE;
 }

@@ -31,8 +31,8 @@ typedef struct
 /* A longer refill or wait could overflow. */
 #define BUCKET_MAX_SPAN (G_TIME_SPAN_DAY * 365 * 10)
 
-/* Returns %FALSE if it would take more than %BUCKET_MAX_SPAN to fill. */
-gboolean _mediator_bucket_rate_init (BucketRate *rate, int permits, int per_ms, int burst);
+/* A @burst that would take %BUCKET_MAX_SPAN to come counts as 1. */
+BucketRate _mediator_bucket_rate_make (int permits, int per_ms, int burst);
 /* How long @n_tokens take to come, or %BUCKET_MAX_SPAN if that is less. */
 GTimeSpan _mediator_bucket_rate_get_span (const BucketRate *rate, int n_tokens);
 

@@ -18,19 +18,15 @@ move_full_at (Bucket *self, gint64 *expected, gint64 full_at)
                                       __ATOMIC_RELAXED);
 }
 
-gboolean
-_mediator_bucket_rate_init (BucketRate *rate, int permits, int per_ms, int burst)
+BucketRate
+_mediator_bucket_rate_make (int permits, int per_ms, int burst)
 {
-  rate->interval = MAX (per_ms * G_TIME_SPAN_MILLISECOND * NANOSECONDS / MAX (permits, 1), 1);
-  if (_mediator_bucket_rate_get_span (rate, burst) == BUCKET_MAX_SPAN)
-    {
-      rate->capacity = rate->interval;
-      return FALSE;
-    }
+  BucketRate rate = { MAX (per_ms * G_TIME_SPAN_MILLISECOND * NANOSECONDS / MAX (permits, 1), 1) };
+  gboolean fills = _mediator_bucket_rate_get_span (&rate, burst) < BUCKET_MAX_SPAN;
 
-  rate->capacity = rate->interval * MAX (burst, 1);
+  rate.capacity = rate.interval * (fills ? MAX (burst, 1) : 1);
 
-  return TRUE;
+  return rate;
 }
 
 GTimeSpan

@@ -38,13 +38,11 @@ local_reserve (MediatorRateStore *store, MediatorReservation *reservation, GErro
   Bucket *bucket =
       _mediator_partitions_acquire (self->buckets, mediator_reservation_get_bucket (reservation));
   gint64 now = mediator_clock_get_time (mediator_reservation_get_clock (reservation));
-  BucketRate rate;
+  BucketRate rate = _mediator_bucket_rate_make (mediator_reservation_get_permits (reservation),
+                                                mediator_reservation_get_per_ms (reservation),
+                                                mediator_reservation_get_burst (reservation));
   BucketTurn turn;
   gboolean granted;
-
-  _mediator_bucket_rate_init (&rate, mediator_reservation_get_permits (reservation),
-                              mediator_reservation_get_per_ms (reservation),
-                              mediator_reservation_get_burst (reservation));
 
   g_mutex_lock (&self->rate_lock);
   _mediator_bucket_set_rate (bucket, &rate, now);

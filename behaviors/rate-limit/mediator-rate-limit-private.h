@@ -13,14 +13,12 @@ struct _MediatorRateLimit
   MediatorStrategy parent_instance;
 
   RateSettings settings;
-  int queue;
   int max_wait_ms;
   int partition;
   int max_partitions;
   StoreChoice store;
 
   RateLimits limits;
-  gboolean fills_in_time;
   Partitions *table;
   gboolean disposed; /* atomic */
 };

@@ -77,6 +77,9 @@ let_go (const RateStep *self, RateScratch *scratch)
 }
 
 static MediatorAction
+ask (const RateStep *self, MediatorFrame *frame, RateScratch *scratch, MediatorOutcome *outcome);
+
+static MediatorAction
 conclude (const RateStep *self,
           MediatorFrame *frame,
           RateScratch *scratch,
@@ -85,6 +88,12 @@ conclude (const RateStep *self,
           MediatorOutcome *outcome)
 {
   MediatorStrategy *strategy = MEDIATOR_STRATEGY (self->limit);
+
+  if (G_UNLIKELY (verdict == RATE_MISSED))
+    {
+      scratch->caller.n_missed_turns++;
+      return ask (self, frame, scratch, outcome);
+    }
 
   /* Disposing the rate limit wakes only those who are in the queue by then, so a call
    * that has just joined it checks the flag itself. */
@@ -114,11 +123,6 @@ conclude (const RateStep *self,
   return MEDIATOR_ACTION_ANSWER;
 }
 
-static MediatorAction ask_again (const RateStep *self,
-                                 MediatorFrame *frame,
-                                 RateScratch *scratch,
-                                 MediatorOutcome *outcome);
-
 static MediatorAction
 read_store_answer (const RateStep *self,
                    MediatorFrame *frame,
@@ -144,9 +148,6 @@ read_store_answer (const RateStep *self,
     _mediator_store_request_give_back (answer.granted);
   else if (answer.granted != NULL)
     verdict = _mediator_wait_queue_join (scratch->queue, &scratch->caller, &answer);
-
-  if (verdict == RATE_MISSED)
-    return ask_again (self, frame, scratch, outcome);
 
   return conclude (self, frame, scratch, verdict, answer.wait, outcome);
 }
@@ -184,17 +185,6 @@ ask (const RateStep *self, MediatorFrame *frame, RateScratch *scratch, MediatorO
 }
 
 static MediatorAction
-ask_again (const RateStep *self,
-           MediatorFrame *frame,
-           RateScratch *scratch,
-           MediatorOutcome *outcome)
-{
-  scratch->caller.n_missed_turns++;
-
-  return ask (self, frame, scratch, outcome);
-}
-
-static MediatorAction
 rate_enter (gpointer data, MediatorFrame *frame, gpointer scratch_data, MediatorOutcome *outcome)
 {
   const RateStep *self = data;
@@ -223,12 +213,10 @@ rate_wake (gpointer self, MediatorFrame *frame, gpointer data, MediatorOutcome *
   verdict = _mediator_wait_queue_check (scratch->queue, &scratch->caller, &wait);
   if (verdict == RATE_GO)
     _mediator_timeout_note_wait (frame, mediator_frame_get_time (frame) - scratch->caller.came_at);
-  if (verdict != RATE_MISSED)
-    return conclude (self, frame, scratch, verdict, wait, outcome);
+  else if (verdict == RATE_MISSED)
+    _mediator_wait_queue_leave (scratch->queue, g_steal_pointer (&scratch->caller.waiter));
 
-  _mediator_wait_queue_leave (scratch->queue, g_steal_pointer (&scratch->caller.waiter));
-
-  return ask_again (self, frame, scratch, outcome);
+  return conclude (self, frame, scratch, verdict, wait, outcome);
 }
 
 static void

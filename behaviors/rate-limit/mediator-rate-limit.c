@@ -61,7 +61,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  { "queue", MEDIATOR_SETTING_COUNT, G_STRUCT_OFFSET (MediatorRateLimit, queue), 1000, 0,
+  { "queue", MEDIATOR_SETTING_COUNT, G_STRUCT_OFFSET (MediatorRateLimit, limits.queue), 1000, 0,
     MEDIATOR_MAX_QUEUE },
 
   /**
@@ -117,7 +117,8 @@ rate_limit_check (MediatorStrategy *strategy, GVariantBuilder *problems)
 {
   MediatorRateLimit *self = MEDIATOR_RATE_LIMIT (strategy);
 
-  if (!self->fills_in_time)
+  if (_mediator_bucket_rate_get_span (&self->limits.rate, self->limits.settings.burst)
+      == BUCKET_MAX_SPAN)
     g_variant_builder_add (problems, "{ss}", "burst",
                            C_ ("after a setting’s name", "must refill within 10 years"));
 
@@ -173,13 +174,13 @@ mediator_rate_limit_constructed (GObject *object)
 
   G_OBJECT_CLASS (mediator_rate_limit_parent_class)->constructed (object);
 
-  self->limits = (RateLimits){ self->settings, .queue = self->queue,
-                               .max_wait = mediator_ms_to_span (self->max_wait_ms) };
+  *resolved = self->settings;
   if (resolved->burst == 0)
     resolved->burst = resolved->permits;
 
-  self->fills_in_time = _mediator_bucket_rate_init (&self->limits.rate, resolved->permits,
-                                                    resolved->per_ms, resolved->burst);
+  self->limits.max_wait = mediator_ms_to_span (self->max_wait_ms);
+  self->limits.rate =
+      _mediator_bucket_rate_make (resolved->permits, resolved->per_ms, resolved->burst);
   self->table =
       _mediator_partitions_new (&_mediator_wait_queue_class, &self->limits, self->max_partitions);
 }
@@ -246,12 +247,6 @@ mediator_rate_limit_new (int permits, int per_ms)
   return g_object_new (MEDIATOR_TYPE_RATE_LIMIT, "permits", permits, "per-ms", per_ms, NULL);
 }
 
-static void
-read_tokens (gpointer queue, gpointer count)
-{
-  *(int *) count = _mediator_wait_queue_count_tokens (queue);
-}
-
 /**
  * mediator_rate_limit_count_available:
  * @self: a rate limit
@@ -271,7 +266,7 @@ mediator_rate_limit_count_available (MediatorRateLimit *self, const char *partit
   g_return_val_if_fail (MEDIATOR_IS_RATE_LIMIT (self), -1);
 
   if (self->store.uri == NULL && self->store.object == NULL)
-    _mediator_partitions_read (self->table, partition, read_tokens, &count);
+    _mediator_partitions_read (self->table, partition, _mediator_wait_queue_count_tokens, &count);
 
   return count;
 }

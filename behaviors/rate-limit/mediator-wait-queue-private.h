@@ -69,6 +69,7 @@ void _mediator_wait_queue_leave (WaitQueue *self, RateWaiter *waiter);
 /* Wakes the waiters of @owner, to fail. */
 void _mediator_wait_queue_dismiss (gpointer self, gpointer owner);
 
-int _mediator_wait_queue_count_tokens (WaitQueue *self);
+/* Sets the int at @count. */
+void _mediator_wait_queue_count_tokens (gpointer self, gpointer count);
 
 G_END_DECLS

@@ -8,6 +8,8 @@
 
 #include "mediator-wait-queue-private.h"
 
+#include "mediator-steps-private.h"
+
 /* A timer may fire this late on a machine that is well. */
 #define TIMER_SLACK (5 * G_TIME_SPAN_MILLISECOND)
 
@@ -193,8 +195,7 @@ join (WaitQueue *self, RateCaller *caller, Turn turn)
 static void
 remember_clock (WaitQueue *self, MediatorFrame *frame)
 {
-  MediatorClock *clock =
-      mediator_route_get_clock (mediator_step_get_route (mediator_frame_get_step (frame)));
+  MediatorClock *clock = _mediator_step_get_clock (mediator_frame_get_step (frame));
 
   if (g_atomic_pointer_compare_and_exchange (&self->clock, NULL, clock))
     g_object_ref (clock);
@@ -341,10 +342,10 @@ _mediator_wait_queue_dismiss (gpointer data, gpointer owner)
     }
 }
 
-int
-_mediator_wait_queue_count_tokens (WaitQueue *self)
+void
+_mediator_wait_queue_count_tokens (gpointer self, gpointer count)
 {
-  return _mediator_bucket_count (&self->bucket, read_clock (self));
+  *(int *) count = _mediator_bucket_count (&((WaitQueue *) self)->bucket, read_clock (self));
 }
 
 /* Those who wait get new turns, at the new rate. Turns from a store stand. */

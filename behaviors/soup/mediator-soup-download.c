@@ -30,7 +30,7 @@ typedef struct
   guint n_given;
   Transfer *transfer;
 
-  MediatorCall *call;
+  MediatorCall *call; /* until it is answered, its handler keeps the download alive */
   guint mirror;
   MediatorSoupRequest *request; /* to that mirror */
   guint n_excuses;
@@ -273,24 +273,22 @@ sync_in_thread (GTask *task, gpointer source, gpointer self, GCancellable *cance
 }
 
 static void
-on_synced (GObject *source, GAsyncResult *result, gpointer data)
+on_synced (GObject *source, GAsyncResult *result, gpointer self)
 {
-  g_autoptr (Download) self = data;
-
   answer (self);
 }
 
 static void
 on_mirror_answered (GObject *client, GAsyncResult *result, gpointer data)
 {
-  g_autoptr (Download) self = data;
+  Download *self = data;
   Next next = judge (self, mediator_soup_client_send_full_finish (self->client, result));
 
   if (next == NEXT_SEND)
     send_to_mirror (self);
   else if (next == NEXT_SYNC)
     {
-      g_autoptr (GTask) task = g_task_new (NULL, NULL, on_synced, g_atomic_rc_box_acquire (self));
+      g_autoptr (GTask) task = g_task_new (NULL, NULL, on_synced, self);
 
       g_task_set_task_data (task, self, NULL);
       g_task_run_in_thread (task, sync_in_thread);
@@ -306,7 +304,7 @@ send_to_mirror (Download *self)
   g_autoptr (MediatorOptions) options = new_options (self);
 
   mediator_soup_client_send_full_async (self->client, request, options, NULL, on_mirror_answered,
-                                        g_atomic_rc_box_acquire (self));
+                                        self);
 }
 
 static gboolean
@@ -444,7 +442,7 @@ static void
 on_executed (GObject *pipeline, GAsyncResult *result, gpointer data)
 {
   g_autoptr (GTask) task = data;
-  g_autoptr (Download) download = g_object_steal_data (data, "download");
+  g_autoptr (Download) download = g_task_get_task_data (task);
   gboolean is_cancelled = mediator_result_is_cancelled (result);
 
   _mediator_soup_task_return (
@@ -497,7 +495,7 @@ mediator_soup_client_download_async (MediatorSoupClient *self,
 
   pipeline = new_pipeline (download);
   handler = new_handler (download, MEDIATOR_RUN_ASYNC, download_start);
-  g_object_set_data (G_OBJECT (task), "download", g_atomic_rc_box_acquire (download));
+  g_task_set_task_data (task, g_atomic_rc_box_acquire (download), NULL);
   mediator_pipeline_execute_full_async (pipeline, handler, NULL, options,
                                         download->child.cancellable, on_executed,
                                         g_object_ref (task));
