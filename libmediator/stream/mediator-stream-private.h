@@ -2,12 +2,11 @@
 
 #pragma once
 
+#include "mediator-cancel-table-private.h"
 #include "mediator-send-private.h"
 #include "mediator-stream.h"
 
 G_BEGIN_DECLS
-
-typedef struct _ReaderLink ReaderLink;
 
 /* What a read passes on its way to the producer. Only one field is set. */
 typedef struct
@@ -54,7 +53,9 @@ struct _MediatorStream
   Source *source;
   MediatorRoute *route;   /* composed when first needed */
   MediatorOutcome *first; /* read ahead, through all of the stages */
-  ReaderLink *link;
+  CancelLink link;        /* under the cancellable of the last read that waited, which it holds */
+  gboolean is_reading;    /* atomic; with that cancellable */
+
   /* Those of the async read in progress. */
   GAsyncReadyCallback callback;
   GCancellable *reader;
@@ -68,11 +69,7 @@ void _mediator_stream_pull (MediatorStream *self,
                             GAsyncReadyCallback callback,
                             gpointer user_data);
 
-void _mediator_reader_link_begin_read (ReaderLink **location,
-                                       GCancellable *reader,
-                                       GCancellable *stream);
-void _mediator_reader_link_end_read (ReaderLink *self);
-void _mediator_reader_link_drop (ReaderLink *self);
+void _mediator_stream_forget_reader (MediatorStream *self);
 
 void _mediator_stream_source_unref (gpointer source);
 MediatorRoute *_mediator_stream_source_compose (Source *self);

@@ -7,6 +7,41 @@
 #include "mediator-internal.h"
 #include "mediator-result-private.h"
 
+static void
+cancel_read (gpointer stream, GSList **to_cancel)
+{
+  MediatorStream *self = stream;
+
+  if (g_atomic_int_get (&self->is_reading))
+    *to_cancel = g_slist_prepend (*to_cancel, g_object_ref (self->cancellable));
+}
+
+static CancelTable readers = { .cancelled = cancel_read };
+
+void
+_mediator_stream_forget_reader (MediatorStream *self)
+{
+  if (self->link.owner != NULL)
+    _mediator_cancel_table_remove (&readers, &self->link);
+  g_clear_object (&self->link.key);
+}
+
+/* Passes the reader's cancellation on to the stream's own cancellable, during a read. The
+ * stream stays listed afterwards, since the next read is likely to bring the same one. */
+static void
+follow_reader (MediatorStream *self, GCancellable *cancellable)
+{
+  if (G_UNLIKELY (self->link.key != cancellable))
+    {
+      _mediator_stream_forget_reader (self);
+      _mediator_cancel_table_add (&readers, &self->link, g_object_ref (cancellable), self);
+    }
+
+  g_atomic_int_set (&self->is_reading, TRUE);
+  if (g_cancellable_is_cancelled (cancellable))
+    g_cancellable_cancel (self->cancellable);
+}
+
 static gboolean
 begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, GError **error)
 {
@@ -17,7 +52,7 @@ begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, 
 
   /* An item that was read ahead needs no waiting, so only an earlier cancellation counts. */
   if (cancellable != NULL && (self->first == NULL || g_cancellable_is_cancelled (cancellable)))
-    _mediator_reader_link_begin_read (&self->link, cancellable, self->cancellable);
+    follow_reader (self, cancellable);
 
   return TRUE;
 }
@@ -25,8 +60,7 @@ begin_read (MediatorStream *self, GCancellable *cancellable, gboolean is_async, 
 static void
 end_read (MediatorStream *self, const MediatorOutcome *outcome)
 {
-  if (self->link != NULL)
-    _mediator_reader_link_end_read (self->link);
+  __atomic_store_n (&self->is_reading, FALSE, __ATOMIC_RELEASE);
 
   if (!_mediator_outcome_is_item (outcome))
     {

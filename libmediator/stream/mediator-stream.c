@@ -45,7 +45,7 @@ drop_producer (MediatorStream *self)
 {
   g_clear_pointer (&self->route, mediator_route_unref);
   g_clear_pointer (&self->first, mediator_outcome_free);
-  g_clear_pointer (&self->link, _mediator_reader_link_drop);
+  _mediator_stream_forget_reader (self);
   g_clear_pointer (&self->source, _mediator_stream_source_unref);
 }
 

@@ -1,7 +1,6 @@
 core_headers += files('mediator-stream.h')
 
 core_sources += files(
-  'mediator-reader-link.c',
   'mediator-stream-read.c',
   'mediator-stream-send.c',
   'mediator-stream-source.c',
