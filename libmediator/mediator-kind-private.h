@@ -12,9 +12,19 @@ typedef enum
   SIDE_RESPONSE
 } KindSide;
 
+struct _MediatorKind
+{
+  GObject parent_instance;
+
+  char *name;
+  GType types[2];
+  char *signatures[2];
+  gboolean at_most_once;
+  gboolean notification;
+};
+
 gboolean _mediator_kind_check_name (const char *name, gboolean allow_glob, GError **error);
 gboolean _mediator_kind_validate (MediatorKind *self, GError **error);
-gboolean _mediator_kind_is_notification (MediatorKind *self);
 const char *_mediator_kind_describe_type (MediatorKind *self, KindSide side);
 gboolean _mediator_kind_is_typed (MediatorKind *self);
 gboolean

@@ -21,17 +21,6 @@
 
 #define MAX_NAME_LENGTH 255 /* also in a translated message */
 
-struct _MediatorKind
-{
-  GObject parent_instance;
-
-  char *name;
-  GType types[2];
-  char *signatures[2];
-  gboolean at_most_once;
-  gboolean notification;
-};
-
 typedef enum
 {
   PROP_NAME = 1,
@@ -410,12 +399,6 @@ _mediator_kind_validate (MediatorKind *self, GError **error)
     }
 
   return TRUE;
-}
-
-gboolean
-_mediator_kind_is_notification (MediatorKind *self)
-{
-  return self->notification;
 }
 
 /* The GVariant type or else the name of the GType, or %NULL if any will do. */

@@ -17,19 +17,16 @@ typedef struct
   char *problem; /* %NULL once a kind has matched */
 } Attachment;
 
-/* One of the names that a kind answers to. */
-typedef struct
-{
-  const char *name;
-  MediatorWraps wraps;
-  gboolean takes_globs;
-} KindName;
-
 typedef struct
 {
   GPtrArray *problems;
   GPtrArray *attachments;
   GlobIndex *index; /* of the attachments */
+
+  /* What is being matched: a kind, by one of the names that it answers to. */
+  const Plan *plan;
+  MediatorWraps wraps;
+  guint name_index;
 } Check;
 
 static void
@@ -51,34 +48,31 @@ wraps_of (const Plan *plan)
 
   /* A missing handler is one problem, not one more for each behavior. */
   return plan->sort == ROUTE_REQUEST && plan->declaration != NULL
-                 && !_mediator_kind_is_notification (MEDIATOR_KIND (plan->declaration->object))
+                 && !MEDIATOR_KIND (plan->declaration->object)->notification
              ? MEDIATOR_WRAPS_REQUEST
              : 0;
 }
 
 static void
-note_match (gpointer data, gpointer kind_name)
+note_match (gpointer data, gpointer check)
 {
   Attachment *attachment = data;
-  const KindName *name = kind_name;
+  const Check *self = check;
 
-  if ((attachment->wraps & name->wraps)
-      && (name->takes_globs || g_str_equal (attachment->pattern, name->name)))
+  if ((attachment->wraps & self->wraps)
+      && (_mediator_plan_takes_globs (self->plan, self->name_index)
+          || strpbrk (attachment->pattern, "*?") == NULL))
     g_clear_pointer (&attachment->problem, g_free);
 }
 
 static void
 match_attachments (Check *self, const Plan *plan)
 {
-  g_auto (Ancestry) ancestry = _mediator_plan_new_ancestry (plan);
-
-  for (guint i = 0; i < ancestry.names->len; i++)
-    {
-      KindName name = { ancestry.names->pdata[i], wraps_of (plan),
-                        _mediator_ancestry_takes_globs (&ancestry, i) };
-
-      _mediator_glob_index_foreach_match (self->index, name.name, note_match, &name);
-    }
+  self->plan = plan;
+  self->wraps = wraps_of (plan);
+  for (self->name_index = 0; self->name_index < plan->ancestry->len; self->name_index++)
+    _mediator_glob_index_foreach_match (self->index, plan->ancestry->pdata[self->name_index],
+                                        note_match, self);
 }
 
 static void
@@ -140,9 +134,13 @@ add_policies (Check *self, GVariant *description, MediatorWraps wraps)
 }
 
 static void
-add_entry (Check *self, const Entry *entry)
+add_entry (gpointer data, gpointer self)
 {
+  const Entry *entry = data;
   g_autoptr (GVariant) description = NULL;
+
+  if (entry->role != ROLE_BEHAVIOR && entry->role != ROLE_PUBLISHER)
+    return;
 
   if (entry->object == NULL)
     {
@@ -167,20 +165,6 @@ add_entry (Check *self, const Entry *entry)
                          get_name (description), entry->pattern));
 }
 
-static void
-collect_attached (gpointer id, gpointer group, gpointer attached)
-{
-  GPtrArray *entries = group;
-
-  for (guint i = 0; i < entries->len; i++)
-    {
-      Entry *entry = entries->pdata[i];
-
-      if (entry->role == ROLE_BEHAVIOR || entry->role == ROLE_PUBLISHER)
-        g_ptr_array_add (attached, _mediator_entry_ref (entry));
-    }
-}
-
 /**
  * mediator_dispatcher_find_problems:
  * @self: a dispatcher
@@ -195,27 +179,24 @@ collect_attached (gpointer id, gpointer group, gpointer attached)
 char **
 mediator_dispatcher_find_problems (MediatorDispatcher *self)
 {
-  g_autoptr (GPtrArray) attached = g_ptr_array_new_with_free_func (_mediator_entry_unref);
+  g_autoptr (GPtrArray) entries = NULL;
   g_autoptr (GPtrArray) attachments = g_ptr_array_new_with_free_func (attachment_free);
   g_autoptr (GlobIndex) index = _mediator_glob_index_new ();
-  g_autoptr (GArray) plans = NULL;
+  g_autoptr (GPtrArray) plans = NULL;
   Check check = { .attachments = attachments, .index = index };
 
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
 
   g_mutex_lock (&self->lock);
   plans = _mediator_plans_new_for_all (self);
-  g_hash_table_foreach (self->groups, collect_attached, attached);
+  entries = _mediator_dispatcher_dup_entries (self);
   g_mutex_unlock (&self->lock);
 
-  g_ptr_array_sort (attached, _mediator_entry_compare);
-  for (guint i = 0; i < attached->len; i++)
-    add_entry (&check, attached->pdata[i]);
+  g_ptr_array_foreach (entries, add_entry, &check);
 
   check.problems = g_ptr_array_new ();
   for (guint i = 0; i < plans->len; i += N_ROUTE_SORTS)
-    check_kind (&check, &g_array_index (plans, Plan, i + ROUTE_REQUEST),
-                &g_array_index (plans, Plan, i + ROUTE_PUBLISH));
+    check_kind (&check, plans->pdata[i + ROUTE_REQUEST], plans->pdata[i + ROUTE_PUBLISH]);
 
   for (guint i = 0; i < attachments->len; i++)
     {

@@ -25,7 +25,6 @@
 void
 mediator_dispatcher_close (MediatorDispatcher *self, MediatorCloseMode mode)
 {
-  g_autoptr (GPtrArray) retired = _mediator_retired_routes_new ();
   gboolean was_open;
 
   g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
@@ -33,16 +32,15 @@ mediator_dispatcher_close (MediatorDispatcher *self, MediatorCloseMode mode)
   g_mutex_lock (&self->lock);
   was_open = !self->closed;
   g_atomic_int_set (&self->closed, TRUE);
-  _mediator_dispatcher_forget_routes (self, retired);
+  _mediator_dispatcher_forget_routes (self);
   if (mode == MEDIATOR_CLOSE_CANCEL)
-    _mediator_dispatcher_keep_listeners (self);
-  g_mutex_unlock (&self->lock);
+    g_atomic_int_set (&self->shutdown->aborted, TRUE);
+  _mediator_dispatcher_unlock (self);
 
   if (mode == MEDIATOR_CLOSE_CANCEL)
     {
-      g_atomic_int_set (&self->shutdown->aborted, TRUE);
       _mediator_waiting_sends_abort (self->shutdown);
-      _mediator_dispatcher_remove_all (self);
+      _mediator_dispatcher_remove_all (self, TRUE);
     }
 
   if (was_open)
@@ -79,7 +77,7 @@ typedef struct
 static gboolean
 drain_source_dispatch (GSource *source, GSourceFunc callback, gpointer data)
 {
-  return callback (data);
+  return callback != NULL && callback (data);
 }
 
 static gboolean
@@ -188,31 +186,21 @@ mediator_dispatcher_wait_closed_finish (MediatorDispatcher *self,
   return g_task_propagate_boolean (G_TASK (result), error);
 }
 
-static gboolean
-set_true (gpointer flag)
-{
-  *(gboolean *) flag = TRUE;
-
-  return G_SOURCE_REMOVE;
-}
-
 /* Returns %FALSE, rather than deadlock, if a send comes to need a step that runs only on this thread. */
 static gboolean
 block_until_drained (ShutdownState *shutdown, GCancellable *cancellable)
 {
   g_autoptr (GMainContext) context = g_main_context_new ();
   g_autoptr (GSource) source = drain_source_new (shutdown->emptied, cancellable);
-  gboolean is_over = FALSE;
 
-  g_source_set_callback (source, set_true, &is_over, NULL);
   g_source_attach (source, context);
 
   _mediator_shutdown_add_waiter (shutdown, context);
-  while (!is_over && !_mediator_shutdown_has_bound_here (shutdown))
+  while (!g_source_is_destroyed (source) && !_mediator_shutdown_has_bound_here (shutdown))
     g_main_context_iteration (context, TRUE);
   _mediator_shutdown_remove_waiter (shutdown, context);
 
-  return is_over;
+  return g_source_is_destroyed (source);
 }
 
 /**

@@ -21,20 +21,6 @@
  * of this name. It has a space, so no kind can have it. */
 #define UNSUBSCRIBED "a notification"
 
-typedef struct
-{
-  RouteSort sort;
-  const char *name;
-  GType type;
-  const char *const *class_names; /* of a value from another language */
-  char *foreign_key;
-
-  Plan plan;
-  Slot *slot; /* %NULL if the route is not to be kept */
-  guint64 n_changes;
-  GPtrArray *retired;
-} Composition;
-
 /* While a dispatcher drains, the sends that are running may still make nested
  * ones. For such a send, returns a hold that keeps the drain from ending meanwhile. */
 static ShutdownState *
@@ -56,231 +42,164 @@ admit_nested (MediatorDispatcher *self, const MediatorOptions *options)
   return shutdown;
 }
 
-static gboolean
-check_name (const char *name, GError **error)
-{
-  GError *problem = NULL;
-
-  if (_mediator_kind_check_name (name, FALSE, &problem))
-    return TRUE;
-
-  problem->code = MEDIATOR_ERROR_UNHANDLED;
-  g_propagate_error (error, problem);
-
-  return FALSE;
-}
-
-/* Two classes may share a name, so the key of a slot has all of its ancestry. It
- * starts with a character that no kind can have. */
-static void
-name_foreign (Composition *composition, MediatorForeign *foreign)
-{
-  GString *key;
-
-  composition->class_names = mediator_foreign_get_class_names (foreign);
-  if (composition->class_names == NULL)
-    return;
-
-  key = g_string_sized_new (64);
-  for (guint i = 0; composition->class_names[i] != NULL; i++)
-    g_string_append (g_string_append_c (key, '\n'), composition->class_names[i]);
-
-  composition->name = composition->class_names[0];
-  composition->foreign_key = g_string_free (key, FALSE);
-}
-
-static gboolean
-name_kind (Composition *composition, const char *kind, const GValue *request, GError **error)
+/* A %NULL @name stands for the class of @request. The result has no name if that is no object. */
+static KindName
+name_kind (const char *name, const GValue *request)
 {
   GType type = _mediator_request_class (request);
+  const char *const *class_names;
 
-  if (kind != NULL)
-    {
-      composition->name = kind;
-      composition->type = _mediator_class_from_name (kind);
-    }
-  else if (g_type_is_a (type, MEDIATOR_TYPE_FOREIGN))
-    name_foreign (composition, g_value_get_object (request));
+  if (name != NULL)
+    return (KindName){ name, _mediator_class_from_name (name) };
+  if (!g_type_is_a (type, MEDIATOR_TYPE_FOREIGN))
+    return (KindName){ g_type_name (type), type };
+
+  class_names = mediator_foreign_get_class_names (g_value_get_object (request));
+
+  return (KindName){ class_names != NULL ? class_names[0] : NULL, G_TYPE_INVALID, class_names };
+}
+
+/* A send with no valid name is reported under the empty one, which only `*` matches. */
+static gboolean
+check_name (KindName *kind, GError **error)
+{
+  if (kind->name == NULL)
+    g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                         _ ("A request or event that names no kind must be an object"));
+  else if (!_mediator_kind_check_name (kind->name, FALSE, error))
+    (*error)->code = MEDIATOR_ERROR_UNHANDLED;
   else
-    {
-      composition->name = g_type_name (type);
-      composition->type = type;
-    }
+    return TRUE;
 
-  if (composition->name != NULL)
-    return check_name (composition->name, error);
-
-  g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                       _ ("A request or event that names no kind must be an object"));
+  *kind = (KindName){ "" };
 
   return FALSE;
 }
 
-static Slot *
-choose_foreign_slot (MediatorDispatcher *self, const Composition *composition)
+/* Two classes may share a name, so the key of their slots has all of the ancestry. It
+ * starts with a character that no kind can have. */
+static char *
+dup_foreign_key (const char *const *class_names)
 {
-  Slot *slot = _mediator_slots_lookup (&self->slots, composition->foreign_key);
+  GString *key = g_string_sized_new (64);
 
-  if (slot != NULL || self->n_foreign_slots == MAX_UNREGISTERED_SLOTS)
-    return slot;
+  for (guint i = 0; class_names[i] != NULL; i++)
+    g_string_append (g_string_append_c (key, '\n'), class_names[i]);
 
-  self->n_foreign_slots++;
-  for (guint i = 0; composition->class_names[i] != NULL; i++)
-    g_hash_table_add (self->foreign_names, g_strdup (composition->class_names[i]));
-
-  return _mediator_slots_ensure (&self->slots, composition->foreign_key);
+  return g_string_free (key, FALSE);
 }
 
-static Slot *
-choose_named_slot (MediatorDispatcher *self, Composition *composition)
+static gboolean
+check_plan (MediatorDispatcher *self, const Plan *plan, gboolean is_nested, GError **error)
 {
-  Slot *slot = _mediator_slots_lookup (&self->slots, composition->name);
+  if (self->closed && (!is_nested || self->remnants != NULL))
+    *error = _mediator_error_new_permanent_refusal ("closed", _ ("The dispatcher is closed"));
+  else if (plan->sort == ROUTE_REQUEST && plan->last == NULL)
+    g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_UNHANDLED,
+                 _ ("No handler is registered for “%s”"), plan->name);
 
-  if (slot != NULL)
-    return slot;
-
-  if (self->n_unregistered_slots < MAX_UNREGISTERED_SLOTS)
-    self->n_unregistered_slots++;
-  else if (_mediator_plan_is_empty (&composition->plan))
-    composition->plan.name = UNSUBSCRIBED;
-  else
-    return NULL;
-
-  return _mediator_slots_ensure (&self->slots, composition->plan.name);
+  return *error == NULL;
 }
 
+/* Returns %NULL if the route is not to be kept. */
 static Slot *
-choose_slot (MediatorDispatcher *self, Composition *composition)
+choose_slot (MediatorDispatcher *self, Plan *plan, const char *key, const KindName *kind)
 {
+  guint *n_slots = &self->n_unregistered_slots[kind->class_names != NULL];
   Slot *slot;
 
-  if (composition->foreign_key != NULL)
-    return choose_foreign_slot (self, composition);
-  if (composition->type == G_TYPE_INVALID)
-    return choose_named_slot (self, composition);
+  if (kind->type == G_TYPE_INVALID && _mediator_slots_lookup (&self->slots, key) == NULL)
+    {
+      if (*n_slots < MAX_UNREGISTERED_SLOTS)
+        ++*n_slots;
+      else if (_mediator_plan_is_empty (plan))
+        key = plan->name = UNSUBSCRIBED;
+      else
+        return NULL;
+    }
 
   /* The name may have been sent before its class was registered. */
-  slot = _mediator_slots_ensure (&self->slots, composition->name);
-  if (slot->type != composition->type)
+  slot = _mediator_slots_ensure (&self->slots, key);
+  if (slot->type != kind->type)
     {
-      composition->retired = _mediator_retired_routes_new ();
-      _mediator_dispatcher_forget_slot (self, slot, composition->retired);
-      __atomic_store_n (&slot->type, composition->type, __ATOMIC_RELEASE);
+      _mediator_dispatcher_forget_slot (self, slot);
+      __atomic_store_n (&slot->type, kind->type, __ATOMIC_RELEASE);
     }
 
   return slot;
 }
 
-static gboolean
-make_plan (MediatorDispatcher *self, Composition *composition, gboolean is_nested, GError **error)
+static void
+keep_route (MediatorDispatcher *self, Slot *slot, const Plan *plan, MediatorRoute *route)
 {
-  g_auto (Ancestry) ancestry =
-      _mediator_ancestry_new (composition->name, composition->type, composition->class_names);
-
-  if (self->closed && !is_nested)
+  for (guint i = 0; i < plan->ancestry->len; i++)
     {
-      g_propagate_error (
-          error, _mediator_error_new_permanent_refusal ("closed", _ ("The dispatcher is closed")));
-      return FALSE;
+      if (!g_str_equal (plan->ancestry->pdata[i], slot->name))
+        g_hash_table_add (self->inherited_names, g_strdup (plan->ancestry->pdata[i]));
     }
 
-  _mediator_plan_init (&composition->plan, self, composition->sort, &ancestry);
-  if (composition->sort == ROUTE_REQUEST && _mediator_plan_is_empty (&composition->plan))
+  if (slot->link.data == NULL)
     {
-      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_UNHANDLED,
-                   _ ("No handler is registered for “%s”"), composition->name);
-      return FALSE;
+      slot->link.data = slot;
+      g_queue_push_tail_link (&self->composed, &slot->link);
     }
-
-  composition->slot = choose_slot (self, composition);
-  composition->n_changes = self->n_changes;
-
-  return TRUE;
+  g_atomic_pointer_set (&slot->routes[plan->sort], _mediator_route_ref (route));
 }
 
-static void
-keep_route (MediatorDispatcher *self, const Composition *composition, MediatorRoute *route)
+/* Call it with @self locked. It unlocks that while behaviors add their steps. */
+static MediatorRoute *
+dup_route (MediatorDispatcher *self, Slot *slot, const Plan *plan)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  Slot *slot = composition->slot;
+  guint64 n_changes = self->n_changes;
+  ShutdownState *shutdown;
+  MediatorRoute *route;
 
-  if (slot == NULL || self->closed || self->n_changes != composition->n_changes
-      || slot->routes[composition->sort] != NULL)
-    return;
+  if (slot != NULL && slot->routes[plan->sort] != NULL)
+    return _mediator_route_ref (slot->routes[plan->sort]);
 
-  g_hash_table_add (self->composed, slot);
-  g_atomic_pointer_set (&slot->routes[composition->sort], _mediator_route_ref (route));
-}
-
-static void
-compose (MediatorDispatcher *self, Composition *composition, SendArgs *args, GError **error)
-{
-  ShutdownState *nested = admit_nested (self, args->options);
-  ShutdownState *shutdown = NULL;
-
+  shutdown = _mediator_shutdown_enter (self->shutdown);
+  _mediator_dispatcher_unlock (self);
+  route = _mediator_plan_build (plan, self->clock);
+  route->shutdown = shutdown;
   g_mutex_lock (&self->lock);
-  if (make_plan (self, composition, nested != NULL, error))
-    {
-      if (composition->slot != NULL && composition->slot->routes[composition->sort] != NULL)
-        args->route = _mediator_route_ref (composition->slot->routes[composition->sort]);
-      else
-        shutdown = _mediator_shutdown_enter (self->shutdown);
-    }
-  g_mutex_unlock (&self->lock);
 
-  g_clear_pointer (&nested, _mediator_shutdown_leave);
-  g_clear_pointer (&composition->retired, g_ptr_array_unref);
+  if (slot != NULL && slot->routes[plan->sort] == NULL && self->n_changes == n_changes
+      && !self->closed)
+    keep_route (self, slot, plan, route);
 
-  if (shutdown != NULL)
-    {
-      args->route = _mediator_plan_build (&composition->plan, self->clock);
-      args->route->shutdown = shutdown;
-      keep_route (self, composition, args->route);
-    }
-
-  _mediator_plan_clear (&composition->plan);
+  return route;
 }
 
-static gboolean
-protect_foreign_route (MediatorDispatcher *self, const Composition *composition, SendArgs *args)
-{
-  Slot *slot = composition->foreign_key != NULL
-                   ? _mediator_slots_lookup (&self->slots, composition->foreign_key)
-                   : NULL;
-
-  return slot != NULL
-         && _mediator_dispatcher_protect_route (_mediator_thread_get (),
-                                                &slot->routes[composition->sort], args);
-}
-
-/* Sets the route of @args. A %NULL @kind stands for the class of the request.
+/* Sets the route of @args. A %NULL @name stands for the class of the request.
  * @error is required. */
 gboolean
 _mediator_dispatcher_compose (
-    MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error)
+    MediatorDispatcher *self, RouteSort sort, const char *name, SendArgs *args, GError **error)
 {
-  Composition composition = { .sort = sort };
+  KindName kind = name_kind (name, args->request);
+  g_autofree char *key = kind.class_names != NULL ? dup_foreign_key (kind.class_names) : NULL;
+  Slot *slot = key != NULL ? _mediator_slots_lookup (&self->slots, key) : NULL;
+  g_autoptr (Plan) plan = NULL;
+  ShutdownState *nested;
+  gboolean is_named;
 
-  args->route = NULL;
-  args->hazard = NULL;
+  if (slot != NULL
+      && _mediator_dispatcher_protect_route (_mediator_thread_get (), &slot->routes[sort], args))
+    return TRUE;
 
-  /* A send with no valid name is reported under the empty one, which only `*` matches. */
-  if (!name_kind (&composition, kind, args->request, error))
-    {
-      composition.name = "";
-      composition.class_names = NULL;
-    }
-  else if (!protect_foreign_route (self, &composition, args))
-    compose (self, &composition, args, error);
+  is_named = check_name (&kind, error);
+  nested = admit_nested (self, args->options);
 
+  g_mutex_lock (&self->lock);
+  plan = _mediator_plan_new (self, sort, &kind);
+  if (is_named && check_plan (self, plan, nested != NULL, error))
+    args->route =
+        dup_route (self, choose_slot (self, plan, key != NULL ? key : kind.name, &kind), plan);
+  _mediator_dispatcher_unlock (self);
+
+  g_clear_pointer (&nested, _mediator_shutdown_leave);
   if (args->route == NULL)
-    {
-      g_auto (Ancestry) ancestry =
-          _mediator_ancestry_new (composition.name, composition.type, composition.class_names);
-
-      _mediator_dispatcher_report_unrouted (self, sort, &ancestry, args->options, *error);
-    }
-  g_free (composition.foreign_key);
+    _mediator_plan_report_unrouted (plan, args->options, *error);
 
   return args->route != NULL;
 }

@@ -80,7 +80,7 @@ add_declaration (GVariantDict *description, MediatorKind *kind)
 }
 
 static GVariant *
-describe_plan (Plan *plan, MediatorClock *clock)
+describe_plan (const Plan *plan, MediatorClock *clock)
 {
   g_autoptr (GVariantDict) description = g_variant_dict_new (NULL);
   g_autoptr (MediatorRoute) route =
@@ -115,7 +115,7 @@ GVariant *
 mediator_dispatcher_describe (MediatorDispatcher *self)
 {
   GVariantBuilder kinds = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
-  g_autoptr (GArray) plans = NULL;
+  g_autoptr (GPtrArray) plans = NULL;
 
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
 
@@ -125,8 +125,8 @@ mediator_dispatcher_describe (MediatorDispatcher *self)
 
   for (guint i = 0; i < plans->len; i += N_ROUTE_SORTS)
     {
-      Plan *request = &g_array_index (plans, Plan, i + ROUTE_REQUEST);
-      Plan *publish = &g_array_index (plans, Plan, i + ROUTE_PUBLISH);
+      const Plan *request = plans->pdata[i + ROUTE_REQUEST];
+      const Plan *publish = plans->pdata[i + ROUTE_PUBLISH];
 
       if (_mediator_plan_is_served (request)
           || (request->declaration != NULL && !_mediator_plan_is_served (publish)))
@@ -154,30 +154,20 @@ _mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
                                        MediatorBehaviorVisitFunc func,
                                        gpointer user_data)
 {
-  g_autoptr (GPtrArray) behaviors = g_ptr_array_new_with_free_func (_mediator_entry_unref);
-  GHashTableIter iter;
-  GPtrArray *group;
+  g_autoptr (GPtrArray) entries = NULL;
 
   g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
   g_return_if_fail (func != NULL);
 
   g_mutex_lock (&self->lock);
-  g_hash_table_iter_init (&iter, self->groups);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &group))
-    {
-      for (guint i = 0; i < group->len; i++)
-        {
-          if (((Entry *) group->pdata[i])->role == ROLE_BEHAVIOR)
-            g_ptr_array_add (behaviors, _mediator_entry_ref (group->pdata[i]));
-        }
-    }
+  entries = _mediator_dispatcher_dup_entries (self);
   g_mutex_unlock (&self->lock);
 
-  g_ptr_array_sort (behaviors, _mediator_entry_compare);
-  for (guint i = 0; i < behaviors->len; i++)
+  for (guint i = 0; i < entries->len; i++)
     {
-      const Entry *entry = behaviors->pdata[i];
+      const Entry *entry = entries->pdata[i];
 
-      func (entry->pattern, MEDIATOR_BEHAVIOR (entry->object), user_data);
+      if (entry->role == ROLE_BEHAVIOR)
+        func (entry->pattern, MEDIATOR_BEHAVIOR (entry->object), user_data);
     }
 }

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include "mediator-ancestry-private.h"
 #include "mediator-dispatcher.h"
 #include "mediator-glob-index-private.h"
 #include "mediator-route-hazard-private.h"
@@ -22,11 +21,11 @@ struct _MediatorDispatcher
   GMutex lock;
   GHashTable *groups; /* id to its array of Entry, which owns them */
   GlobIndex *globs;
-  GHashTable *composed;      /* the set of Slot that have a route */
-  GHashTable *foreign_names; /* every class name in the key of a foreign class's slot */
-  GPtrArray *listeners; /* see mediator-dispatcher-unrouted.c; %NULL until a cancelling close */
-  guint n_foreign_slots;
-  guint n_unregistered_slots;
+  GPtrArray *remnants;           /* Entry; %NULL until a cancelling close */
+  GQueue composed;               /* the Slot that have a route */
+  GHashTable *inherited_names;   /* the names that those routes depend on, besides their slots' */
+  GSList *forgotten;             /* routes to let go of after unlocking */
+  guint n_unregistered_slots[2]; /* for names, and for classes of other languages */
   guint64 n_changes;
   guint64 next_order;
   guint last_id;
@@ -42,21 +41,15 @@ _mediator_request_class (const GValue *request)
   return object != NULL ? G_OBJECT_TYPE (object) : G_TYPE_INVALID;
 }
 
-void _mediator_dispatcher_forget_routes (MediatorDispatcher *self, GPtrArray *retired);
-GPtrArray *_mediator_retired_routes_new (void);
-void _mediator_dispatcher_remove_all (MediatorDispatcher *self);
+/* With the dispatcher locked. After forgetting, unlock it with the first. */
+void _mediator_dispatcher_unlock (MediatorDispatcher *self);
+void _mediator_dispatcher_forget_routes (MediatorDispatcher *self);
+void _mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot);
+GPtrArray *_mediator_dispatcher_dup_entries (MediatorDispatcher *self);
 
-void _mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot, GPtrArray *retired);
-
-void _mediator_dispatcher_keep_listeners (MediatorDispatcher *self);
-void _mediator_dispatcher_report_unrouted (MediatorDispatcher *self,
-                                           RouteSort sort,
-                                           const Ancestry *ancestry,
-                                           const MediatorOptions *options,
-                                           const GError *error);
-
+void _mediator_dispatcher_remove_all (MediatorDispatcher *self, gboolean leaves_remnants);
 gboolean _mediator_dispatcher_compose (
-    MediatorDispatcher *self, RouteSort sort, const char *kind, SendArgs *args, GError **error);
+    MediatorDispatcher *self, RouteSort sort, const char *name, SendArgs *args, GError **error);
 
 G_ALWAYS_INLINE static inline gboolean
 _mediator_dispatcher_protect_route (ThreadState *thread, MediatorRoute **location, SendArgs *args)

@@ -8,109 +8,96 @@
 
 #include <glib/gi18n-lib.h>
 
-GPtrArray *
-_mediator_retired_routes_new (void)
+/* Unlocks @self, and then lets go of the routes that were forgotten meanwhile. */
+void
+_mediator_dispatcher_unlock (MediatorDispatcher *self)
 {
-  return g_ptr_array_new_with_free_func ((GDestroyNotify) _mediator_route_hazard_retire);
+  GSList *forgotten = g_steal_pointer (&self->forgotten);
+
+  g_mutex_unlock (&self->lock);
+  g_slist_free_full (forgotten, (GDestroyNotify) _mediator_route_hazard_retire);
 }
 
-static gboolean
-forget_route (gpointer key, gpointer value, gpointer retired)
+void
+_mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot)
 {
-  Slot *slot = key;
+  self->n_changes++;
+  if (g_steal_pointer (&slot->link.data) != NULL)
+    g_queue_unlink (&self->composed, &slot->link);
 
   for (guint sort = 0; sort < N_ROUTE_SORTS; sort++)
     {
       if (slot->routes[sort] != NULL)
-        g_ptr_array_add (retired, slot->routes[sort]);
+        self->forgotten = g_slist_prepend (self->forgotten, slot->routes[sort]);
       g_atomic_pointer_set (&slot->routes[sort], NULL);
     }
-
-  return TRUE;
 }
 
 void
-_mediator_dispatcher_forget_routes (MediatorDispatcher *self, GPtrArray *retired)
+_mediator_dispatcher_forget_routes (MediatorDispatcher *self)
 {
   self->n_changes++;
-  g_hash_table_foreach_remove (self->composed, forget_route, retired);
+  g_hash_table_remove_all (self->inherited_names);
+  while (self->composed.tail != NULL)
+    _mediator_dispatcher_forget_slot (self, self->composed.tail->data);
 }
 
-void
-_mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot, GPtrArray *retired)
-{
-  self->n_changes++;
-  if (g_hash_table_remove (self->composed, slot))
-    forget_route (slot, NULL, retired);
-}
-
+/* Forgets the routes that an entry can be a part of. */
 static void
-forget_routes_of (MediatorDispatcher *self, GPtrArray *entries, GPtrArray *retired)
+forget_routes_of (gpointer data, gpointer dispatcher)
 {
-  for (guint i = 0; entries != NULL && i < entries->len; i++)
-    {
-      Entry *entry = entries->pdata[i];
+  MediatorDispatcher *self = dispatcher;
+  const Entry *entry = data;
 
-      /* A class or an interface stands for many kinds, as a glob does. */
-      if (_mediator_entry_is_glob (entry) || g_type_from_name (entry->pattern) != G_TYPE_INVALID
-          || g_hash_table_contains (self->foreign_names, entry->pattern))
-        _mediator_dispatcher_forget_routes (self, retired);
-      else
-        _mediator_dispatcher_forget_slot (
-            self, _mediator_slots_lookup (&self->slots, entry->pattern), retired);
-    }
-}
-
-static GQueue *
-queue_for (MediatorDispatcher *self, const Entry *entry)
-{
-  return &_mediator_slots_ensure (&self->slots, entry->pattern)->entries[entry->role];
+  if (entry->glob != NULL || g_hash_table_contains (self->inherited_names, entry->pattern))
+    _mediator_dispatcher_forget_routes (self);
+  else
+    _mediator_dispatcher_forget_slot (self, _mediator_slots_lookup (&self->slots, entry->pattern));
 }
 
 static void
 link_entry (MediatorDispatcher *self, Entry *entry)
 {
-  GQueue *queue;
-  GList *older;
+  entry->order = self->next_order++;
+  if (strpbrk (entry->pattern, "*?") != NULL)
+    entry->glob = _mediator_glob_index_add (self->globs, entry->pattern, entry);
+  else
+    g_queue_push_tail_link (&_mediator_slots_ensure (&self->slots, entry->pattern)->entries,
+                            &entry->link);
+}
 
-  if (_mediator_entry_is_glob (entry))
+static void
+unlink_entry (gpointer data, gpointer dispatcher)
+{
+  MediatorDispatcher *self = dispatcher;
+  Entry *entry = data;
+
+  if (entry->glob != NULL)
+    _mediator_glob_index_remove (self->globs, entry->glob);
+  else
+    g_queue_unlink (&_mediator_slots_lookup (&self->slots, entry->pattern)->entries, &entry->link);
+}
+
+/* Returns the entries, for the caller to free after unlocking, or %NULL if there is no such group. */
+static GPtrArray *
+remove_group (MediatorDispatcher *self, guint id)
+{
+  GPtrArray *entries = NULL;
+
+  if (g_hash_table_steal_extended (self->groups, GUINT_TO_POINTER (id), NULL,
+                                   (gpointer *) &entries))
     {
-      entry->glob = _mediator_glob_index_add (self->globs, entry->pattern, entry);
-      return;
+      g_ptr_array_foreach (entries, forget_routes_of, self);
+      g_ptr_array_foreach (entries, unlink_entry, self);
     }
 
-  /* An entry that is put back after a failed change returns to its old place in the order. */
-  queue = queue_for (self, entry);
-  for (older = queue->tail; older != NULL && ((Entry *) older->data)->order > entry->order;)
-    older = older->prev;
-  g_queue_insert_after_link (queue, older, &entry->link);
+  return entries;
 }
 
-static void
-link_entries (MediatorDispatcher *self, GPtrArray *entries)
+static GString *
+begin_line (GString *text)
 {
-  for (guint i = 0; entries != NULL && i < entries->len; i++)
-    link_entry (self, entries->pdata[i]);
-}
-
-static void
-unlink_entries (MediatorDispatcher *self, GPtrArray *entries)
-{
-  for (guint i = 0; entries != NULL && i < entries->len; i++)
-    {
-      Entry *entry = entries->pdata[i];
-
-      if (_mediator_entry_is_glob (entry))
-        _mediator_glob_index_remove (self->globs, g_steal_pointer (&entry->glob));
-      else
-        g_queue_unlink (queue_for (self, entry), &entry->link);
-    }
-}
-
-static void
-append_problem (GString *problems, const char *problem)
-{
-  g_string_append_printf (problems, "%s%s", problems->len > 0 ? "\n" : "", problem);
+  return text->len > 0 ? g_string_append_c (text, '\n') : text;
 }
 
 static char *
@@ -122,97 +109,100 @@ describe_entry (const Entry *entry)
                                    : g_strdup_printf ("“%s”", name);
 }
 
-static void
-find_conflict (MediatorDispatcher *self, const Entry *entry, GString *problems)
+/* Returns the entry that leaves no place for @entry, unless its group is being replaced. */
+static const Entry *
+find_rival (MediatorDispatcher *self, const Entry *entry, guint replaced_id)
 {
-  const Entry *other = NULL;
-  g_autofree char *first = NULL;
-  g_autofree char *second = NULL;
-  g_autofree char *problem = NULL;
+  const Slot *slot = _mediator_slots_lookup (&self->slots, entry->pattern);
 
-  if ((entry->role == ROLE_HANDLER && !entry->replaces) || entry->role == ROLE_DECLARATION)
-    other =
-        _mediator_slot_find (_mediator_slots_lookup (&self->slots, entry->pattern), entry->role);
-  if (other == NULL)
-    return;
+  if (slot == NULL || entry->replaces
+      || (entry->role != ROLE_HANDLER && entry->role != ROLE_DECLARATION))
+    return NULL;
 
-  first = describe_entry (other);
-  second = describe_entry (entry);
-  problem = entry->role == ROLE_DECLARATION
-                ? g_strdup_printf (_ ("“%s” is declared already"), entry->pattern)
-                : g_strdup_printf (_ ("“%s” already has the handler %s, so it cannot also have %s; "
-                                      "remove or replace the first"),
-                                   entry->pattern, first, second);
-  append_problem (problems, problem);
-}
-
-static GPtrArray *
-prepare_entries (MediatorGroup *group, GError **error)
-{
-  g_autoptr (GPtrArray) entries = _mediator_group_copy_entries (group);
-  g_autoptr (GString) problems = g_string_new (NULL);
-
-  for (guint i = 0; i < entries->len; i++)
+  for (const GList *l = slot->entries.tail; l != NULL; l = l->prev)
     {
-      Entry *entry = entries->pdata[i];
-      g_autoptr (GError) problem = NULL;
+      const Entry *other = l->data;
 
-      if (!_mediator_entry_validate (entry, &problem))
-        append_problem (problems, problem->message);
+      if (other->role == entry->role && other->group_id != replaced_id)
+        return other;
     }
-
-  if (problems->len == 0)
-    return g_steal_pointer (&entries);
-
-  g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, problems->str);
 
   return NULL;
 }
 
-/* Puts @added in the place of @removed, either of which may be %NULL. */
+static void
+append_conflict (GString *problems, const Entry *other, const Entry *entry)
+{
+  g_autofree char *first = describe_entry (other);
+  g_autofree char *second = describe_entry (entry);
+
+  if (entry->role == ROLE_DECLARATION)
+    g_string_append_printf (begin_line (problems), _ ("“%s” is declared already"), entry->pattern);
+  else
+    g_string_append_printf (begin_line (problems),
+                            _ ("“%s” already has the handler %s, so it cannot also have %s; "
+                               "remove or replace the first"),
+                            entry->pattern, first, second);
+}
+
 static gboolean
-exchange (MediatorDispatcher *self,
-          GPtrArray *removed,
-          GPtrArray *added,
-          GPtrArray *retired,
-          GError **error)
+validate_entries (const GPtrArray *entries, GError **error)
 {
   g_autoptr (GString) problems = g_string_new (NULL);
 
-  unlink_entries (self, removed);
-
-  for (guint i = 0; added != NULL && i < added->len; i++)
+  for (guint i = 0; i < entries->len; i++)
     {
-      Entry *entry = added->pdata[i];
+      g_autoptr (GError) problem = NULL;
 
-      find_conflict (self, entry, problems);
-      entry->order = self->next_order++;
+      if (!_mediator_entry_validate (entries->pdata[i], &problem))
+        g_string_append (begin_line (problems), problem->message);
+    }
+
+  if (problems->len > 0)
+    g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, problems->str);
+
+  return problems->len == 0;
+}
+
+static guint
+next_id (MediatorDispatcher *self, guint replaced_id)
+{
+  while (++self->last_id == 0 || self->last_id == replaced_id
+         || g_hash_table_contains (self->groups, GUINT_TO_POINTER (self->last_id)))
+    ;
+
+  return self->last_id;
+}
+
+/* Returns the id of the new group, or 0 if one of @entries has a rival. */
+static guint
+add_group (MediatorDispatcher *self, GPtrArray *entries, guint replaced_id, GError **error)
+{
+  g_autoptr (GString) problems = g_string_new (NULL);
+  guint id = next_id (self, replaced_id);
+
+  for (guint i = 0; i < entries->len; i++)
+    {
+      Entry *entry = entries->pdata[i];
+      const Entry *rival = find_rival (self, entry, replaced_id);
+
+      if (rival != NULL)
+        append_conflict (problems, rival, entry);
+      entry->group_id = id;
       link_entry (self, entry);
     }
 
   if (problems->len > 0)
     {
-      unlink_entries (self, added);
-      link_entries (self, removed);
+      g_ptr_array_foreach (entries, unlink_entry, self);
       g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_CONFLICT, problems->str);
-
-      return FALSE;
+      return 0;
     }
 
-  forget_routes_of (self, removed, retired);
-  forget_routes_of (self, added, retired);
+  g_ptr_array_foreach (entries, forget_routes_of, self);
+  g_hash_table_insert (self->groups, GUINT_TO_POINTER (id), g_ptr_array_ref (entries));
 
-  return TRUE;
-}
-
-static guint
-next_id (MediatorDispatcher *self)
-{
-  while (++self->last_id == 0
-         || g_hash_table_contains (self->groups, GUINT_TO_POINTER (self->last_id)))
-    ;
-
-  return self->last_id;
+  return id;
 }
 
 /**
@@ -235,7 +225,6 @@ mediator_dispatcher_replace_group (MediatorDispatcher *self,
                                    MediatorGroup *group,
                                    GError **error)
 {
-  g_autoptr (GPtrArray) retired = _mediator_retired_routes_new ();
   g_autoptr (GPtrArray) added = NULL;
   g_autoptr (GPtrArray) removed = NULL;
   guint new_id = 0;
@@ -243,23 +232,19 @@ mediator_dispatcher_replace_group (MediatorDispatcher *self,
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), 0);
   g_return_val_if_fail (MEDIATOR_IS_GROUP (group), 0);
 
-  added = prepare_entries (group, error);
-  if (added == NULL)
+  added = _mediator_group_copy_entries (group);
+  if (!validate_entries (added, error))
     return 0;
 
   g_mutex_lock (&self->lock);
   if (self->closed)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CLOSED,
                          _ ("The dispatcher is closed, and takes no more registrations"));
-  else if (exchange (self, g_hash_table_lookup (self->groups, GUINT_TO_POINTER (id)), added,
-                     retired, error))
-    {
-      g_hash_table_steal_extended (self->groups, GUINT_TO_POINTER (id), NULL,
-                                   (gpointer *) &removed);
-      new_id = next_id (self);
-      g_hash_table_insert (self->groups, GUINT_TO_POINTER (new_id), g_steal_pointer (&added));
-    }
-  g_mutex_unlock (&self->lock);
+  else
+    new_id = add_group (self, added, id, error);
+  if (new_id != 0)
+    removed = remove_group (self, id);
+  _mediator_dispatcher_unlock (self);
 
   return new_id;
 }
@@ -296,31 +281,73 @@ mediator_dispatcher_add_group (MediatorDispatcher *self, MediatorGroup *group, G
 gboolean
 mediator_dispatcher_remove (MediatorDispatcher *self, guint id)
 {
-  g_autoptr (GPtrArray) retired = _mediator_retired_routes_new ();
   g_autoptr (GPtrArray) removed = NULL;
 
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), FALSE);
 
   g_mutex_lock (&self->lock);
-  if (g_hash_table_steal_extended (self->groups, GUINT_TO_POINTER (id), NULL,
-                                   (gpointer *) &removed))
-    exchange (self, removed, NULL, retired, NULL);
-  g_mutex_unlock (&self->lock);
+  removed = remove_group (self, id);
+  _mediator_dispatcher_unlock (self);
 
   return removed != NULL;
 }
 
-void
-_mediator_dispatcher_remove_all (MediatorDispatcher *self)
+static void
+collect_entries (gpointer id, gpointer group, gpointer entries)
 {
-  g_autoptr (GList) ids = NULL;
+  g_ptr_array_foreach (group, _mediator_entry_add_to, entries);
+}
+
+/* Lists all that is registered, outermost first. Call it with @self locked. */
+GPtrArray *
+_mediator_dispatcher_dup_entries (MediatorDispatcher *self)
+{
+  GPtrArray *entries = g_ptr_array_new_with_free_func (_mediator_entry_unref);
+
+  g_hash_table_foreach (self->groups, collect_entries, entries);
+  g_ptr_array_sort (entries, _mediator_entry_compare);
+
+  return entries;
+}
+
+/* Behaviors that implement `missed` still hear of the sends that a closed dispatcher refuses,
+ * by the names of their handlers. A cancelling close promises to let go of everything, so
+ * it leaves a remnant of those entries, which has only a weak reference. */
+static void
+leave_remnant (gpointer data, gpointer dispatcher)
+{
+  MediatorDispatcher *self = dispatcher;
+  Entry entry = *(Entry *) data;
+  GObject *object = g_steal_pointer (&entry.object);
+  Entry *remnant;
+
+  if (entry.role != ROLE_HANDLER
+      && (entry.role != ROLE_BEHAVIOR || MEDIATOR_BEHAVIOR_GET_IFACE (object)->missed == NULL))
+    return;
+
+  remnant = _mediator_entry_copy (&entry);
+  if (entry.role == ROLE_BEHAVIOR)
+    g_weak_ref_set (&remnant->former_object, object);
+  link_entry (self, remnant);
+  g_ptr_array_add (self->remnants, remnant);
+}
+
+/* Call it once @self is closed. */
+void
+_mediator_dispatcher_remove_all (MediatorDispatcher *self, gboolean leaves_remnants)
+{
+  g_autoptr (GPtrArray) entries = NULL;
 
   g_mutex_lock (&self->lock);
-  ids = g_hash_table_get_keys (self->groups);
+  entries = _mediator_dispatcher_dup_entries (self);
+  g_hash_table_remove_all (self->groups);
+  g_ptr_array_foreach (entries, unlink_entry, self);
+  if (leaves_remnants && self->remnants == NULL)
+    {
+      self->remnants = g_ptr_array_new_with_free_func (_mediator_entry_unref);
+      g_ptr_array_foreach (entries, leave_remnant, self);
+    }
   g_mutex_unlock (&self->lock);
-
-  for (GList *l = ids; l != NULL; l = l->next)
-    mediator_dispatcher_remove (self, GPOINTER_TO_UINT (l->data));
 }
 
 /**
@@ -335,13 +362,11 @@ _mediator_dispatcher_remove_all (MediatorDispatcher *self)
 void
 mediator_dispatcher_recompose (MediatorDispatcher *self)
 {
-  g_autoptr (GPtrArray) retired = _mediator_retired_routes_new ();
-
   g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
 
   g_mutex_lock (&self->lock);
-  _mediator_dispatcher_forget_routes (self, retired);
-  g_mutex_unlock (&self->lock);
+  _mediator_dispatcher_forget_routes (self);
+  _mediator_dispatcher_unlock (self);
 }
 
 /**

@@ -35,7 +35,7 @@ mediator_dispatcher_dispose (GObject *object)
   MediatorDispatcher *self = MEDIATOR_DISPATCHER (object);
 
   mediator_dispatcher_close (self, MEDIATOR_CLOSE_DRAIN);
-  _mediator_dispatcher_remove_all (self);
+  _mediator_dispatcher_remove_all (self, FALSE);
 
   G_OBJECT_CLASS (mediator_dispatcher_parent_class)->dispose (object);
 }
@@ -49,10 +49,9 @@ mediator_dispatcher_finalize (GObject *object)
   _mediator_shutdown_unref (self->shutdown);
   g_object_unref (self->clock);
   g_hash_table_unref (self->groups);
-  g_hash_table_unref (self->composed);
   _mediator_glob_index_free (self->globs);
-  g_hash_table_unref (self->foreign_names);
-  g_clear_pointer (&self->listeners, g_ptr_array_unref);
+  g_hash_table_unref (self->inherited_names);
+  g_clear_pointer (&self->remnants, g_ptr_array_unref);
   g_mutex_clear (&self->lock);
 
   G_OBJECT_CLASS (mediator_dispatcher_parent_class)->finalize (object);
@@ -96,22 +95,14 @@ mediator_dispatcher_class_init (MediatorDispatcherClass *klass)
                            G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS));
 }
 
-/* Hashes the name, not the address, so that routes are freed in the same order on every run. */
-static guint
-slot_hash (gconstpointer slot)
-{
-  return slot != NULL ? ((const Slot *) slot)->digest.hash : 0;
-}
-
 static void
 mediator_dispatcher_init (MediatorDispatcher *self)
 {
   self->slots = _mediator_slots_new ();
   self->shutdown = _mediator_shutdown_ref (_mediator_shutdown_new (self));
-  self->groups = g_hash_table_new (NULL, NULL);
+  self->groups = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
   self->globs = _mediator_glob_index_new ();
-  self->composed = g_hash_table_new (slot_hash, NULL);
-  self->foreign_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->inherited_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
 /**

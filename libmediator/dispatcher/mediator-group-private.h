@@ -16,7 +16,6 @@ typedef enum
   ROLE_SUBSCRIBER,
   ROLE_PUBLISHER,
   ROLE_ANCESTRY, /* its object is a MediatorForeign with the names */
-  N_ROLES
 } Role;
 
 /* One registration. It is reference counted, and fixed once it is in a dispatcher. */
@@ -24,7 +23,8 @@ typedef struct
 {
   Role role;
   char *pattern;
-  GObject *object; /* %NULL for a publisher that is only a mode */
+  GObject *object;        /* %NULL for a publisher that is only a mode, and for a remnant */
+  GWeakRef former_object; /* of a remnant */
   gboolean replaces;
   MediatorWraps wraps;
   MediatorPublishMode mode;
@@ -34,6 +34,7 @@ typedef struct
   int priority;
   gboolean acts_on_answer; /* a hook that runs on the way back, so its order is reversed */
   char *group_name;
+  guint group_id;
   guint64 order;
 
   /* Where the dispatcher has filed it, depending on whether @pattern has a wildcard. */
@@ -41,15 +42,10 @@ typedef struct
   Glob *glob; /* in the glob index */
 } Entry;
 
-static inline gboolean
-_mediator_entry_is_glob (const Entry *entry)
-{
-  return strpbrk (entry->pattern, "*?") != NULL;
-}
-
 Entry *_mediator_entry_copy (const Entry *entry);
-Entry *_mediator_entry_ref (Entry *entry);
+void _mediator_entry_add_to (gpointer entry, gpointer array);
 void _mediator_entry_unref (gpointer entry);
+gpointer _mediator_entry_dup_object (Entry *entry);
 gboolean _mediator_entry_validate (const Entry *entry, GError **error);
 int _mediator_entry_compare (gconstpointer a, gconstpointer b);
 

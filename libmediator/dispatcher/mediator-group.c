@@ -42,10 +42,11 @@ _mediator_entry_copy (const Entry *entry)
   return copy;
 }
 
-Entry *
-_mediator_entry_ref (Entry *entry)
+/* A GFunc that adds a reference on @entry to an array. */
+void
+_mediator_entry_add_to (gpointer entry, gpointer array)
 {
-  return g_atomic_rc_box_acquire (entry);
+  g_ptr_array_add (array, g_atomic_rc_box_acquire (entry));
 }
 
 static void
@@ -56,12 +57,21 @@ entry_clear (gpointer data)
   g_free (entry->pattern);
   g_free (entry->group_name);
   g_clear_object (&entry->object);
+  g_weak_ref_clear (&entry->former_object);
 }
 
 void
 _mediator_entry_unref (gpointer entry)
 {
   g_atomic_rc_box_release_full (entry, entry_clear);
+}
+
+/* Returns %NULL for a remnant whose object is gone. */
+gpointer
+_mediator_entry_dup_object (Entry *entry)
+{
+  return entry->object != NULL ? g_object_ref (entry->object)
+                               : g_weak_ref_get (&entry->former_object);
 }
 
 gboolean

@@ -28,9 +28,9 @@ typedef struct
 {
   NameDigest digest;
   MediatorRoute *routes[N_ROUTE_SORTS]; /* composed when first needed */
-  GType type;              /* atomic; the class of that name, if the routes know of one */
-  GQueue entries[N_ROLES]; /* the Entry that name it exactly, oldest first; not owned */
-  gboolean had_handler;    /* when a cancelling close removed it */
+  GType type;     /* atomic; the class of that name, if the routes know of one */
+  GQueue entries; /* the Entry that name it exactly, oldest first; not owned */
+  GList link;     /* among the slots that have a route; its data is set only then */
   char name[];
 } Slot;
 
@@ -49,13 +49,7 @@ struct _SlotTable
 SlotTable *_mediator_slots_new (void);
 void _mediator_slots_free (SlotTable *table);
 Slot *_mediator_slots_ensure (SlotTable **table, const char *name);
-
-/* Returns the newest entry of that role, which hides any older one. */
-static inline Entry *
-_mediator_slot_find (const Slot *slot, Role role)
-{
-  return slot != NULL && slot->entries[role].tail != NULL ? slot->entries[role].tail->data : NULL;
-}
+Entry *_mediator_slot_find (const Slot *slot, Role role);
 
 static inline guint64
 _mediator_name_load (const char *bytes, gsize size)

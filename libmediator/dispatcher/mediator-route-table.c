@@ -83,3 +83,16 @@ _mediator_slots_ensure (SlotTable **table, const char *name)
 
   return slot;
 }
+
+/* Returns the newest entry of that role, which hides any older one. @slot may be %NULL. */
+Entry *
+_mediator_slot_find (const Slot *slot, Role role)
+{
+  for (GList *l = slot != NULL ? slot->entries.tail : NULL; l != NULL; l = l->prev)
+    {
+      if (((Entry *) l->data)->role == role)
+        return l->data;
+    }
+
+  return NULL;
+}

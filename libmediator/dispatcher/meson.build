@@ -16,7 +16,6 @@ core_enum_headers += files(
 glob_index_sources = files('mediator-glob-index.c')
 
 core_sources += glob_index_sources + files(
-  'mediator-ancestry.c',
   'mediator-behavior-type.c',
   'mediator-dispatcher-check.c',
   'mediator-dispatcher-close.c',
@@ -25,12 +24,12 @@ core_sources += glob_index_sources + files(
   'mediator-dispatcher-registry.c',
   'mediator-dispatcher-send.c',
   'mediator-dispatcher-text.c',
-  'mediator-dispatcher-unrouted.c',
   'mediator-dispatcher.c',
   'mediator-fanout.c',
   'mediator-group.c',
   'mediator-hooks.c',
   'mediator-nested.c',
+  'mediator-plan-build.c',
   'mediator-plan.c',
   'mediator-plugin.c',
   'mediator-route-table.c',
