@@ -8,16 +8,20 @@
 #include "mediator-behaviors-internal.h"
 #include "policy-types.h"
 
-struct _PolicyDraft
+typedef struct
 {
-  char *name;
-  GObjectClass *klass;
-  MediatorPreset *preset;
-  GHashTable *texts; /* GParamSpec → its value as written */
-  GPtrArray *names;
-  GArray *values;
-  GPtrArray *unreadable; /* the properties that have been complained of */
-};
+  GParamSpec *pspec;
+  const char *text;
+  GValue value;
+  gboolean is_unreadable; /* and so has been complained of */
+  gboolean is_idle;
+} Setting;
+
+static void
+setting_clear (gpointer setting)
+{
+  g_value_unset (&((Setting *) setting)->value);
+}
 
 /* What the file does not set is as @preset, which may be %NULL, sets it for that name. */
 PolicyDraft *
@@ -29,12 +33,9 @@ policy_draft_new (const char *name, GType type, MediatorPreset *preset)
     .name = g_strdup (name),
     .klass = g_type_class_ref (type),
     .preset = preset != NULL ? g_object_ref (preset) : NULL,
-    .texts = g_hash_table_new (NULL, NULL),
-    .names = g_ptr_array_new (),
-    .values = g_array_new (FALSE, TRUE, sizeof (GValue)),
-    .unreadable = g_ptr_array_new (),
+    .settings = g_array_new (FALSE, FALSE, sizeof (Setting)),
   };
-  g_array_set_clear_func (self->values, (GDestroyNotify) g_value_unset);
+  g_array_set_clear_func (self->settings, setting_clear);
 
   return self;
 }
@@ -42,20 +43,11 @@ policy_draft_new (const char *name, GType type, MediatorPreset *preset)
 void
 policy_draft_free (PolicyDraft *self)
 {
-  g_ptr_array_unref (self->unreadable);
-  g_array_unref (self->values);
-  g_ptr_array_unref (self->names);
-  g_hash_table_unref (self->texts);
+  g_array_unref (self->settings);
   g_clear_object (&self->preset);
   g_type_class_unref (self->klass);
   g_free (self->name);
   g_free (self);
-}
-
-const char *
-policy_draft_get_name (PolicyDraft *self)
-{
-  return self->name;
 }
 
 void
@@ -73,27 +65,26 @@ policy_draft_list_keys (PolicyDraft *self, const char *prefix, GStrvBuilder *key
     }
 }
 
-gboolean
-policy_draft_has_setting (PolicyDraft *self, const char *key)
+static const Setting *
+find_setting (PolicyDraft *self, const GParamSpec *pspec)
 {
-  return policy_setting_find (self->klass, key) != NULL;
-}
+  for (guint i = 0; i < self->settings->len; i++)
+    {
+      if (g_array_index (self->settings, Setting, i).pspec == pspec)
+        return &g_array_index (self->settings, Setting, i);
+    }
 
-static void
-add_value (PolicyDraft *self, const char *name, GValue *value)
-{
-  g_ptr_array_add (self->names, (gpointer) name);
-  g_array_append_vals (self->values, value, 1);
-  *value = (GValue) G_VALUE_INIT;
+  return NULL;
 }
 
 /* Returns %NULL if no preset sets it. */
 static const GValue *
 get_preset_value (PolicyDraft *self, const GParamSpec *pspec)
 {
-  g_autofree char *key = g_strconcat (self->name, ".", pspec->name, NULL);
+  g_autofree char *key =
+      self->preset != NULL ? g_strconcat (self->name, ".", pspec->name, NULL) : NULL;
 
-  return self->preset != NULL ? mediator_preset_get_value (self->preset, key) : NULL;
+  return key != NULL ? mediator_preset_get_value (self->preset, key) : NULL;
 }
 
 /* Returns whether there is such a setting. */
@@ -104,20 +95,17 @@ policy_draft_set (PolicyDraft *self,
                   PolicyReport *report)
 {
   GParamSpec *pspec = policy_setting_find (self->klass, key);
-  g_auto (GValue) value = G_VALUE_INIT;
+  Setting setting = { pspec, entry->text };
   GError *error = NULL;
 
   if (pspec == NULL)
     return FALSE;
 
-  g_hash_table_insert (self->texts, pspec, (gpointer) entry->text);
-  if (policy_setting_parse (pspec, entry->text, get_preset_value (self, pspec), &value, &error))
-    add_value (self, pspec->name, &value);
-  else
-    {
-      g_ptr_array_add (self->unreadable, pspec);
-      policy_report_take (report, &entry->place, &error);
-    }
+  setting.is_unreadable = !policy_setting_parse (pspec, entry->text, get_preset_value (self, pspec),
+                                                 &setting.value, &error);
+  g_array_append_val (self->settings, setting);
+  if (setting.is_unreadable)
+    policy_report_take (report, &entry->place, &error);
 
   return TRUE;
 }
@@ -125,103 +113,83 @@ policy_draft_set (PolicyDraft *self,
 static int
 compare_names (gconstpointer a, gconstpointer b)
 {
-  return strcmp (((const GParamSpec *) a)->name, ((const GParamSpec *) b)->name);
+  return strcmp (((const Setting *) a)->pspec->name, ((const Setting *) b)->pspec->name);
 }
 
 static char *
 describe_source (PolicyDraft *self)
 {
-  g_autoptr (GList) pspecs = g_list_sort (g_hash_table_get_keys (self->texts), compare_names);
   GString *source = g_string_new (G_OBJECT_CLASS_NAME (self->klass));
 
   if (self->preset != NULL)
     g_string_append_printf (
         source, " of the preset %s",
         (const char *) g_object_get_data (G_OBJECT (self->preset), POLICY_PRESET_NAME));
-  for (GList *l = pspecs; l != NULL; l = l->next)
-    g_string_append_printf (source, "\n%s=%s", ((GParamSpec *) l->data)->name,
-                            (const char *) g_hash_table_lookup (self->texts, l->data));
+
+  g_array_sort (self->settings, compare_names);
+  for (guint i = 0; i < self->settings->len; i++)
+    g_string_append_printf (source, "\n%s=%s",
+                            g_array_index (self->settings, Setting, i).pspec->name,
+                            g_array_index (self->settings, Setting, i).text);
 
   return g_string_free (source, FALSE);
-}
-
-static void
-inherit (PolicyDraft *self)
-{
-  g_autofree GParamSpec **pspecs = g_object_class_list_properties (self->klass, NULL);
-
-  for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
-    {
-      const GValue *set = get_preset_value (self, *pspec);
-      GValue value = G_VALUE_INIT;
-
-      if (set == NULL || g_hash_table_contains (self->texts, *pspec))
-        continue;
-
-      g_value_copy (set, g_value_init (&value, G_VALUE_TYPE (set)));
-      add_value (self, (*pspec)->name, &value);
-    }
 }
 
 static MediatorBehavior *
 instantiate (PolicyDraft *self)
 {
+  g_autofree GParamSpec **pspecs = g_object_class_list_properties (self->klass, NULL);
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (GValue)); /* borrowed */
+  const GValue name = { G_TYPE_STRING, { { .v_pointer = self->name } } };
+
+  for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
+    {
+      const Setting *setting = find_setting (self, *pspec);
+      const GValue *value = setting != NULL ? &setting->value : get_preset_value (self, *pspec);
+
+      if (g_str_equal ((*pspec)->name, "name") && (*pspec)->value_type == G_TYPE_STRING
+          && ((*pspec)->flags & G_PARAM_WRITABLE))
+        value = &name;
+      if (value == NULL || (setting != NULL && (setting->is_unreadable || setting->is_idle)))
+        continue;
+
+      g_ptr_array_add (names, (char *) (*pspec)->name);
+      g_array_append_vals (values, value, 1);
+    }
+
   return g_object_take_ref (g_object_new_with_properties (
-      G_OBJECT_CLASS_TYPE (self->klass), self->names->len, (const char **) self->names->pdata,
-      (const GValue *) (gpointer) self->values->data));
+      G_OBJECT_CLASS_TYPE (self->klass), names->len, (const char **) names->pdata,
+      (const GValue *) (gpointer) values->data));
 }
 
 static gboolean
-is_in_range (PolicyDraft *self, guint index)
+is_in_range (const Setting *setting)
 {
-  const MediatorSetting *row = _mediator_setting_for_pspec (
-      g_object_class_find_property (self->klass, self->names->pdata[index]));
-  double number = policy_setting_get_number (&g_array_index (self->values, GValue, index));
+  const MediatorSetting *row = _mediator_setting_for_pspec (setting->pspec);
+  double number = policy_setting_get_number (&setting->value);
 
   return number >= row->min && number <= row->max;
 }
 
 /* A key that another one makes idle is only warned of, so that one line can
- * switch a feature off. Returns whether the file has any. */
-static gboolean
-drop_idle_values (PolicyDraft *self, MediatorBehavior *behavior)
-{
-  guint n_before = self->names->len;
-
-  for (guint i = n_before; i-- > 0;)
-    {
-      const char *name = self->names->pdata[i];
-      g_autofree char *obstacle = policy_effect_find_obstacle (behavior, name);
-
-      if (obstacle != NULL && is_in_range (self, i)
-          && g_hash_table_contains (self->texts, g_object_class_find_property (self->klass, name)))
-        {
-          g_ptr_array_remove_index (self->names, i);
-          g_array_remove_index (self->values, i);
-        }
-    }
-
-  return self->names->len < n_before;
-}
-
+ * switch a feature off. The behavior is then made again without it. */
 static MediatorBehavior *
 construct (PolicyDraft *self)
 {
-  GParamSpec *name = g_object_class_find_property (self->klass, "name");
-  GValue value = G_VALUE_INIT;
-  g_autoptr (MediatorBehavior) as_written = NULL;
+  g_autoptr (MediatorBehavior) as_written = instantiate (self);
+  gboolean has_idle = FALSE;
 
-  if (self->preset != NULL)
-    inherit (self);
-  if (name != NULL && name->value_type == G_TYPE_STRING && (name->flags & G_PARAM_WRITABLE))
+  for (guint i = 0; i < self->settings->len; i++)
     {
-      g_value_set_string (g_value_init (&value, G_TYPE_STRING), self->name);
-      add_value (self, "name", &value);
+      Setting *setting = &g_array_index (self->settings, Setting, i);
+      g_autofree char *obstacle = policy_effect_find_obstacle (as_written, setting->pspec->name);
+
+      setting->is_idle = obstacle != NULL && is_in_range (setting);
+      has_idle |= setting->is_idle;
     }
 
-  as_written = instantiate (self);
-
-  return drop_idle_values (self, as_written) ? instantiate (self) : g_steal_pointer (&as_written);
+  return has_idle ? instantiate (self) : g_steal_pointer (&as_written);
 }
 
 static void
@@ -236,11 +204,12 @@ report_problem (PolicyDraft *self,
   g_autofree char *setting = pspec != NULL ? policy_setting_get_key (pspec) : g_strdup (property);
   g_autofree char *key = g_strconcat (self->name, ".", setting, NULL);
   PolicyPlace place = policy_find_place (policy, self->name, setting);
+  const Setting *written = find_setting (self, pspec);
 
   place.key = key;
-  if (row != NULL && row->initial < row->min && !g_hash_table_contains (self->texts, pspec))
+  if (row != NULL && row->initial < row->min && written == NULL)
     complaint = "must be set";
-  if (!g_ptr_array_find (self->unreadable, pspec, NULL))
+  if (written == NULL || !written->is_unreadable)
     policy_report_add (report, &place, "%s", complaint);
 }
 

@@ -7,13 +7,17 @@
 G_BEGIN_DECLS
 
 /* A strategy whose settings are being collected. */
-typedef struct _PolicyDraft PolicyDraft;
+typedef struct
+{
+  char *name;
+  GObjectClass *klass;
+  MediatorPreset *preset;
+  GArray *settings; /* those that the file has */
+} PolicyDraft;
 
 PolicyDraft *policy_draft_new (const char *name, GType type, MediatorPreset *preset);
 void policy_draft_free (PolicyDraft *self);
-const char *policy_draft_get_name (PolicyDraft *self);
 void policy_draft_list_keys (PolicyDraft *self, const char *prefix, GStrvBuilder *keys);
-gboolean policy_draft_has_setting (PolicyDraft *self, const char *key);
 gboolean policy_draft_set (PolicyDraft *self,
                            const char *key,
                            const PolicyEntry *entry,

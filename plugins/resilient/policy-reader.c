@@ -5,6 +5,7 @@
 #include "policy-draft.h"
 #include "policy-like.h"
 #include "policy-order.h"
+#include "policy-setting.h"
 #include "policy-text.h"
 #include "policy-types.h"
 
@@ -80,7 +81,7 @@ find_draft (Reader *self, const char *name)
 {
   for (guint i = 0; i < self->drafts->len; i++)
     {
-      if (g_str_equal (policy_draft_get_name (self->drafts->pdata[i]), name))
+      if (g_str_equal (((PolicyDraft *) self->drafts->pdata[i])->name, name))
         return self->drafts->pdata[i];
     }
 
@@ -191,7 +192,7 @@ suggest_key (Reader *self, const char *key, PolicyDraft *only)
   for (guint i = 0; i < self->drafts->len; i++)
     {
       PolicyDraft *draft = self->drafts->pdata[i];
-      g_autofree char *prefix = g_strconcat (policy_draft_get_name (draft), ".", NULL);
+      g_autofree char *prefix = g_strconcat (draft->name, ".", NULL);
 
       if (only == NULL || only == draft)
         policy_draft_list_keys (draft, only == NULL ? prefix : "", builder);
@@ -207,7 +208,7 @@ suggest_strategy (Reader *self, const char *name)
   g_autofree const char **names = g_new0 (const char *, self->drafts->len + 1);
 
   for (guint i = 0; i < self->drafts->len; i++)
-    names[i] = policy_draft_get_name (self->drafts->pdata[i]);
+    names[i] = ((PolicyDraft *) self->drafts->pdata[i])->name;
 
   return policy_text_suggest (name, names);
 }
@@ -226,7 +227,7 @@ omit_store (Reader *self, PolicyDraft *draft, const char *setting, const PolicyE
   const char *scheme;
 
   if (!(self->flags & POLICY_READ_WITHOUT_STORES) || !g_str_equal (setting, "store")
-      || !policy_draft_has_setting (draft, setting))
+      || policy_setting_find (draft->klass, setting) == NULL)
     return FALSE;
 
   scheme = g_uri_peek_scheme (entry->value);
@@ -274,7 +275,7 @@ static void
 inherit_settings (Reader *self, PolicyDraft *draft)
 {
   const PolicyGroup *group = self->policy->group;
-  g_autofree char *prefix = g_strconcat (policy_draft_get_name (draft), ".", NULL);
+  g_autofree char *prefix = g_strconcat (draft->name, ".", NULL);
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) keys = NULL;
 
@@ -304,8 +305,7 @@ build (Reader *self)
     {
       PolicyDraft *draft = self->drafts->pdata[i];
       PolicyLayer *layer = policy_draft_build (
-          draft, policy, policy_lookup_layer (previous, policy_draft_get_name (draft)),
-          self->report);
+          draft, policy, policy_lookup_layer (previous, draft->name), self->report);
 
       g_ptr_array_add (policy->layers, layer);
     }

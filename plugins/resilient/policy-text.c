@@ -15,15 +15,22 @@ is_space (const char *p)
   return g_unichar_isspace (g_utf8_get_char (p));
 }
 
+const char *
+policy_text_skip_spaces (const char *text)
+{
+  while (is_space (text))
+    text = g_utf8_next_char (text);
+
+  return text;
+}
+
 /* Like g_strstrip(), but also for the no-break spaces of text pasted from a web page. */
 char *
 policy_text_strip (char *text)
 {
-  char *start = text;
-  char *end = text + strlen (text);
+  const char *start = policy_text_skip_spaces (text);
+  const char *end = text + strlen (text);
 
-  while (start < end && is_space (start))
-    start = g_utf8_next_char (start);
   while (end > start && is_space (g_utf8_prev_char (end)))
     end = g_utf8_prev_char (end);
 
@@ -69,10 +76,7 @@ policy_text_after_word (const char *text, const char *word)
   if (g_ascii_strncasecmp (text, word, length) != 0 || !is_space (text + length))
     return NULL;
 
-  for (text += length; is_space (text);)
-    text = g_utf8_next_char (text);
-
-  return text;
+  return policy_text_skip_spaces (text + length);
 }
 
 gboolean

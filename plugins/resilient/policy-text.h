@@ -6,6 +6,7 @@
 
 G_BEGIN_DECLS
 
+const char *policy_text_skip_spaces (const char *text);
 char *policy_text_strip (char *text);
 char *policy_text_fold (const char *text);
 GStrv policy_text_split (const char *text);

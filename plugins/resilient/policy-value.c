@@ -30,15 +30,6 @@ is_one_of (const char *text, const char *const *words)
   return g_strv_contains (words, folded);
 }
 
-static const char *
-skip_spaces (const char *p)
-{
-  while (g_unichar_isspace (g_utf8_get_char (p)))
-    p = g_utf8_next_char (p);
-
-  return p;
-}
-
 /* Reads a decimal number at *@cursor, which is in @text, and any space after it.
  * strtod() alone would also take hexadecimal, inf and nan. */
 static gboolean
@@ -54,7 +45,7 @@ scan_number (const char *text, const char **cursor, double *number, GError **err
   if (end == digits)
     return policy_fail_on (error, text, "is not a number");
 
-  *cursor = skip_spaces (end);
+  *cursor = policy_text_skip_spaces (end);
   if (g_ascii_isdigit (**cursor)
       || (*end != '\0' && strchr (",.'_", *end) != NULL && g_ascii_isdigit (end[1])))
     return policy_fail_on (error, text,
@@ -108,7 +99,7 @@ scan_unit (const char *text, const char **cursor, double *milliseconds, GError *
       if (is_one_of (unit, units[i].names))
         {
           *milliseconds = units[i].milliseconds;
-          *cursor = skip_spaces (end);
+          *cursor = policy_text_skip_spaces (end);
           return TRUE;
         }
     }
