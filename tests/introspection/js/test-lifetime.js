@@ -45,6 +45,14 @@ test('/lifetime/send-outlives-its-dispatcher', async () => {
     same(await answer, 1);
 });
 
+test('/lifetime/retried-exceptions-are-freed-with-their-send', async () => {
+    const dispatcher = serve({work: (_, {attempt}) => attempt < 3 ? raise(track(new Error('again'))) : attempt});
+
+    dispatcher.addBehavior('*', new Mediator.Retry({backoff: 'none'}));
+    same(await dispatcher.request('work'), 3);
+    await collectTracked('no exception is alive');
+});
+
 test('/lifetime/dropped-dispatcher-is-collected', async () => {
     await (async () => {
         const dispatcher = track(serve({work: track(() => 1)}));

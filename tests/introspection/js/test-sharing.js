@@ -194,6 +194,19 @@ test('/sharing/what-a-sender-does-to-its-answer-stays-its-own', async () => {
     }
 });
 
+test('/sharing/copy-keeps-unusual-properties', async () => {
+    const makeAnswer = () => Object.defineProperties(JSON.parse('{"__proto__": 1, "toString": 2, "plain": 3}'), {
+        fixed: {value: 4, enumerable: true, configurable: true},
+        hidden: {value: 5, writable: true, configurable: true},
+        kept: {value: 6, writable: true, enumerable: true},
+        holes: {value: Array(2), writable: true, enumerable: true, configurable: true},
+    });
+    const load = Mediator.resilient(makeCache()).wrap(makeAnswer);
+
+    await load();
+    equal(Object.getOwnPropertyDescriptors(await load()), Object.getOwnPropertyDescriptors(makeAnswer()));
+});
+
 test('/sharing/refresh-keeps-the-request-that-was-sent', async () => {
     const clock = new Mediator.ManualClock();
     const [query, seen] = [{user: 'ann'}, []];
