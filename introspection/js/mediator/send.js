@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Waits for a send, a read or a run of the rest of a route, and turns its end into a result.
+// Waits for a send, a read, a run of the rest of a route or a drain, and turns its end into a result.
 
 import Native from 'gi://Mediator?version=1.0';
 
@@ -15,7 +15,7 @@ let unsettled = null;
 
 /**
  * GJS copies the stack when a promise is settled, and takes a microsecond longer over that beneath
- * a call into C. Nothing can see the difference, since no other job runs within a promise's reaction.
+ * a call into C. Waiting delays no sender, since no other job runs within a promise's reaction.
  *
  * @param {(value: unknown) => void} reaction for `then()`
  * @returns {(value: unknown) => void} the same, but it settles last the promises of the sends that it ends
@@ -38,8 +38,8 @@ export function settlingLast(reaction) {
  * One operation of the bridge. Its starter passes `ticket` to C, gives fail() whatever that
  * throws, and returns finish().
  *
- * There is no function that takes the start as a callback, because a handler runs within it, and
- * GJS copies the whole stack into every promise that the handler makes.
+ * A starter whose handlers are JavaScript does that itself rather than through awaitEnd(). They run
+ * within the start, and GJS copies the whole stack into every promise that they make.
  */
 export class Send {
     /** @type {unknown} the packed request, which is recycled at the end */
@@ -146,7 +146,7 @@ export class Send {
 }
 
 /**
- * For an operation whose handlers need not be fast.
+ * Starts an operation, and promises its result.
  *
  * @param {(ticket: number) => void} start
  * @returns {Promise<any>}
