@@ -334,7 +334,8 @@ _mediator_fanout_seal (MediatorRoute *route,
       _mediator_route_seal_with (self.in_place, &fanout_step, NULL);
     }
 
-  _mediator_route_seal_with (route, &fanout_step, NULL);
+  /* To a strategy, a route that ends in no object is one whose sends bring their handlers. */
+  _mediator_route_seal_with (route, &fanout_step, route->kind);
   ((MediatorStep *) _mediator_route_last (route))->self = g_memdup2 (&self, sizeof self);
 }
 
