@@ -65,7 +65,7 @@ export class CallState {
      */
     origin = null;
 
-    /** @type {{name: string, pending: number} | null} the Trail of its step */
+    /** @type {import('./trail.js').Trail | null} that of its step */
     trail = null;
 
     /** @type {unknown} */
