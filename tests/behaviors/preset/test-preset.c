@@ -149,6 +149,12 @@ test_values_convert_exactly (void)
   g_assert_cmpfloat (g_value_get_double (mediator_preset_get_value (preset, "retry.factor")), ==,
                      3);
 
+  g_value_unset (&number);
+  g_value_set_uint64 (g_value_init (&number, G_TYPE_UINT64), 7);
+  g_assert_true (mediator_preset_set_value (preset, "retry.max-attempts", &number, NULL));
+  g_assert_cmpint (g_value_get_int (mediator_preset_get_value (preset, "retry.max-attempts")), ==,
+                   7);
+
   g_value_take_object (g_value_init (&object, G_TYPE_OBJECT),
                        mediator_predicate_new_for_transient ());
   g_assert_true (mediator_preset_set_value (preset, "retry.when", &object, NULL));
