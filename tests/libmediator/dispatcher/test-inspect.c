@@ -162,6 +162,22 @@ test_foreach_behavior (StepRecorder *recorder)
   g_assert_cmpstr (patterns->str, ==, "unserved.* prices.get ");
 }
 
+static void
+test_after_cancelling_close (StepRecorder *recorder)
+{
+  g_autoptr (MediatorTelemetry) telemetry = mediator_telemetry_new ();
+  g_autofree char *text = NULL;
+
+  REGISTER (recorder, add_handler, "k", ACTOR (recorder, "h"));
+  REGISTER (recorder, add_behavior, "k", MEDIATOR_BEHAVIOR (telemetry));
+  REGISTER (recorder, add_behavior, "typo.*", MEDIATOR_BEHAVIOR (telemetry));
+  mediator_dispatcher_close (recorder->dispatcher, MEDIATOR_CLOSE_CANCEL);
+
+  text = mediator_dispatcher_describe_text (recorder->dispatcher);
+  g_assert_cmpstr (text, ==, "closed\n");
+  g_assert_true (mediator_dispatcher_check (recorder->dispatcher, NULL));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -171,6 +187,7 @@ main (int argc, char **argv)
   add_recorded_test_once ("/check/knows-classes-and-notifications", test_no_false_alarm);
   add_recorded_test_once ("/describe/text-has-each-route-in-order", test_text);
   add_recorded_test_once ("/describe/behaviors-are-listed-outermost-first", test_foreach_behavior);
+  add_recorded_test_once ("/describe/a-cancelling-close-leaves-nothing", test_after_cancelling_close);
   add_recorded_test ("/describe/state-is-live", test_live_state);
   add_recorded_test_once ("/check/knows-a-declared-ancestry", test_foreign_ancestry);
 
