@@ -165,7 +165,7 @@ test_foreach_behavior (StepRecorder *recorder)
 static void
 test_after_cancelling_close (StepRecorder *recorder)
 {
-  g_autoptr (MediatorTelemetry) telemetry = mediator_telemetry_new ();
+  g_autoptr (MediatorTelemetry) telemetry = g_object_new (MEDIATOR_TYPE_TELEMETRY, NULL);
   g_autofree char *text = NULL;
 
   REGISTER (recorder, add_handler, "k", ACTOR (recorder, "h"));
@@ -187,7 +187,8 @@ main (int argc, char **argv)
   add_recorded_test_once ("/check/knows-classes-and-notifications", test_no_false_alarm);
   add_recorded_test_once ("/describe/text-has-each-route-in-order", test_text);
   add_recorded_test_once ("/describe/behaviors-are-listed-outermost-first", test_foreach_behavior);
-  add_recorded_test_once ("/describe/a-cancelling-close-leaves-nothing", test_after_cancelling_close);
+  add_recorded_test_once ("/describe/a-cancelling-close-leaves-nothing",
+                          test_after_cancelling_close);
   add_recorded_test ("/describe/state-is-live", test_live_state);
   add_recorded_test_once ("/check/knows-a-declared-ancestry", test_foreign_ancestry);
 
