@@ -164,26 +164,32 @@ get_end_of_wait (const BulkheadStep *self, const Pass *pass)
                             mediator_ms_to_span (self->bulkhead->max_wait_ms));
 }
 
-static inline MediatorAction
-bulkhead_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+G_ALWAYS_INLINE static inline Admission
+ask_for_permit (const BulkheadStep *self, MediatorFrame *frame, Pass *pass)
 {
-  const BulkheadStep *self = data;
-  Pass *pass = scratch;
-  LenderSearch search = { pass, frame, self->bulkhead, ADMISSION_GRANTED };
+  LenderSearch search = { pass, frame, self->bulkhead };
 
-  *pass = (Pass){ self->pool, mediator_frame_get_context (frame) };
+  *pass = (Pass){ self->pool };
   if (G_UNLIKELY (pass->pool == NULL))
     pass->pool =
         _mediator_partitions_acquire (self->bulkhead->table, mediator_frame_get_key (frame));
+  pass->context = mediator_frame_get_context (frame);
 
-  if (!mediator_frame_find_outer (frame, enter_if_lender, &search)
-      && !_mediator_pass_take_kept (pass))
-    search.admission = _mediator_pass_enter (pass, frame, NULL);
+  if (G_UNLIKELY (mediator_frame_find_outer (frame, enter_if_lender, &search)))
+    return search.admission;
 
-  if (G_LIKELY (search.admission == ADMISSION_GRANTED))
-    return MEDIATOR_ACTION_PROCEED;
+  return G_LIKELY (_mediator_pass_take_kept (pass)) ? ADMISSION_GRANTED
+                                                    : _mediator_pass_enter (pass, frame, NULL);
+}
 
-  if (search.admission == ADMISSION_WAITING)
+G_NO_INLINE static MediatorAction
+hold_back (const BulkheadStep *self,
+           MediatorFrame *frame,
+           Pass *pass,
+           Admission admission,
+           MediatorOutcome *outcome)
+{
+  if (admission == ADMISSION_WAITING)
     {
       mediator_frame_wake_at (frame, get_end_of_wait (self, pass));
       return MEDIATOR_ACTION_WAIT;
@@ -191,7 +197,17 @@ bulkhead_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorO
 
   let_go (self, pass);
 
-  return turn_away (self, frame, search.admission, outcome);
+  return turn_away (self, frame, admission, outcome);
+}
+
+static MediatorAction
+bulkhead_enter (gpointer self, MediatorFrame *frame, gpointer pass, MediatorOutcome *outcome)
+{
+  Admission admission = ask_for_permit (self, frame, pass);
+
+  return G_LIKELY (admission == ADMISSION_GRANTED)
+             ? MEDIATOR_ACTION_PROCEED
+             : hold_back (self, frame, pass, admission, outcome);
 }
 
 static MediatorAction
@@ -325,14 +341,16 @@ const MediatorStepClass _mediator_adaptive_bulkhead_step = {
 static MediatorAction
 automatic_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  gint64 now = mediator_frame_get_time (frame);
-  MediatorAction action = bulkhead_enter (self, frame, scratch, outcome);
   AutomaticPass *automatic = scratch;
+  Admission admission;
 
-  if (G_LIKELY (action != MEDIATOR_ACTION_ANSWER))
-    automatic->call = (OverloadCall){ now, g_atomic_int_get (&automatic->pass.pool->n_out) };
+  automatic->call.started_at = mediator_frame_get_time (frame);
+  admission = ask_for_permit (self, frame, &automatic->pass);
+  automatic->call.in_flight = g_atomic_int_get (&automatic->pass.pool->n_out);
 
-  return action;
+  return G_LIKELY (admission == ADMISSION_GRANTED)
+             ? MEDIATOR_ACTION_PROCEED
+             : hold_back (self, frame, &automatic->pass, admission, outcome);
 }
 
 static MediatorAction

@@ -286,7 +286,7 @@ grant (Pass *pass)
 }
 
 /* @outer, if any, is the pass of a send that this one runs inside. */
-Admission
+G_NO_INLINE Admission
 _mediator_pass_enter (Pass *self, MediatorFrame *frame, Pass *outer)
 {
   PermitPool *pool = self->pool;
