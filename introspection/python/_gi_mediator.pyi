@@ -52,9 +52,7 @@ def attach(
     error: BaseException,
     names: tuple[str, ...],
     flags: int,
-    failure_class: int,
-    http_status: int,
-    retry_after_ms: int,
+    verdict: tuple[int, int, int],
     /,
 ) -> None: ...
 def get_exception(outcome: Any, /) -> BaseException | None: ...

@@ -245,9 +245,17 @@ def _classify(error: BaseException, depth: int) -> Verdict:
     return _VERDICTS[UNKNOWN] if wrapped is None else _classify(wrapped, depth + 1)
 
 
+@functools.lru_cache(maxsize=256)
+def _find_fixed_verdict(cls: type) -> Verdict | None:
+    """Give the verdict of a built-in class that leaves only an attribute to say otherwise."""
+    found = _look_up(cls) if _is_in_module(cls, "builtins") else None
+    return None if found is None else _VERDICTS[found]
+
+
 def classify(error: Exception) -> Verdict:
     """Class an exception. One whose own attributes raise is unknown."""
     try:
-        return _classify(error, 0)
+        verdict = _find_fixed_verdict(type(error))
+        return verdict if verdict and not error.__dict__ else _classify(error, 0)
     except Exception:
         return Verdict()

@@ -4,6 +4,7 @@
 
 import asyncio
 import contextvars
+import functools
 import types
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any
@@ -17,23 +18,21 @@ from ._typelib import Raw
 
 # To a stream, no value at all is the end.
 _NONE = native.pack(None)
-_END = object()
-
-
-def _to_item(item: object) -> object:
-    return None if item is _END else _NONE if item is None else item
 
 
 def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
-    run: Any = contextvars.copy_context().run
+    context = contextvars.copy_context()
 
     def make(name: str, func: Any) -> Any:
-        return native.callback(name, flags, func, 0, None, to_outcome, None, False)
+        run = functools.partial(context.run, func)
+        return native.callback(name, flags, run, 0, None, to_outcome, None, False)
 
-    return Raw.Stream.new(
-        make("producer", lambda: _to_item(run(next, generator, _END))),
-        make("closer", lambda: run(generator.close)),
-    )
+    def produce() -> object:
+        for item in generator:
+            return _NONE if item is None else item
+        return None
+
+    return Raw.Stream.new(make("producer", produce), make("closer", generator.close))
 
 
 @types.coroutine
@@ -75,7 +74,9 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
                 f"The stream of {generator.__qualname__} was cut short: "
                 "its generator has been closed, as happens when its event loop ends"
             )
-        return _to_item(await anext(generator, _END))
+        async for item in generator:
+            return _NONE if item is None else item
+        return None
 
     async def wind_up() -> None:
         await generator.aclose()

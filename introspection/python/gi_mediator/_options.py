@@ -90,7 +90,7 @@ def make_options(
         options.set_parent(parent)
     if mode is not None:
         options.set_publish_mode(*publish_mode(mode, limit))
-    if (span := _find_current_span()) is not None:
+    if _TRACE_MODULE in sys.modules and (span := _find_current_span()) is not None:
         _nest_under(span, options, parent)
 
     return options

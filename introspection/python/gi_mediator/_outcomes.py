@@ -114,7 +114,7 @@ def to_outcome(error: BaseException, call: object = None) -> Any:
         outcome = native.failure(*_CANCELLED, _describe(error))
         flags = 0 if isinstance(error, asyncio.CancelledError) else _INTERRUPT
 
-    native.attach(outcome, error, _class_names(type(error)), flags, *verdict)  # type: ignore
+    native.attach(outcome, error, _class_names(type(error)), flags, verdict)  # type: ignore
     return outcome
 
 

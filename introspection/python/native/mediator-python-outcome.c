@@ -38,7 +38,8 @@ mediator_python_take_failure (PyObject *fail, PyObject *call)
       MediatorOutcome *outcome;
 
       if (boxed != NULL && mediator_python_to_outcome (boxed, &outcome))
-        return mediator_outcome_copy (outcome);
+        return Py_REFCNT (boxed) == 1 ? mediator_outcome_steal (outcome)
+                                      : mediator_outcome_copy (outcome);
     }
 
   PyErr_WriteUnraisable (fail);
@@ -107,7 +108,7 @@ attach (PyObject *module, PyObject *args)
   MediatorOutcome *outcome;
   int flags, failure_class, http_status, retry_after_ms;
 
-  if (!PyArg_ParseTuple (args, "O&O!O!iiii", mediator_python_to_outcome, &outcome,
+  if (!PyArg_ParseTuple (args, "O&O!O!i(iii)", mediator_python_to_outcome, &outcome,
                          PyExc_BaseException, &exception, &PyTuple_Type, &class_names, &flags,
                          &failure_class, &http_status, &retry_after_ms))
     return NULL;

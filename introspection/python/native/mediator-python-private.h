@@ -88,6 +88,7 @@ void mediator_python_clear_members (PyObject *self, PyMemberDef *members);
 void mediator_python_dealloc (PyObject *self);
 
 MediatorForeign *mediator_python_foreign_new (PyObject *object, PyObject *class_names);
+void mediator_python_foreign_release (gpointer foreign);
 PyObject *mediator_python_foreign_peek (gpointer foreign);
 gboolean mediator_python_is_number (PyObject *object);
 void mediator_python_pack (PyObject *object, GType expected, GValue *value);

@@ -89,13 +89,6 @@ mediator_python_init_interrupts (void)
   _mediator_set_interrupt_func (check_signals);
 }
 
-static gboolean
-is_end (gpointer target, const MediatorOutcome *outcome)
-{
-  return outcome->error == NULL && mediator_python_value_or_null (&outcome->value) == NULL
-         && MEDIATOR_IS_STREAM (target);
-}
-
 static MediatorOutcome *
 run (const Arguments *args)
 {
@@ -140,15 +133,22 @@ unblock (Blocked *self, MediatorPythonSender *sender, PyObject *value)
   return g_steal_pointer (&result);
 }
 
+/* Returns the value of @outcome or raises its failure, and takes the stand-ins out of it. */
 static PyObject *
-get_result (gpointer target, const MediatorOutcome *outcome, PyObject *end_of_stream)
+take_result (gpointer target, MediatorOutcome *outcome, PyObject *end_of_stream)
 {
-  if (!is_end (target, outcome))
-    return mediator_python_get_result (outcome);
+  PyObject *result = NULL;
 
-  PyErr_SetNone (end_of_stream);
+  if (outcome->error == NULL && mediator_python_value_or_null (&outcome->value) == NULL
+      && MEDIATOR_IS_STREAM (target))
+    PyErr_SetNone (end_of_stream);
+  else
+    result = mediator_python_get_result (outcome);
 
-  return NULL;
+  mediator_python_value_release (&outcome->value);
+  mediator_python_foreign_release (g_steal_pointer (&outcome->exception));
+
+  return result;
 }
 
 static PyObject *
@@ -163,7 +163,7 @@ block (const Arguments *args)
   outcome = run (args);
   PyEval_RestoreThread (thread);
 
-  return unblock (&self, args->sender, get_result (args->target, outcome, PyExc_StopIteration));
+  return unblock (&self, args->sender, take_result (args->target, outcome, PyExc_StopIteration));
 }
 
 static gboolean
@@ -174,9 +174,9 @@ end_waiter (PyObject *waiter, PyObject *value, PyObject *exception)
 }
 
 static void
-tell (MediatorPythonSender *sender, gpointer target, const MediatorOutcome *outcome)
+tell (MediatorPythonSender *sender, gpointer target, MediatorOutcome *outcome)
 {
-  g_autoptr (PyObject) value = get_result (target, outcome, PyExc_StopAsyncIteration);
+  g_autoptr (PyObject) value = take_result (target, outcome, PyExc_StopAsyncIteration);
   g_autoptr (PyObject) exception = value == NULL ? mediator_python_take_exception () : NULL;
 
   if (exception != NULL)

@@ -15,7 +15,7 @@ struct _MediatorPythonValue
   MediatorForeign parent_instance;
 
   PyObject *object;
-  gboolean has_class_names;
+  PyObject *class_names; /* the tuple that its property was made of, or %NULL */
 };
 
 static void identifiable_init (MediatorIdentifiableInterface *iface);
@@ -64,6 +64,7 @@ static void
 mediator_python_value_finalize (GObject *object)
 {
   mediator_python_release (MEDIATOR_PYTHON_VALUE (object)->object);
+  mediator_python_release (MEDIATOR_PYTHON_VALUE (object)->class_names);
 
   G_OBJECT_CLASS (mediator_python_value_parent_class)->finalize (object);
 }
@@ -79,19 +80,70 @@ mediator_python_value_init (MediatorPythonValue *self)
 {
 }
 
-static MediatorForeign *
-foreign_new (PyObject *object, const char *const *class_names)
+static MediatorPythonValue *
+take_spare (PyObject *class_names)
 {
-  MediatorPythonValue *self =
-      class_names == NULL && n_spares > 0
-          ? spares[--n_spares]
-          : g_object_new (mediator_python_value_get_type (), "language", "python",
-                          class_names != NULL ? "class-names" : NULL, class_names, NULL);
+  for (guint i = n_spares; i-- > 0;)
+    {
+      MediatorPythonValue *spare = spares[i];
+
+      if (spare->class_names == class_names)
+        {
+          spares[i] = spares[--n_spares];
+          return spare;
+        }
+    }
+
+  return NULL;
+}
+
+static MediatorPythonValue *
+make_stand_in (PyObject *class_names)
+{
+  Py_ssize_t n_names = class_names != NULL ? PyTuple_GET_SIZE (class_names) : 0;
+  g_autofree const char **names = class_names != NULL ? g_new0 (const char *, n_names + 1) : NULL;
+  MediatorPythonValue *self;
+
+  for (Py_ssize_t i = 0; i < n_names; i++)
+    {
+      if ((names[i] = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i))) == NULL)
+        return NULL;
+    }
+
+  self = g_object_new (mediator_python_value_get_type (), "language", "python", "class-names",
+                       names, NULL);
+  self->class_names = Py_XNewRef (class_names);
+
+  return self;
+}
+
+/* Gives a stand-in. With a tuple of @class_names to go by, that can fail with an exception. */
+MediatorForeign *
+mediator_python_foreign_new (PyObject *object, PyObject *class_names)
+{
+  MediatorPythonValue *self = take_spare (class_names);
+
+  if (self == NULL && (self = make_stand_in (class_names)) == NULL)
+    return NULL;
 
   self->object = Py_NewRef (object);
-  self->has_class_names = class_names != NULL;
 
-  return MEDIATOR_FOREIGN (self);
+  return (MediatorForeign *) self;
+}
+
+/* Drops a reference to any object or %NULL, and keeps a stand-in that nothing else holds. */
+void
+mediator_python_foreign_release (gpointer foreign)
+{
+  g_autoptr (GObject) unwanted = foreign;
+  g_autoptr (PyObject) object = NULL;
+
+  if (!MEDIATOR_IS_PYTHON_VALUE (foreign) || g_atomic_int_get (&unwanted->ref_count) > 1)
+    return;
+
+  object = g_steal_pointer (&((MediatorPythonValue *) foreign)->object);
+  unwanted = n_spares == MAX_SPARES ? G_OBJECT (spares[--n_spares]) : NULL;
+  spares[n_spares++] = foreign;
 }
 
 static GObject *
@@ -109,9 +161,7 @@ copy_value (MediatorCopyable *copyable)
   if (copy == NULL)
     mediator_python_report (HOOK ("copy"));
   else if (copy != self->object)
-    foreign = foreign_new (copy, self->has_class_names
-                                     ? mediator_foreign_get_class_names (MEDIATOR_FOREIGN (self))
-                                     : NULL);
+    foreign = mediator_python_foreign_new (copy, self->class_names);
   Py_XDECREF (copy);
   mediator_python_leave (&entry);
 
@@ -122,25 +172,6 @@ static void
 copyable_init (MediatorCopyableInterface *iface)
 {
   iface->copy = copy_value;
-}
-
-/* Gives a stand-in that goes by a tuple of class names, or %NULL with an exception set. */
-MediatorForeign *
-mediator_python_foreign_new (PyObject *object, PyObject *class_names)
-{
-  g_autoptr (GPtrArray) names =
-      g_ptr_array_new_null_terminated (PyTuple_GET_SIZE (class_names), NULL, TRUE);
-
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE (class_names); i++)
-    {
-      const char *name = PyUnicode_AsUTF8 (PyTuple_GET_ITEM (class_names, i));
-
-      if (name == NULL)
-        return NULL;
-      g_ptr_array_add (names, (char *) name);
-    }
-
-  return foreign_new (object, (const char *const *) names->pdata);
 }
 
 /* Borrows the Python object in @foreign, which may be any object or %NULL. */
@@ -249,7 +280,8 @@ pack_natively (PyObject *object, GValue *value)
 static void
 pack_foreign (PyObject *object, GValue *value)
 {
-  g_value_take_object (g_value_init (value, MEDIATOR_TYPE_FOREIGN), foreign_new (object, NULL));
+  g_value_take_object (g_value_init (value, MEDIATOR_TYPE_FOREIGN),
+                       mediator_python_foreign_new (object, NULL));
 }
 
 /* Fills the unset @value, which stays so for None. It is valid while @object
@@ -265,24 +297,13 @@ mediator_python_pack (PyObject *object, GType expected, GValue *value)
     pack_foreign (object, value);
 }
 
-/* Unsets what mediator_python_pack() has filled, and keeps a stand-in that nothing else holds. */
+/* Unsets @value, as mediator_python_foreign_release() does if it has a stand-in. */
 void
 mediator_python_value_release (GValue *value)
 {
-  MediatorPythonValue *self = value->data[0].v_pointer;
-  g_autoptr (PyObject) object = NULL;
-
-  if (G_VALUE_TYPE (value) != MEDIATOR_TYPE_FOREIGN || !MEDIATOR_IS_PYTHON_VALUE (self)
-      || self->has_class_names || n_spares == MAX_SPARES
-      || g_atomic_int_get (&G_OBJECT (self)->ref_count) > 1)
-    {
-      g_value_unset (value);
-      return;
-    }
-
-  *value = (GValue) G_VALUE_INIT;
-  object = g_steal_pointer (&self->object);
-  spares[n_spares++] = self;
+  if (G_VALUE_TYPE (value) == MEDIATOR_TYPE_FOREIGN)
+    mediator_python_foreign_release (g_steal_pointer (&value->data[0].v_pointer));
+  g_value_unset (value);
 }
 
 PyObject *

@@ -253,6 +253,12 @@ class Others(TestCase):
 
         self.assertEqual([classify(Touchy()), classify(Exited())], ["unknown"] * 2)
 
+    def test_a_status_on_a_built_in_exception_comes_before_its_class(self):
+        error = ValueError()
+        self.assertEqual(classify(error), "permanent")
+        error.status_code = 503
+        self.assertEqual(classify(error), "transient")
+
     def test_no_client_library_is_imported(self):
         script = """if True:
             import sys, gi_mediator

@@ -136,6 +136,13 @@ class Classes(TestCase):
         self.dispatcher.add_handler(Point, lambda point: point.x)
         self.assertEqual([self.dispatcher.send(each) for each in (Thing(), Point(4))], ["thing", 4])
 
+    def test_more_classes_than_there_are_spare_stand_ins_stay_apart(self):
+        classes = [type(f"Kind{number}", (), {}) for number in range(100)]
+        for cls in classes:
+            self.dispatcher.add_handler(cls, lambda request, cls=cls: [cls])
+        for cls in classes + classes[::-1]:
+            self.assertEqual(self.dispatcher.send(cls()), [cls])
+
     def test_classes_of_one_name_stay_apart(self):
         classes = [type("Twin é", (), {}) for _ in range(3)]
         for number, cls in enumerate(classes):
