@@ -408,21 +408,21 @@ _mediator_error_new_cancelled (void)
 gpointer
 _mediator_outcome_propagate_pointer (MediatorOutcome *self, GType type, GError **error)
 {
-  g_auto (GValue) value = G_VALUE_INIT;
+  GValue value = G_VALUE_INIT;
 
   if (!_mediator_outcome_propagate (self, &value, error) || value.g_type == G_TYPE_INVALID)
     return NULL;
 
-  if (!G_VALUE_HOLDS (&value, type))
-    {
-      g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                   _ ("The response is a %s, but the sender expects a %s"),
-                   G_VALUE_TYPE_NAME (&value), g_type_name (type));
-      return NULL;
-    }
+  /* The caller takes over the value's reference. */
+  if (g_type_is_a (value.g_type, type))
+    return value.data[0].v_pointer;
 
-  return type == G_TYPE_VARIANT ? (gpointer) g_value_dup_variant (&value)
-                                : g_value_dup_object (&value);
+  g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+               _ ("The response is a %s, but the sender expects a %s"), G_VALUE_TYPE_NAME (&value),
+               g_type_name (type));
+  g_value_unset (&value);
+
+  return NULL;
 }
 
 void

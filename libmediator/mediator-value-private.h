@@ -26,19 +26,16 @@ _mediator_value_move (const GValue *source, GValue *dest)
   dest->data[1].v_uint64 = source->data[1].v_uint64;
 }
 
+void _mediator_value_copy_slow (const GValue *source, GValue *dest);
+
 /* @dest is overwritten. A %NULL @source gives an unset value. */
 static inline void
 _mediator_value_copy (const GValue *source, GValue *dest)
 {
   if (G_LIKELY (source != NULL && _mediator_value_is_plain (source)))
-    {
-      _mediator_value_move (source, dest);
-      return;
-    }
-
-  *dest = (GValue) G_VALUE_INIT;
-  if (source != NULL)
-    g_value_copy (source, g_value_init (dest, source->g_type));
+    _mediator_value_move (source, dest);
+  else
+    _mediator_value_copy_slow (source, dest);
 }
 
 static inline void

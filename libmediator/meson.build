@@ -18,7 +18,6 @@ core_enum_headers = files(
 )
 
 core_sources = files(
-  'mediator-copyable.c',
   'mediator-error-lists.c',
   'mediator-error.c',
   'mediator-event.c',
@@ -30,6 +29,7 @@ core_sources = files(
   'mediator-kind.c',
   'mediator-options.c',
   'mediator-outcome.c',
+  'mediator-value.c',
 )
 
 # A folder may use the private headers of those before it.
