@@ -270,10 +270,11 @@ mediator_call_get_last_outcome (MediatorCall *self)
   g_return_val_if_fail (MEDIATOR_IS_CALL (self), NULL);
   LOCK_FRAME (self);
 
-  if (frame == NULL || !frame->step->route->aside)
-    return NULL;
+  const GValue *last = frame != NULL && frame->step->route->aside
+                           ? _mediator_items_lookup (self->items, NULL, ITEM_LAST_OUTCOME)
+                           : NULL;
 
-  return g_value_get_boxed (_mediator_items_lookup (self->items, NULL, ITEM_LAST_OUTCOME));
+  return last != NULL ? g_value_get_boxed (last) : NULL;
 }
 
 /**

@@ -533,13 +533,13 @@ mediator_frame_would_block (MediatorFrame *self, GMainContext *context, GThread 
 MediatorAction
 mediator_frame_run_aside (MediatorFrame *self, MediatorRoute *route, const MediatorOutcome *last)
 {
-  g_auto (GValue) value = G_VALUE_INIT;
+  GValue borrowed = { MEDIATOR_TYPE_OUTCOME, { { .v_pointer = (gpointer) last } } };
 
-  g_value_set_static_boxed (g_value_init (&value, MEDIATOR_TYPE_OUTCOME), last);
-
-  return _mediator_frame_detour (
-      self, _mediator_route_first (route),
-      _mediator_items_set (self->items, self->items, ITEM_LAST_OUTCOME, &value));
+  /* Even no outcome is an item, if it has to hide that of an aside further out. */
+  return _mediator_frame_detour (self, _mediator_route_first (route),
+                                 last != NULL || self->items != NULL ? _mediator_items_set (
+                                     self->items, self->items, ITEM_LAST_OUTCOME, &borrowed)
+                                                                     : NULL);
 }
 
 /*< private >

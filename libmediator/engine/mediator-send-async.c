@@ -127,7 +127,7 @@ move_and_run (Job *job, Scheduler *scheduler)
 
 const JobClass _mediator_send_job_class = { run_job, may_share_turn, may_move, move_and_run };
 
-void
+G_ALWAYS_INLINE inline void
 _mediator_send_async (ThreadState *thread,
                       const SendArgs *args,
                       gpointer source_object,

@@ -160,8 +160,8 @@ wait_and_finish (ThreadState *thread, Send *send)
     _mediator_private_context_give_back (thread, scheduler);
 }
 
-/* @outcome must be empty. */
-void
+/* @outcome must be empty. Link-time optimisation inlines this, and drops what a caller does not use. */
+G_ALWAYS_INLINE inline void
 _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutcome *outcome)
 {
   Send *send = _mediator_send_new (thread, args, NULL, outcome);

@@ -41,6 +41,7 @@ mediator_manual_clock_class_init (MediatorManualClockClass *klass)
 static void
 mediator_manual_clock_init (MediatorManualClock *self)
 {
+  self->timers = TIMER_HEAP_INIT;
   self->auto_advance = TRUE;
   self->generator = g_rand_new_with_seed (0);
   self->fixed_random = -1;

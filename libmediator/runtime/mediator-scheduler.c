@@ -190,6 +190,7 @@ _mediator_scheduler_attach_new (GMainContext *context, gboolean needs_pipe, GDes
   Scheduler *self = (Scheduler *) source;
 
   self->context = context;
+  self->timers = TIMER_HEAP_INIT;
   self->counts_users = context != g_main_context_default ();
   self->may_sleep = TRUE;
   self->needs_pipe = needs_pipe;

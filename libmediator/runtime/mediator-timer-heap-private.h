@@ -35,6 +35,8 @@ typedef struct
   guint capacity;
 } TimerHeap;
 
+#define TIMER_HEAP_INIT ((TimerHeap){ .first = MEDIATOR_NEVER })
+
 void _mediator_heap_clear (TimerHeap *heap);
 gboolean _mediator_heap_arm (TimerHeap *heap, Timer *timer, gint64 time, guint32 order);
 gboolean _mediator_heap_disarm (TimerHeap *heap, Timer *timer);

@@ -16,9 +16,6 @@ is_before (const HeapEntry *a, const HeapEntry *b)
 static void
 put (TimerHeap *heap, guint index, const HeapEntry *entry)
 {
-  if (index == 0)
-    __atomic_store_n (&heap->first, entry->time, __ATOMIC_RELAXED);
-
   heap->entries[index] = *entry;
   entry->timer->position = index + 1;
 }
@@ -48,6 +45,13 @@ settle (TimerHeap *heap, guint index, HeapEntry entry)
 }
 
 static void
+note_first (TimerHeap *heap)
+{
+  __atomic_store_n (&heap->first, heap->length > 0 ? heap->entries[0].time : MEDIATOR_NEVER,
+                    __ATOMIC_RELAXED);
+}
+
+static void
 resize (TimerHeap *heap, guint capacity)
 {
   heap->capacity = MAX (capacity, MIN_CAPACITY);
@@ -63,6 +67,7 @@ remove_timer (TimerHeap *heap, Timer *timer)
   __atomic_store_n (&heap->length, heap->length - 1, __ATOMIC_RELAXED);
   if (index != heap->length)
     settle (heap, index, heap->entries[heap->length]);
+  note_first (heap);
 
   if (heap->capacity > MIN_CAPACITY && heap->length < heap->capacity / 4)
     resize (heap, heap->capacity / 2);
@@ -92,6 +97,7 @@ _mediator_heap_arm (TimerHeap *heap, Timer *timer, gint64 time, guint32 order)
     }
 
   settle (heap, timer->position - 1, (HeapEntry){ time, timer });
+  note_first (heap);
 
   return timer->position == 1;
 }
@@ -113,8 +119,7 @@ _mediator_heap_disarm (TimerHeap *heap, Timer *timer)
 gint64
 _mediator_heap_peek (TimerHeap *heap)
 {
-  return _mediator_heap_count (heap) > 0 ? __atomic_load_n (&heap->first, __ATOMIC_SEQ_CST)
-                                         : MEDIATOR_NEVER;
+  return __atomic_load_n (&heap->first, __ATOMIC_SEQ_CST);
 }
 
 guint
@@ -131,7 +136,7 @@ _mediator_heap_fire_next (TimerHeap *heap, gint64 now)
   Timer *timer = NULL;
 
   g_mutex_lock (&heap->lock);
-  if (heap->length > 0 && heap->entries[0].time <= now)
+  if (heap->first <= now && heap->length > 0)
     {
       timer = heap->entries[0].timer;
       remove_timer (heap, timer);
