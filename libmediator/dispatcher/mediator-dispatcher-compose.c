@@ -184,7 +184,9 @@ _mediator_dispatcher_compose (
   gboolean is_named;
 
   if (slot != NULL
-      && _mediator_dispatcher_protect_route (_mediator_thread_get (), &slot->routes[sort], args))
+      && (args->route =
+              _mediator_route_protect (_mediator_thread_get (), &slot->routes[sort], &args->hazard))
+             != NULL)
     return TRUE;
 
   is_named = check_name (&kind, error);

@@ -32,6 +32,11 @@ struct _MediatorDispatcher
   gboolean closed;
 };
 
+/* The type is final, so its check can do without a call of get_type(). */
+extern G_GNUC_INTERNAL gconstpointer _mediator_dispatcher_class;
+#define MEDIATOR_IS_DISPATCHER(self)                                                               \
+  ((self) != NULL && ((GTypeInstance *) (self))->g_class == _mediator_dispatcher_class)
+
 static inline GType
 _mediator_request_class (const GValue *request)
 {
@@ -50,28 +55,6 @@ GPtrArray *_mediator_dispatcher_dup_entries (MediatorDispatcher *self);
 void _mediator_dispatcher_remove_all (MediatorDispatcher *self, gboolean leaves_remnants);
 gboolean _mediator_dispatcher_compose (
     MediatorDispatcher *self, RouteSort sort, const char *name, SendArgs *args, GError **error);
-
-G_ALWAYS_INLINE static inline gboolean
-_mediator_dispatcher_protect_route (ThreadState *thread, MediatorRoute **location, SendArgs *args)
-{
-  /* A blocking send keeps the thread's first hazard pointer until it ends. A send that
-   * is made inside it uses the second, and only until it has taken a reference. */
-  gboolean nested = g_atomic_pointer_get (&thread->hazards[0].pointer) != NULL;
-  Hazard *hazard = &thread->hazards[nested];
-
-  args->route = _mediator_route_hazard_try (hazard, location);
-  if (G_LIKELY (args->route != NULL && !nested))
-    {
-      args->hazard = hazard;
-      return TRUE;
-    }
-
-  if (args->route != NULL)
-    _mediator_route_ref (args->route);
-  _mediator_route_hazard_end (hazard);
-
-  return args->route != NULL;
-}
 
 static inline Slot *
 _mediator_dispatcher_find_class_slot (MediatorDispatcher *self, const GValue *request)
@@ -94,8 +77,10 @@ _mediator_dispatcher_find_route (MediatorDispatcher *self,
   Slot *slot = G_LIKELY (kind != NULL) ? _mediator_slots_lookup (&self->slots, kind)
                                        : _mediator_dispatcher_find_class_slot (self, args->request);
 
-  return G_LIKELY (slot != NULL
-                   && _mediator_dispatcher_protect_route (thread, &slot->routes[sort], args))
+  return G_LIKELY (
+             slot != NULL
+             && (args->route = _mediator_route_protect (thread, &slot->routes[sort], &args->hazard))
+                    != NULL)
          || _mediator_dispatcher_compose (self, sort, kind, args, error);
 }
 

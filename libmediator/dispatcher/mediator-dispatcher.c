@@ -29,6 +29,8 @@ enum
 
 G_DEFINE_FINAL_TYPE (MediatorDispatcher, mediator_dispatcher, G_TYPE_OBJECT)
 
+gconstpointer _mediator_dispatcher_class;
+
 static void
 mediator_dispatcher_dispose (GObject *object)
 {
@@ -76,6 +78,8 @@ static void
 mediator_dispatcher_class_init (MediatorDispatcherClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  _mediator_dispatcher_class = klass;
 
   object_class->dispose = mediator_dispatcher_dispose;
   object_class->finalize = mediator_dispatcher_finalize;

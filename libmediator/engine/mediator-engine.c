@@ -327,22 +327,23 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
             }
         }
 
-      while (action == MEDIATOR_ACTION_ANSWER && G_LIKELY (!(frame->flags & FRAME_ANSWERED)))
+      while (action == MEDIATOR_ACTION_ANSWER)
         {
           MediatorFrame *parent = frame->parent;
           guint run = frame->run;
-
-          if (parent == NULL)
-            {
-              finish (send, frame, outcome);
-              return TRUE;
-            }
 
           if (G_LIKELY (!(frame->flags & UNUSUAL_CHILD) && outcome->error == NULL
                         && !is_posted (frame)))
             {
               release_step (frame);
               parent->flags &= ~FRAME_HAS_INLINE_CHILD;
+            }
+          else if (G_UNLIKELY (frame->flags & FRAME_ANSWERED))
+            break;
+          else if (parent == NULL)
+            {
+              finish (send, frame, outcome);
+              return TRUE;
             }
           else
             close_any_child (send, frame, outcome);

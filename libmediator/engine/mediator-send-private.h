@@ -16,7 +16,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   MediatorRoute *route;
-  Hazard *hazard;
+  gpointer *hazard;
   const GValue *request;
   const MediatorOptions *options;
   GCancellable *cancellable;

@@ -33,31 +33,22 @@ enum
   N_SPARE_SORTS
 };
 
-/* See mediator-route-hazard.c. */
-typedef struct
-{
-  gpointer pointer;
-  gpointer reference;
-} Hazard;
-
 /* What the library keeps for each thread that sends, so that a healthy send
  * allocates nothing and shares no lock. */
 typedef struct
 {
   guint depth; /* of sends that run on this thread's stack */
   gboolean keeps_spares;
-  guint32 n_waits; /* that its sends have begun */
-  Hazard hazards[2];
+  guint32 n_waits;     /* that its sends have begun */
+  gpointer hazards[2]; /* see mediator-route-hazard.c */
   GThread *thread;
   Spares spares[N_SPARE_SORTS];
 } ThreadState;
 
 extern _Thread_local ThreadState *_mediator_thread_state;
-extern G_GNUC_INTERNAL gboolean _mediator_has_membarrier;
 
 ThreadState *_mediator_thread_state_create (void);
 void _mediator_thread_foreach (GFunc func, gpointer data);
-void _mediator_threads_synchronize_locked (void);
 void _mediator_threads_lock (void);
 void _mediator_threads_unlock (gboolean in_child);
 G_NO_INLINE gboolean _mediator_spares_open (Spares *spares, GDestroyNotify destroy);
@@ -68,20 +59,6 @@ _mediator_thread_get (void)
   ThreadState *state = _mediator_thread_state;
 
   return G_LIKELY (state != NULL) ? state : _mediator_thread_state_create ();
-}
-
-/* Stores @value before any load that follows, as far as a thread can tell that calls
- * _mediator_threads_synchronize_locked(). The memory barrier that this needs costs a sixth
- * of a send. Where the kernel has membarrier(), the other thread pays for it instead. */
-static inline void
-_mediator_thread_publish (gpointer *location, gpointer value)
-{
-  if (G_LIKELY (_mediator_has_membarrier))
-    __atomic_store_n (location, value, __ATOMIC_RELEASE);
-  else
-    __atomic_store_n (location, value, __ATOMIC_SEQ_CST);
-
-  __atomic_signal_fence (__ATOMIC_SEQ_CST);
 }
 
 static inline gpointer

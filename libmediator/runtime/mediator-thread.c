@@ -4,15 +4,7 @@
 
 #include "mediator-rescue-private.h"
 
-#ifdef __linux__
-#include <errno.h>
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#endif
-
 _Thread_local ThreadState *_mediator_thread_state;
-gboolean _mediator_has_membarrier;
 
 G_LOCK_DEFINE_STATIC (threads);
 static GSList *threads;
@@ -77,39 +69,11 @@ _mediator_thread_state_create (void)
   return state;
 }
 
-#ifdef __linux__
-__attribute__ ((constructor)) static void
-find_membarrier (void)
-{
-  long commands = syscall (SYS_membarrier, MEMBARRIER_CMD_QUERY, 0);
-
-  _mediator_has_membarrier = commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-}
-#endif
-
-/* Orders this thread's stores and loads with every _mediator_thread_publish(). */
-void
-_mediator_threads_synchronize_locked (void)
-{
-#ifdef __linux__
-  if (!_mediator_has_membarrier || threads == NULL
-      || (threads->data == _mediator_thread_state && threads->next == NULL))
-    return;
-
-  /* The first registration takes milliseconds, so it is left until it is needed. */
-  if (syscall (SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0) != 0
-      || syscall (SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0) != 0)
-    g_error ("membarrier() has stopped working: %s", g_strerror (errno));
-#endif
-}
-
-/* @func sees all that the threads have published. It runs under a lock, so it must not
- * run user code. */
+/* @func runs under a lock, so it must not run user code. */
 void
 _mediator_thread_foreach (GFunc func, gpointer data)
 {
   G_LOCK (threads);
-  _mediator_threads_synchronize_locked ();
   g_slist_foreach (threads, func, data);
   G_UNLOCK (threads);
 }
