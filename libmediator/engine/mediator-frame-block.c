@@ -16,7 +16,7 @@ block_fire (Timer *timer)
 void
 _mediator_frame_block_init (FrameBlock *block)
 {
-  *block = (FrameBlock){ .timer.fire = block_fire, .armed_at = MEDIATOR_NEVER };
+  *block = (FrameBlock){ .timer = { .fire = block_fire, .time = MEDIATOR_NEVER } };
 }
 
 inline void
@@ -25,13 +25,13 @@ _mediator_frame_disarm_if_head (MediatorFrame *frame)
   FrameBlock *block = _mediator_frame_get_headed_block (frame);
   Send *send = frame->send;
 
-  if (block == NULL || block->armed_at == MEDIATOR_NEVER)
+  if (block == NULL || block->timer.time == MEDIATOR_NEVER)
     return;
 
   _mediator_heap_disarm (send->route->manual != NULL ? &send->route->manual->timers
                                                      : &send->scheduler->timers,
                          &block->timer);
-  block->armed_at = MEDIATOR_NEVER;
+  block->timer.time = MEDIATOR_NEVER;
 }
 
 MediatorFrame *
@@ -70,10 +70,8 @@ _mediator_frame_arm_if_head (MediatorFrame *frame)
     _mediator_manual_clock_arm (send->route->manual,
                                 send->blocking ? NULL : send->scheduler->context, &block->timer,
                                 next->wake_at, next->wake_order);
-  else if (next->wake_at != block->armed_at)
+  else if (next->wake_at != block->timer.time)
     _mediator_scheduler_arm (_mediator_send_ensure_scheduler (send), &block->timer, next->wake_at);
-
-  block->armed_at = next->wake_at;
 }
 
 /* After @frame has run, only it and the frames outside it can want to wake at another time. */

@@ -58,8 +58,7 @@ struct _MediatorFrame
  * timer. A send needs a second frame block only while two runs are alive at once. */
 struct _FrameBlock
 {
-  Timer timer;
-  gint64 armed_at;
+  Timer timer; /* its time is %MEDIATOR_NEVER once it is known not to be armed */
 };
 
 /* Any frame block but a send's first, in the list of the frame that it runs beneath. */

@@ -125,7 +125,14 @@ move_and_run (Job *job, Scheduler *scheduler)
   run (send, NULL);
 }
 
-const JobClass _mediator_send_job_class = { run_job, may_share_turn, may_move, move_and_run };
+/* Has the send run from its main context. */
+void
+_mediator_send_queue (Send *send)
+{
+  static const JobClass job_class = { run_job, may_share_turn, may_move, move_and_run };
+
+  _mediator_scheduler_push (send->scheduler, &job_class, &send->job);
+}
 
 G_ALWAYS_INLINE inline void
 _mediator_send_async (ThreadState *thread,
@@ -157,7 +164,6 @@ _mediator_send_async (ThreadState *thread,
   if (args->cancellable != NULL)
     g_object_ref (args->cancellable);
 
-  send->job.klass = &_mediator_send_job_class;
   send->outcome = NULL;
   send->source_object = g_object_ref (source_object);
   send->callback = callback;
@@ -175,5 +181,5 @@ _mediator_send_async (ThreadState *thread,
   if (_mediator_send_is_eager (send) && send->outcome != NULL)
     run (send, NULL);
   else if (send->outcome != NULL || !_mediator_send_try_park (send))
-    _mediator_scheduler_push (send->scheduler, &send->job);
+    _mediator_send_queue (send);
 }

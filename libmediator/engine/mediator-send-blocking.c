@@ -119,12 +119,11 @@ orphan (Send *send)
   _mediator_waiting_sends_add (send);
 
   _mediator_route_ref (send->route);
-  send->job.klass = &_mediator_send_job_class;
   send->outcome = NULL;
 
   _mediator_send_move (send,
                        send->lent_context ? send->scheduler : _mediator_reaper_get_scheduler ());
-  _mediator_scheduler_push (send->scheduler, &send->job);
+  _mediator_send_queue (send);
 }
 
 /* For a send that may have to wait, or may have a timer or a private context. */

@@ -25,7 +25,7 @@ mediator_manual_clock_finalize (GObject *object)
 {
   MediatorManualClock *self = MEDIATOR_MANUAL_CLOCK (object);
 
-  _mediator_heap_clear (&self->timers);
+  g_mutex_clear (&self->timers.lock);
   g_mutex_clear (&self->random_lock);
   g_rand_free (self->generator);
 

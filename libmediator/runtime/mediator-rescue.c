@@ -49,7 +49,7 @@ move_jobs (Scheduler *from, Scheduler *to, gboolean thread_has_ended)
        job = next)
     {
       next = job->next;
-      job->klass->move_and_run (job, to);
+      from->job_class->move_and_run (job, to);
     }
 }
 

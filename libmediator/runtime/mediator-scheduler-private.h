@@ -26,7 +26,6 @@ typedef struct
 /* Work that is ready to run on a main context. */
 struct _Job
 {
-  const JobClass *klass;
   Job *next;
 };
 
@@ -60,6 +59,7 @@ struct _Scheduler
   gpointer pipe_tag;
 
   GMutex lock;
+  const JobClass *job_class; /* all jobs have the same */
   Job *ready_head;
   Job *ready_tail;
   guint n_ready;
@@ -71,7 +71,7 @@ Scheduler *_mediator_scheduler_lookup (GMainContext *context);
 GSList *_mediator_scheduler_acquire_all_of_thread (GThread *thread);
 void _mediator_scheduler_release (Scheduler *self);
 
-void _mediator_scheduler_push (Scheduler *self, Job *job);
+void _mediator_scheduler_push (Scheduler *self, const JobClass *klass, Job *job);
 Job *_mediator_scheduler_take_movable (Scheduler *self, gboolean thread_has_ended);
 void _mediator_scheduler_arm (Scheduler *self, Timer *timer, gint64 time);
 gboolean _mediator_scheduler_is_dispatching (Scheduler *self);

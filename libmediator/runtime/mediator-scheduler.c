@@ -111,7 +111,7 @@ _mediator_scheduler_run_next (Scheduler *self, gboolean shares_turn)
 
   g_mutex_lock (&self->lock);
   job = self->ready_head;
-  if (job != NULL && shares_turn && !job->klass->may_share_turn (job))
+  if (job != NULL && shares_turn && !self->job_class->may_share_turn (job))
     job = NULL;
   if (job != NULL)
     {
@@ -121,7 +121,7 @@ _mediator_scheduler_run_next (Scheduler *self, gboolean shares_turn)
   g_mutex_unlock (&self->lock);
 
   if (job != NULL)
-    job->klass->run (job);
+    self->job_class->run (job);
 
   return job != NULL;
 }
@@ -175,7 +175,7 @@ scheduler_finalize (GSource *source)
   Scheduler *self = (Scheduler *) source;
 
   close_pipe (self);
-  _mediator_heap_clear (&self->timers);
+  g_mutex_clear (&self->timers.lock);
   g_mutex_clear (&self->lock);
 }
 
@@ -205,11 +205,13 @@ _mediator_scheduler_attach_new (GMainContext *context, gboolean needs_pipe, GDes
 
 /* The caller must keep @self alive until this returns, although @job may have run by then. */
 void
-_mediator_scheduler_push (Scheduler *self, Job *job)
+_mediator_scheduler_push (Scheduler *self, const JobClass *klass, Job *job)
 {
   job->next = NULL;
 
   g_mutex_lock (&self->lock);
+  if (G_UNLIKELY (self->job_class == NULL))
+    self->job_class = klass;
   if (self->ready_head == NULL)
     self->ready_head = job;
   else
@@ -231,7 +233,7 @@ _mediator_scheduler_take_movable (Scheduler *self, gboolean thread_has_ended)
 
   for (Job **link = &self->ready_head, *job; (job = *link) != NULL;)
     {
-      if (job->klass->may_move (job, thread_has_ended))
+      if (self->job_class->may_move (job, thread_has_ended))
         {
           *link = g_steal_pointer (&job->next);
           *taken_end = job;

@@ -16,28 +16,24 @@ typedef TimerAfterFunc (*TimerFireFunc) (Timer *timer);
 struct _Timer
 {
   TimerFireFunc fire;
-  guint position; /* from 1; 0 while not armed */
-  guint32 order;  /* among the timers of one instant */
+  gint64 time;
+  guint32 order; /* among the timers of one instant */
+  Timer *child;
+  Timer *sibling;
+  Timer **link; /* what points at it; %NULL while it is not armed */
 };
 
 typedef struct
 {
-  gint64 time;
-  Timer *timer;
-} HeapEntry;
-
-typedef struct
-{
   GMutex lock;
-  HeapEntry *entries;
-  gint64 first; /* the time of the first entry; written under the lock, and read without */
-  guint length; /* likewise */
-  guint capacity;
+  Timer *root;
+  Timer *newest; /* the last to be armed, if it still is */
+  gint64 first;  /* the time of @root; written under the lock, and read without */
+  guint length;  /* likewise */
 } TimerHeap;
 
 #define TIMER_HEAP_INIT ((TimerHeap){ .first = MEDIATOR_NEVER })
 
-void _mediator_heap_clear (TimerHeap *heap);
 gboolean _mediator_heap_arm (TimerHeap *heap, Timer *timer, gint64 time, guint32 order);
 gboolean _mediator_heap_disarm (TimerHeap *heap, Timer *timer);
 gint64 _mediator_heap_peek (TimerHeap *heap);

@@ -1,83 +1,93 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A binary heap of timers. GLib scans every source on each iteration, so one
- * source over this heap is what keeps a loop fast with many calls waiting. */
+/* A pairing heap of timers: a tree in which no timer is due before its parent. GLib scans
+ * every source on each iteration, so one source over this heap is what keeps a loop fast
+ * with many calls waiting.
+ *
+ * Calls with one timeout arm their timers in the order in which they are due. Each then
+ * becomes the only child of the one before, so arming and disarming take constant time. */
 
 #include "mediator-timer-heap-private.h"
 
-#define MIN_CAPACITY 16
-
 static gboolean
-is_before (const HeapEntry *a, const HeapEntry *b)
+is_before (const Timer *a, const Timer *b)
 {
-  return a->time != b->time ? a->time < b->time : (gint32) (a->timer->order - b->timer->order) < 0;
+  return a->time != b->time ? a->time < b->time : (gint32) (a->order - b->order) < 0;
 }
 
+/* Puts @timer at the front of the list of siblings at @link. */
 static void
-put (TimerHeap *heap, guint index, const HeapEntry *entry)
+prepend (Timer **link, Timer *timer)
 {
-  heap->entries[index] = *entry;
-  entry->timer->position = index + 1;
+  timer->link = link;
+  timer->sibling = *link;
+  if (*link != NULL)
+    (*link)->link = &timer->sibling;
+  *link = timer;
 }
 
-/* Finds the place of @entry, starting from the hole at @index. */
-static void
-settle (TimerHeap *heap, guint index, HeapEntry entry)
+/* Makes one tree of two, and returns its root. */
+static Timer *
+meld (Timer *a, Timer *b)
 {
-  while (index > 0 && is_before (&entry, &heap->entries[(index - 1) / 2]))
+  Timer *root = is_before (b, a) ? b : a;
+
+  prepend (&root->child, root == a ? b : a);
+
+  return root;
+}
+
+/* Makes one tree of a list of siblings: in pairs, and then the pairs from the last to the first. */
+static Timer *
+meld_all (Timer *list)
+{
+  Timer *pairs = NULL, *root;
+
+  while (list != NULL && list->sibling != NULL)
     {
-      put (heap, index, &heap->entries[(index - 1) / 2]);
-      index = (index - 1) / 2;
+      Timer *rest = list->sibling->sibling;
+      Timer *pair = meld (list, list->sibling);
+
+      pair->sibling = pairs;
+      pairs = pair;
+      list = rest;
     }
 
-  for (guint child = 2 * index + 1; child < heap->length; child = 2 * index + 1)
+  for (root = list; pairs != NULL;)
     {
-      if (child + 1 < heap->length && is_before (&heap->entries[child + 1], &heap->entries[child]))
-        child++;
-      if (!is_before (&heap->entries[child], &entry))
-        break;
+      Timer *pair = pairs;
 
-      put (heap, index, &heap->entries[child]);
-      index = child;
+      pairs = pair->sibling;
+      root = root != NULL ? meld (pair, root) : pair;
     }
 
-  put (heap, index, &entry);
+  return root;
 }
 
 static void
-note_first (TimerHeap *heap)
+note_change (TimerHeap *heap, int n_added)
 {
-  __atomic_store_n (&heap->first, heap->length > 0 ? heap->entries[0].time : MEDIATOR_NEVER,
+  __atomic_store_n (&heap->length, heap->length + n_added, __ATOMIC_RELAXED);
+  __atomic_store_n (&heap->first, heap->root != NULL ? heap->root->time : MEDIATOR_NEVER,
                     __ATOMIC_RELAXED);
 }
 
-static void
-resize (TimerHeap *heap, guint capacity)
-{
-  heap->capacity = MAX (capacity, MIN_CAPACITY);
-  heap->entries = g_renew (HeapEntry, heap->entries, heap->capacity);
-}
-
+/* The timer's children take its place. */
 static void
 remove_timer (TimerHeap *heap, Timer *timer)
 {
-  guint index = timer->position - 1;
+  Timer **link = g_steal_pointer (&timer->link);
+  Timer *children = meld_all (g_steal_pointer (&timer->child));
 
-  timer->position = 0;
-  __atomic_store_n (&heap->length, heap->length - 1, __ATOMIC_RELAXED);
-  if (index != heap->length)
-    settle (heap, index, heap->entries[heap->length]);
-  note_first (heap);
+  *link = timer->sibling;
+  if (*link != NULL)
+    (*link)->link = link;
+  if (children != NULL)
+    prepend (link, children);
 
-  if (heap->capacity > MIN_CAPACITY && heap->length < heap->capacity / 4)
-    resize (heap, heap->capacity / 2);
-}
-
-void
-_mediator_heap_clear (TimerHeap *heap)
-{
-  g_free (heap->entries);
-  g_mutex_clear (&heap->lock);
+  if (heap->newest == timer)
+    heap->newest = NULL;
+  note_change (heap, -1);
 }
 
 /* Arms or moves @timer. Returns whether it is now the first to fire. */
@@ -86,20 +96,24 @@ _mediator_heap_arm (TimerHeap *heap, Timer *timer, gint64 time, guint32 order)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
 
+  if (timer->link != NULL)
+    remove_timer (heap, timer);
+  timer->time = time;
   timer->order = order;
-  if (timer->position == 0)
-    {
-      if (heap->length == heap->capacity)
-        resize (heap, heap->capacity * 2);
 
-      timer->position = heap->length + 1;
-      __atomic_store_n (&heap->length, timer->position, __ATOMIC_RELAXED);
+  if (heap->newest != NULL && !is_before (timer, heap->newest))
+    prepend (&heap->newest->child, timer);
+  else
+    {
+      Timer *root = g_steal_pointer (&heap->root);
+
+      prepend (&heap->root, root != NULL ? meld (root, timer) : timer);
     }
 
-  settle (heap, timer->position - 1, (HeapEntry){ time, timer });
-  note_first (heap);
+  heap->newest = timer;
+  note_change (heap, 1);
 
-  return timer->position == 1;
+  return heap->root == timer;
 }
 
 /* Returns whether @timer was still armed. */
@@ -108,7 +122,7 @@ _mediator_heap_disarm (TimerHeap *heap, Timer *timer)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
 
-  if (timer->position == 0)
+  if (timer->link == NULL)
     return FALSE;
 
   remove_timer (heap, timer);
@@ -116,6 +130,7 @@ _mediator_heap_disarm (TimerHeap *heap, Timer *timer)
   return TRUE;
 }
 
+/* When the first timer is due, or %MEDIATOR_NEVER. */
 gint64
 _mediator_heap_peek (TimerHeap *heap)
 {
@@ -136,9 +151,9 @@ _mediator_heap_fire_next (TimerHeap *heap, gint64 now)
   Timer *timer = NULL;
 
   g_mutex_lock (&heap->lock);
-  if (heap->first <= now && heap->length > 0)
+  if (heap->root != NULL && heap->root->time <= now)
     {
-      timer = heap->entries[0].timer;
+      timer = heap->root;
       remove_timer (heap, timer);
       after = timer->fire (timer);
     }
@@ -157,7 +172,14 @@ void
 _mediator_heap_fire_early (TimerHeap *heap)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
+  GQueue lists = G_QUEUE_INIT;
 
-  for (guint i = 0; i < heap->length; i++)
-    heap->entries[i].timer->fire (heap->entries[i].timer);
+  for (g_queue_push_tail (&lists, heap->root); lists.length > 0;)
+    {
+      for (Timer *timer = g_queue_pop_head (&lists); timer != NULL; timer = timer->sibling)
+        {
+          g_queue_push_tail (&lists, timer->child);
+          timer->fire (timer);
+        }
+    }
 }

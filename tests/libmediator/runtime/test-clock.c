@@ -60,6 +60,38 @@ test_timers_fire_in_order (void)
   g_assert_cmpint (mediator_clock_get_time (clock), ==, 1000);
 }
 
+/* As a stream of calls does: a few lengths of wait, most of which are cancelled early. */
+static void
+test_timers_come_and_go (void)
+{
+  static const int lengths[] = { 30, 30, 30, 200, 5000 };
+  g_autoptr (MediatorManualClock) manual = mediator_manual_clock_new ();
+  g_autoptr (GPtrArray) timers =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_timer_unref);
+  g_autoptr (GArray) fired = g_array_new (FALSE, FALSE, sizeof (Shot));
+  g_autoptr (GRand) random = g_rand_new_with_seed (2);
+  MediatorClock *clock = MEDIATOR_CLOCK (manual);
+  guint n_cancelled = 0;
+
+  for (int now = 0; now < 20000; now++)
+    {
+      Shot shot = { clock, fired, now + lengths[g_rand_int_range (random, 0, 5)], now };
+
+      g_ptr_array_add (timers, mediator_clock_call_at (clock, shot.time, note_shot,
+                                                       g_memdup2 (&shot, sizeof shot), g_free));
+      n_cancelled += mediator_timer_cancel (
+          timers->pdata[g_rand_int_range (random, MAX (now - 50, 0), now + 1)]);
+
+      mediator_manual_clock_advance_to (manual, now + 1);
+      g_assert_cmpuint (mediator_clock_count_timers (clock), ==,
+                        timers->len - n_cancelled - fired->len);
+    }
+
+  mediator_manual_clock_advance (manual, 5);
+  g_assert_cmpuint (n_cancelled, >, 5000);
+  g_assert_cmpuint (fired->len, ==, timers->len - n_cancelled);
+}
+
 static void
 test_randomness_is_replaceable (void)
 {
@@ -157,6 +189,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
 
   g_test_add_func ("/clock/timers-fire-in-order", test_timers_fire_in_order);
+  g_test_add_func ("/clock/timers-come-and-go", test_timers_come_and_go);
   g_test_add_func ("/clock/randomness-is-replaceable", test_randomness_is_replaceable);
   g_test_add_func ("/clock/system-timer-is-never-early", test_system_timer_is_never_early);
   g_test_add_func ("/clock/another-thread-moves-the-clock", test_another_thread_moves_the_clock);
