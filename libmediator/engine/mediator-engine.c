@@ -322,8 +322,9 @@ _mediator_engine_drive (MediatorFrame *frame, MediatorAction action, MediatorOut
           else
             {
               _mediator_outcome_set_cancelled (outcome);
-              action = frame->parent != NULL ? resume (frame, outcome, frame->n_runs++)
-                                             : MEDIATOR_ACTION_ANSWER;
+              action = frame != _mediator_send_root (send)
+                           ? resume (frame, outcome, frame->n_runs++)
+                           : MEDIATOR_ACTION_ANSWER;
             }
         }
 
