@@ -624,10 +624,11 @@ mediator_strategy_report_rejection (MediatorStrategy *self,
                                     MediatorFrame *frame,
                                     const MediatorOutcome *rejection)
 {
-  MediatorEvent event = { .name = "rejection",
-                          .detail = mediator_outcome_get_reason (rejection),
-                          .outcome = rejection,
-                          .delay_ms = rejection->retry_after_ms };
-
-  mediator_strategy_report (self, frame, &event);
+  /* An open circuit refuses every call, mostly with nobody to tell. */
+  if (_mediator_frame_is_observed (frame) || has_listeners (self))
+    mediator_strategy_report (self, frame,
+                              &(MediatorEvent){ .name = "rejection",
+                                                .detail = mediator_outcome_get_reason (rejection),
+                                                .outcome = rejection,
+                                                .delay_ms = rejection->retry_after_ms });
 }
