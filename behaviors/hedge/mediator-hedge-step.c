@@ -76,7 +76,8 @@ hedge_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutc
 
   state->is_timing = self->quantile > 0;
   state->started_at = mediator_frame_get_time (frame);
-  _mediator_budget_count_call (&self->budget, frame, state->started_at);
+  if (_mediator_budget_is_on (&self->budget))
+    _mediator_budget_count_call (&self->budget, frame, state->started_at);
 
   return start_attempt (self, frame, state, 1, state->started_at);
 }

@@ -135,6 +135,14 @@ hedge_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_cas
 }
 
 static void
+mediator_hedge_constructed (GObject *object)
+{
+  G_OBJECT_CLASS (mediator_hedge_parent_class)->constructed (object);
+
+  _mediator_budget_init (&MEDIATOR_HEDGE (object)->budget);
+}
+
+static void
 mediator_hedge_finalize (GObject *object)
 {
   MediatorHedge *self = MEDIATOR_HEDGE (object);
@@ -150,6 +158,7 @@ mediator_hedge_class_init (MediatorHedgeClass *klass)
 {
   MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->constructed = mediator_hedge_constructed;
   G_OBJECT_CLASS (klass)->finalize = mediator_hedge_finalize;
   mediator_strategy_class_define (strategy_class, "hedge", &_mediator_hedge_step, settings,
                                   G_N_ELEMENTS (settings));
@@ -161,7 +170,6 @@ mediator_hedge_class_init (MediatorHedgeClass *klass)
 static void
 mediator_hedge_init (MediatorHedge *self)
 {
-  _mediator_budget_init (&self->budget);
   self->latencies = _mediator_quantile_new ();
 }
 

@@ -6,7 +6,10 @@
 
 #include "mediator-budget-private.h"
 
-#define N_SLOTS 10
+#include "mediator-sharded-counter-private.h"
+
+/* The window slides by a tick, which is this part of it. */
+#define N_TICKS 10
 #define MAX_LEDGERS 10000
 
 /* However a longer window was spent, the calls of this last stretch earn their
@@ -19,21 +22,25 @@
 #define RESERVE 40
 #define RESERVE_REFILL 0.45
 
-/* A count for each tick, which is a tenth of the window. A slot has its tick in the high half and
- * its count in the low half, so that one atomic operation moves it on, with no lock. */
 typedef struct
 {
-  guint64 slots[N_SLOTS];
-  guint64 lapsed; /* the counts of the ticks whose slots were used again */
-} Window;
+  guint64 calls;
+  guint64 repeats;
+} Counts;
 
+/* Its totals only grow, so a call is counted with no lock. What a
+ * window holds is how much they have grown since its first tick began. */
 struct _BudgetLedger
 {
-  Window calls;
+  gint64 tick_ends_at;     /* atomic */
+  guint64 n_calls;         /* atomic */
+  ShardedCounter *counter; /* in place of @n_calls, for the common ledger */
 
-  GMutex lock; /* makes checking and counting a repeat one step */
-  Window repeats;
+  GMutex lock;
+  guint64 n_repeats;
   guint64 n_refused;
+  gint64 tick;
+  Counts at_start[N_TICKS]; /* the totals as each of the last ticks began */
 
   /* For the automatic floor. Calls are numbered from 1, as they begin. */
   double drawn;            /* from the reserve */
@@ -41,94 +48,66 @@ struct _BudgetLedger
   guint64 call_after_loss; /* the first to begin after one ran out of retries or time, or 0 */
 };
 
-static guint32
-tick_of (const Budget *self, gint64 time)
+static Counts
+get_totals (const BudgetLedger *ledger)
 {
-  return (guint32) (time / (self->window_ms * (G_TIME_SPAN_MILLISECOND / N_SLOTS)));
+  return (Counts){ ledger->counter != NULL ? _mediator_sharded_counter_get (ledger->counter, 0)
+                                           : __atomic_load_n (&ledger->n_calls, __ATOMIC_RELAXED),
+                   ledger->n_repeats };
 }
 
-static inline void
-window_add (Window *window, guint32 tick)
+/* Of the latest @n_ticks. */
+static Counts
+get_recent (const BudgetLedger *ledger, int n_ticks)
 {
-  guint64 *slot = &window->slots[tick % N_SLOTS];
-  guint64 seen = __atomic_load_n (slot, __ATOMIC_RELAXED);
+  Counts before = ledger->at_start[(ledger->tick + 1 + N_TICKS - n_ticks) % N_TICKS];
+  Counts totals = get_totals (ledger);
 
-  while (seen >> 32 < tick)
-    {
-      if (__atomic_compare_exchange_n (slot, &seen, (guint64) tick << 32 | 1, TRUE,
-                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        {
-          __atomic_fetch_add (&window->lapsed, (guint32) seen, __ATOMIC_RELAXED);
-          return;
-        }
-    }
-
-  __atomic_fetch_add (slot, 1, __ATOMIC_RELAXED);
+  return (Counts){ totals.calls - before.calls, totals.repeats - before.repeats };
 }
 
-/* Of the @n_ticks that end with @tick. */
-static guint64
-window_sum (const Window *window, guint32 tick, guint n_ticks)
+/* Also slides its window on to @now. */
+static void
+lock_ledger (const Budget *self, BudgetLedger *ledger, gint64 now)
 {
-  guint64 sum = 0;
+  GTimeSpan length = mediator_ms_to_span (self->window_ms) / N_TICKS;
+  gint64 tick = now / length;
 
-  for (guint i = 0; i < N_SLOTS; i++)
-    {
-      guint64 slot = __atomic_load_n (&window->slots[i], __ATOMIC_RELAXED);
-
-      if ((slot >> 32) + n_ticks > tick)
-        sum += (guint32) slot;
-    }
-
-  return sum;
-}
-
-/* All that was ever added. It may be off by a slot while another thread moves that on. */
-static guint64
-window_get_total (const Window *window)
-{
-  return __atomic_load_n (&window->lapsed, __ATOMIC_RELAXED) + window_sum (window, 0, N_SLOTS);
-}
-
-static guint32
-window_get_latest (const Window *window)
-{
-  guint64 latest = 0;
-
-  for (guint i = 0; i < N_SLOTS; i++)
-    {
-      guint64 slot = __atomic_load_n (&window->slots[i], __ATOMIC_RELAXED);
-
-      latest = MAX (latest, slot);
-    }
-
-  return (guint32) (latest >> 32);
+  g_mutex_lock (&ledger->lock);
+  ledger->tick = MAX (ledger->tick, tick - N_TICKS);
+  while (ledger->tick < tick)
+    ledger->at_start[++ledger->tick % N_TICKS] = get_totals (ledger);
+  __atomic_store_n (&ledger->tick_ends_at, (ledger->tick + 1) * length, __ATOMIC_RELAXED);
 }
 
 static void
-ledger_clear (gpointer ledger)
+ledger_clear (gpointer data)
 {
-  g_mutex_clear (&((BudgetLedger *) ledger)->lock);
+  BudgetLedger *ledger = data;
+
+  g_aligned_free (ledger->counter);
+  g_mutex_clear (&ledger->lock);
 }
 
 static PartitionHealth
 ledger_get_health (gpointer ledger)
 {
-  const BudgetLedger *self = ledger;
-
-  return window_sum (&self->repeats, window_get_latest (&self->calls), N_SLOTS) > 0
-             ? PARTITION_STRAINED
-             : PARTITION_HEALTHY;
+  return get_recent (ledger, N_TICKS).repeats > 0 ? PARTITION_STRAINED : PARTITION_HEALTHY;
 }
 
+/* Once the settings are there. */
 void
 _mediator_budget_init (Budget *self)
 {
-  static const PartitionClass klass = { sizeof (BudgetLedger), .clear = ledger_clear,
-                                        .get_health = ledger_get_health };
+  static const PartitionClass klass = { sizeof (BudgetLedger), ledger_clear, ledger_get_health };
+
+  /* A window that is out of range is reported, and the strategy never runs. */
+  if (self->ratio >= MEDIATOR_UNLIMITED || self->window_ms <= 0)
+    return;
 
   self->ledgers = _mediator_partitions_new (&klass, NULL, MAX_LEDGERS);
   self->common = _mediator_partitions_acquire (self->ledgers, NULL);
+  self->common->counter = _mediator_sharded_counter_new ();
 }
 
 void
@@ -141,7 +120,8 @@ _mediator_budget_clear (Budget *self)
 void
 _mediator_budget_adopt (Budget *self, const Budget *previous)
 {
-  if (self->window_ms != previous->window_ms)
+  if (!_mediator_budget_is_on (self) || !_mediator_budget_is_on (previous)
+      || self->window_ms != previous->window_ms)
     return;
 
   _mediator_partitions_adopt (&self->ledgers, previous->ledgers);
@@ -150,48 +130,53 @@ _mediator_budget_adopt (Budget *self, const Budget *previous)
 
 typedef struct
 {
-  guint32 tick;
-  guint64 calls;
-  guint64 spent;
+  const Budget *budget;
+  gint64 latest; /* a time in the latest tick of any ledger */
+  Counts recent;
   guint64 refused;
-} Totals;
+} Survey;
 
 static void
-find_latest_tick (gpointer ledger, gpointer totals)
+find_latest (gpointer ledger, gpointer data)
 {
-  guint32 tick = window_get_latest (&((BudgetLedger *) ledger)->calls);
+  gint64 ends_at = __atomic_load_n (&((BudgetLedger *) ledger)->tick_ends_at, __ATOMIC_RELAXED);
+  Survey *survey = data;
 
-  ((Totals *) totals)->tick = MAX (((Totals *) totals)->tick, tick);
+  survey->latest = MAX (survey->latest, ends_at - 1);
 }
 
 static void
-add_to_totals (gpointer state, gpointer data)
+add_to_survey (gpointer state, gpointer data)
 {
   BudgetLedger *ledger = state;
-  Totals *totals = data;
+  Survey *survey = data;
+  Counts recent;
 
-  totals->calls += window_sum (&ledger->calls, totals->tick, N_SLOTS);
-  totals->spent += window_sum (&ledger->repeats, totals->tick, N_SLOTS);
-  totals->refused += __atomic_load_n (&ledger->n_refused, __ATOMIC_RELAXED);
+  lock_ledger (survey->budget, ledger, survey->latest);
+  recent = get_recent (ledger, N_TICKS);
+  survey->recent.calls += recent.calls;
+  survey->recent.repeats += recent.repeats;
+  survey->refused += ledger->n_refused;
+  g_mutex_unlock (&ledger->lock);
 }
 
-/* A strategy has no clock of its own, so the window is that of the latest call. */
+/* A strategy has no clock of its own, so the window is that of the latest attempt. */
 void
 _mediator_budget_describe (const Budget *self, GVariantDict *state)
 {
-  Totals totals = { 0 };
+  Survey survey = { self };
 
   if (!_mediator_budget_is_on (self))
     return;
 
-  _mediator_partitions_foreach (self->ledgers, find_latest_tick, &totals);
-  _mediator_partitions_foreach (self->ledgers, add_to_totals, &totals);
-  g_variant_dict_insert (state, "budget-calls", "t", totals.calls);
-  g_variant_dict_insert (state, "budget-spent", "t", totals.spent);
-  g_variant_dict_insert (state, "budget-refused", "t", totals.refused);
+  _mediator_partitions_foreach (self->ledgers, find_latest, &survey);
+  _mediator_partitions_foreach (self->ledgers, add_to_survey, &survey);
+  g_variant_dict_insert (state, "budget-calls", "t", survey.recent.calls);
+  g_variant_dict_insert (state, "budget-spent", "t", survey.recent.repeats);
+  g_variant_dict_insert (state, "budget-refused", "t", survey.refused);
 }
 
-static inline BudgetLedger *
+static BudgetLedger *
 acquire_ledger (const Budget *self, MediatorFrame *frame)
 {
   if (self->partition == MEDIATOR_PARTITION_NONE)
@@ -203,33 +188,34 @@ acquire_ledger (const Budget *self, MediatorFrame *frame)
                          : mediator_kind_get_name (mediator_frame_get_kind (frame)));
 }
 
-static void
-release_ledger (const Budget *self, BudgetLedger *ledger)
-{
-  if (ledger != self->common)
-    _mediator_partition_release (ledger);
-}
-
+/* For a budget that is on. */
 void
 _mediator_budget_count_call (Budget *self, MediatorFrame *frame, gint64 now)
 {
-  BudgetLedger *ledger;
+  BudgetLedger *ledger = acquire_ledger (self, frame);
 
-  if (!_mediator_budget_is_on (self))
-    return;
+  if (G_UNLIKELY (now >= __atomic_load_n (&ledger->tick_ends_at, __ATOMIC_RELAXED)))
+    {
+      lock_ledger (self, ledger, now);
+      g_mutex_unlock (&ledger->lock);
+    }
 
-  ledger = acquire_ledger (self, frame);
-  window_add (&ledger->calls, tick_of (self, now));
-  release_ledger (self, ledger);
+  if (G_LIKELY (ledger == self->common))
+    _mediator_sharded_counter_add (ledger->counter, 0);
+  else
+    {
+      __atomic_fetch_add (&ledger->n_calls, 1, __ATOMIC_RELAXED);
+      _mediator_partition_release (ledger);
+    }
 }
 
 static gboolean
-has_room (const Budget *self, const BudgetLedger *ledger, guint32 tick, guint n_ticks, double floor)
+has_room (const Budget *self, const BudgetLedger *ledger, int n_ticks, double floor)
 {
-  /* The small addition keeps 0.29 of 100 calls from coming out as 28.999. */
-  double earned = self->ratio * (double) window_sum (&ledger->calls, tick, n_ticks) + 1e-6;
+  Counts recent = get_recent (ledger, n_ticks);
 
-  return (double) window_sum (&ledger->repeats, tick, n_ticks) + 1 <= MAX (earned, floor);
+  /* The small addition keeps 0.29 of 100 calls from coming out as 28.999. */
+  return (double) recent.repeats + 1 <= MAX (self->ratio * (double) recent.calls + 1e-6, floor);
 }
 
 /* Refills the reserve for the calls since the last time, and returns whether it has a retry.
@@ -238,7 +224,7 @@ has_room (const Budget *self, const BudgetLedger *ledger, guint32 tick, guint n_
 static gboolean
 reserve_has_room (BudgetLedger *ledger)
 {
-  guint64 latest_call = MAX (window_get_total (&ledger->calls), ledger->refilled_to);
+  guint64 latest_call = get_totals (ledger).calls;
   double refill = RESERVE_REFILL * (double) (latest_call - ledger->refilled_to);
 
   ledger->drawn = MAX (ledger->drawn - refill, 0);
@@ -247,39 +233,32 @@ reserve_has_room (BudgetLedger *ledger)
   return ledger->drawn + 1 <= RESERVE && latest_call != ledger->call_after_loss;
 }
 
-static gboolean
-withdraw (Budget *self, MediatorFrame *frame)
+/* For a budget that is on. Counts one more attempt, if there is room for it. */
+gboolean
+_mediator_budget_withdraw (Budget *self, MediatorFrame *frame)
 {
   BudgetLedger *ledger = acquire_ledger (self, frame);
-  guint32 tick = tick_of (self, mediator_frame_get_time (frame));
-  guint n_recent = MAX (N_SLOTS * RECENT_MS / self->window_ms, 1);
+  int n_recent = MAX (N_TICKS * RECENT_MS / self->window_ms, 1);
   gboolean is_automatic = self->floor == MEDIATOR_AUTOMATIC;
   int floor = self->floor;
   gboolean is_allowed;
 
-  g_mutex_lock (&ledger->lock);
+  lock_ledger (self, ledger, mediator_frame_get_time (frame));
   if (is_automatic)
     floor = reserve_has_room (ledger) ? AUTOMATIC_FLOOR : 0;
-  is_allowed = has_room (self, ledger, tick, N_SLOTS, floor * (self->window_ms / 1000.0))
-               || (n_recent < N_SLOTS && has_room (self, ledger, tick, n_recent, 0));
+  is_allowed = has_room (self, ledger, N_TICKS, floor * (self->window_ms / 1000.0))
+               || (n_recent < N_TICKS && has_room (self, ledger, n_recent, 0));
   if (is_allowed)
     {
-      window_add (&ledger->repeats, tick);
+      ledger->n_repeats++;
       ledger->drawn = is_automatic ? MIN (ledger->drawn + 1, RESERVE) : 0;
     }
   else
-    __atomic_fetch_add (&ledger->n_refused, 1, __ATOMIC_RELAXED);
+    ledger->n_refused++;
   g_mutex_unlock (&ledger->lock);
-  release_ledger (self, ledger);
+  _mediator_partition_release (ledger);
 
   return is_allowed;
-}
-
-/* Counts one more attempt, if there is room for it. */
-gboolean
-_mediator_budget_allows_repeat (Budget *self, MediatorFrame *frame)
-{
-  return !_mediator_budget_is_on (self) || withdraw (self, frame);
 }
 
 /* For a call that ran out of retries or time. */
@@ -293,7 +272,7 @@ _mediator_budget_note_loss (Budget *self, MediatorFrame *frame)
 
   ledger = acquire_ledger (self, frame);
   g_mutex_lock (&ledger->lock);
-  ledger->call_after_loss = window_get_total (&ledger->calls) + 1;
+  ledger->call_after_loss = get_totals (ledger).calls + 1;
   g_mutex_unlock (&ledger->lock);
-  release_ledger (self, ledger);
+  _mediator_partition_release (ledger);
 }

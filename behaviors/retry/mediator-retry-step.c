@@ -110,7 +110,8 @@ retry_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutc
 
   *state = (Retrying){ NULL };
   begin_attempt (self, frame, state);
-  _mediator_budget_count_call (&self->retry->budget, frame, state->started_at);
+  if (_mediator_budget_is_on (&self->retry->budget))
+    _mediator_budget_count_call (&self->retry->budget, frame, state->started_at);
 
   return MEDIATOR_ACTION_PROCEED;
 }

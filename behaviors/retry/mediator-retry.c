@@ -233,6 +233,7 @@ mediator_retry_constructed (GObject *object)
 
   G_OBJECT_CLASS (mediator_retry_parent_class)->constructed (object);
 
+  _mediator_budget_init (&self->budget);
   self->max_func_delay_ms = self->backoff.max_delay_ms;
   if (self->backoff.max_delay_ms == SETTING_NOT_GIVEN)
     {
@@ -267,7 +268,6 @@ mediator_retry_class_init (MediatorRetryClass *klass)
 static void
 mediator_retry_init (MediatorRetry *self)
 {
-  _mediator_budget_init (&self->budget);
 }
 
 /**
