@@ -17,6 +17,7 @@ typedef struct
   MediatorOnline *online;      /* %NULL if it knows nothing of the network */
   MediatorClock *clock;
   GTimeSpan slow_after;
+  gboolean judges_values; /* whether one can count as a failure */
   int lease_ms;
   char *description[2]; /* by whether it is isolated; made at the first such rejection */
 } BreakerStep;
@@ -81,6 +82,7 @@ breaker_prepare (gpointer behavior, const MediatorStep *step)
     .online = _mediator_online_find (step),
     .clock = _mediator_step_get_clock (step),
     .slow_after = mediator_ms_to_span (breaker->slow_after_ms),
+    .judges_values = breaker->when != NULL || breaker->slow_after_ms != MEDIATOR_UNLIMITED,
     .lease_ms = _mediator_breaker_choose_lease_ms (breaker, step),
   };
 
@@ -432,20 +434,20 @@ record_expiry (const BreakerStep *self,
 }
 
 /* Counts a success with no lock, if it can change nothing but a total. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 record_quickly (const BreakerStep *self, Passage *passage)
 {
   const MediatorBreaker *breaker = _mediator_breaker_get_current (self->breaker);
   gboolean is_unnamed = passage->circuit == breaker->own->unnamed;
 
-  if (passage->stage != STAGE_OWES_CIRCUIT
-      || _mediator_shared_circuit_get_summary (passage->circuit)
-             != (guint64) passage->pass.period << SUMMARY_PERIOD_SHIFT)
+  if (G_UNLIKELY (passage->stage != STAGE_OWES_CIRCUIT)
+      || G_UNLIKELY (_mediator_shared_circuit_get_summary (passage->circuit)
+                     != (guint64) passage->pass.period << SUMMARY_PERIOD_SHIFT))
     return FALSE;
 
   /* A failure ratio must count successes too. Only the unnamed circuit picks them up
    * from the sharded counter later, so any other takes the lock. */
-  if (breaker->limits.failure_ratio > 0
+  if (G_UNLIKELY (breaker->limits.failure_ratio > 0)
       && (!is_unnamed
           || (breaker->limits.rule == CIRCUIT_RULE_RATIO_OF_TIME
               && mediator_clock_get_boot_time (self->clock)
@@ -459,32 +461,43 @@ record_quickly (const BreakerStep *self, Passage *passage)
   return TRUE;
 }
 
+/* Not inlined, so that a plain success does not pay for its registers and stack. */
+G_NO_INLINE static void
+record_outcome (const BreakerStep *self,
+                MediatorFrame *frame,
+                Passage *passage,
+                MediatorOutcome *outcome)
+{
+  MediatorCircuitResult result;
+
+  if (passage->stage == STAGE_OWES_NOTHING)
+    return;
+
+  if (outcome->flags & MEDIATOR_OUTCOME_OVERRAN)
+    {
+      record_expiry (self, frame, passage, mediator_frame_get_step (frame));
+      return;
+    }
+
+  result = _mediator_breaker_judge_outcome (self->breaker, frame, outcome);
+  if (result == MEDIATOR_CIRCUIT_SUCCESS && self->slow_after != MEDIATOR_NEVER
+      && mediator_frame_get_time (frame) - passage->since > self->slow_after)
+    result = MEDIATOR_CIRCUIT_FAILURE;
+
+  if (result != MEDIATOR_CIRCUIT_SUCCESS || !record_quickly (self, passage))
+    record (self, frame, passage, result, outcome);
+}
+
 static MediatorAction
 breaker_resume (
     gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
   const BreakerStep *self = data;
-  MediatorCircuitResult result = MEDIATOR_CIRCUIT_SUCCESS;
-  Passage *passage = scratch;
+  gboolean is_success = outcome->error == NULL && !(outcome->flags & MEDIATOR_OUTCOME_OVERRAN)
+                        && !self->judges_values;
 
-  if (G_UNLIKELY (passage->stage == STAGE_OWES_NOTHING))
-    return MEDIATOR_ACTION_ANSWER;
-
-  if (G_UNLIKELY (outcome->flags & MEDIATOR_OUTCOME_OVERRAN))
-    {
-      record_expiry (self, frame, passage, mediator_frame_get_step (frame));
-      return MEDIATOR_ACTION_ANSWER;
-    }
-
-  if (G_UNLIKELY (outcome->error != NULL || self->breaker->when != NULL))
-    result = _mediator_breaker_judge_outcome (self->breaker, frame, outcome);
-
-  if (G_UNLIKELY (self->slow_after != MEDIATOR_NEVER) && result == MEDIATOR_CIRCUIT_SUCCESS
-      && mediator_frame_get_time (frame) - passage->since > self->slow_after)
-    result = MEDIATOR_CIRCUIT_FAILURE;
-
-  if (G_UNLIKELY (result != MEDIATOR_CIRCUIT_SUCCESS || !record_quickly (self, passage)))
-    record (self, frame, passage, result, outcome);
+  if (G_UNLIKELY (!is_success) || G_UNLIKELY (!record_quickly (self, scratch)))
+    record_outcome (self, frame, scratch, outcome);
 
   return MEDIATOR_ACTION_ANSWER;
 }

@@ -176,7 +176,7 @@ _mediator_budget_describe (const Budget *self, GVariantDict *state)
   g_variant_dict_insert (state, "budget-refused", "t", survey.refused);
 }
 
-static BudgetLedger *
+static inline BudgetLedger *
 acquire_ledger (const Budget *self, MediatorFrame *frame)
 {
   if (self->partition == MEDIATOR_PARTITION_NONE)

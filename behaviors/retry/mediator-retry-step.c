@@ -224,7 +224,7 @@ time_after (MediatorFrame *frame, int milliseconds)
 
 /* A retry that joins a queue too long for its deadline takes the turn of a call
  * that would have been answered. The last answer shows how long the queue is. */
-static gboolean
+static inline gboolean
 reaches_deadline (const RetryStep *self, MediatorFrame *frame, int delay_ms)
 {
   GTimeSpan takes = __atomic_load_n (&self->last_answer_took, __ATOMIC_RELAXED);
@@ -367,7 +367,7 @@ retry_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutco
              : MEDIATOR_ACTION_WAIT;
 }
 
-static MediatorAction
+static inline MediatorAction
 begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
 {
   if (self->online != NULL && !mediator_frame_is_cancelled (frame))
@@ -376,6 +376,10 @@ begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
   if (state->delay_ms > 0 || self->online != NULL || !mediator_frame_is_blocking (frame)
       || state->attempts % ATTEMPTS_BETWEEN_WAITS == 0)
     return wait_for (frame, state, PHASE_DELAY, state->delay_ms);
+
+  /* No handler has run since the retry was planned, and none is running. */
+  if (self->recovery == NULL && mediator_frame_is_settled (frame))
+    return begin_attempt (self, frame, state);
 
   state->phase = PHASE_DELAY;
 
@@ -440,7 +444,7 @@ end_attempt (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
   const char *obstacle = NULL;
   Repeat repeat;
 
-  if (mediator_frame_is_cancelled (frame) || mediator_outcome_is_cancelled (outcome))
+  if (mediator_frame_is_cancelled (frame))
     return MEDIATOR_ACTION_ANSWER;
 
   if (state->last != NULL && _mediator_repeat_was_forestalled (outcome))
@@ -461,8 +465,8 @@ end_attempt (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
       obstacle = self->retry->retry_open_circuit ? NULL : "circuit-open";
     }
 
-  /* A success is nothing to report. */
-  if (obstacle != NULL && outcome->error == NULL)
+  /* Neither a success nor a cancellation is anything to report. */
+  if (obstacle != NULL && (outcome->error == NULL || mediator_outcome_is_cancelled (outcome)))
     return MEDIATOR_ACTION_ANSWER;
 
   if (obstacle == NULL && was_held_offline (self, outcome))

@@ -253,7 +253,7 @@ automatic_enter (gpointer data, MediatorFrame *frame, gpointer scratch, Mediator
   return MEDIATOR_ACTION_PROCEED;
 }
 
-static void
+static inline void
 learn (TimeoutStep *self, MediatorFrame *frame, const TimedAttempt *attempt)
 {
   gint64 now = mediator_frame_get_coarse_time (frame);
