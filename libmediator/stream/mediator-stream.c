@@ -3,6 +3,7 @@
 #include "mediator-stream-private.h"
 
 #include "mediator-callback.h"
+#include "mediator-recycle-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -112,12 +113,22 @@ mediator_stream_dispose (GObject *object)
   G_OBJECT_CLASS (mediator_stream_parent_class)->dispose (object);
 }
 
+static Spares *
+get_spare_cancellables (void)
+{
+  return &_mediator_thread_get ()->spares[SPARE_STREAM_CANCELLABLES];
+}
+
 static void
 mediator_stream_finalize (GObject *object)
 {
   MediatorStream *self = MEDIATOR_STREAM (object);
 
-  g_object_unref (self->cancellable);
+  /* Only the stream's own reads have seen its cancellable, so it has no handlers. */
+  if (!_mediator_object_is_reusable (self->cancellable)
+      || g_cancellable_is_cancelled (self->cancellable)
+      || !_mediator_spares_push (get_spare_cancellables (), self->cancellable, g_object_unref))
+    g_object_unref (self->cancellable);
   g_mutex_clear (&self->lock);
 
   G_OBJECT_CLASS (mediator_stream_parent_class)->finalize (object);
@@ -133,7 +144,9 @@ mediator_stream_class_init (MediatorStreamClass *klass)
 static void
 mediator_stream_init (MediatorStream *self)
 {
-  self->cancellable = g_cancellable_new ();
+  self->cancellable = _mediator_spares_pop (get_spare_cancellables ());
+  if (self->cancellable == NULL)
+    self->cancellable = g_cancellable_new ();
 
   /* A binding can make one with no constructor, and so with no producer. */
   self->closed = TRUE;
