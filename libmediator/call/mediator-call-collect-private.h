@@ -23,15 +23,19 @@ G_NO_INLINE MediatorAction _mediator_call_step_await (MediatorFrame *frame,
                                                       MediatorOutcome *outcome);
 G_NO_INLINE MediatorAction _mediator_call_step_end_invocation (MediatorFrame *frame,
                                                                CallScratch *scratch,
-                                                               MediatorOutcome *outcome);
-MediatorAction
-_mediator_call_step_start (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome);
+                                                               MediatorOutcome *outcome,
+                                                               gboolean from_collect);
+MediatorAction _mediator_call_step_invoke (MediatorFrame *frame,
+                                           CallScratch *scratch,
+                                           Run *run,
+                                           MediatorOutcome *outcome,
+                                           gboolean from_collect);
 MediatorAction _mediator_call_step_resume (
     gpointer self, MediatorFrame *frame, gpointer data, MediatorOutcome *outcome, guint number);
-MediatorAction _mediator_call_step_wake (gpointer self,
-                                         MediatorFrame *frame,
-                                         gpointer scratch,
-                                         MediatorOutcome *outcome);
+MediatorAction _mediator_call_step_collect (gpointer self,
+                                            MediatorFrame *frame,
+                                            gpointer scratch,
+                                            MediatorOutcome *outcome);
 
 /* Parts @call from @frame, and moves its answer to @outcome, which is empty. No other
  * thread can be using the call, whose state is @state. */

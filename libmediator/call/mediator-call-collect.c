@@ -9,9 +9,6 @@
 
 #include <glib/gi18n-lib.h>
 
-static MediatorAction
-collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome);
-
 MediatorAction
 _mediator_call_step_would_block (MediatorFrame *frame,
                                  const Target *target,
@@ -148,7 +145,7 @@ refuse_to_wait (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *out
     }
 
   if (target == NULL)
-    return collect (frame, scratch, outcome);
+    return _mediator_call_step_collect (NULL, frame, scratch, outcome);
 
   _mediator_call_step_cancel (NULL, frame, scratch, frame->step, FALSE);
 
@@ -189,21 +186,22 @@ let_go (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome, gb
   if (!is_given)
     g_object_unref (call);
 
-  /* Go on through the inbox: calling collect() from here would recurse once for each run. */
+  /* Go on through the inbox: collecting from here would recurse once for each run. */
   if (has_runs && from_collect)
     {
       _mediator_send_post (frame, POST_WAKE);
       return MEDIATOR_ACTION_WAIT;
     }
 
-  return collect (frame, scratch, outcome);
+  return _mediator_call_step_collect (NULL, frame, scratch, outcome);
 }
 
-static inline MediatorAction
-end_invocation (MediatorFrame *frame,
-                CallScratch *scratch,
-                MediatorOutcome *outcome,
-                gboolean from_collect)
+/* After a function of the step has run inline. Gives up that invocation's reference on the call. */
+MediatorAction
+_mediator_call_step_end_invocation (MediatorFrame *frame,
+                                    CallScratch *scratch,
+                                    MediatorOutcome *outcome,
+                                    gboolean from_collect)
 {
   MediatorCall *call = scratch->call;
   CallState state;
@@ -222,15 +220,6 @@ end_invocation (MediatorFrame *frame,
   return _mediator_call_step_conclude (frame, scratch, state, items, outcome);
 }
 
-/* After the step's function has run inline. Gives up that invocation's reference on the call. */
-MediatorAction
-_mediator_call_step_end_invocation (MediatorFrame *frame,
-                                    CallScratch *scratch,
-                                    MediatorOutcome *outcome)
-{
-  return end_invocation (frame, scratch, outcome, FALSE);
-}
-
 /* A detached run may outlive its send's thread. What could block then goes to the pool. */
 static gboolean
 must_start_elsewhere (Send *send, const Target *target)
@@ -240,12 +229,12 @@ must_start_elsewhere (Send *send, const Target *target)
 }
 
 /* Calls the function of @run, or without one the step's. Takes over a reference on the call. */
-static MediatorAction
-invoke (MediatorFrame *frame,
-        CallScratch *scratch,
-        Run *run,
-        MediatorOutcome *outcome,
-        gboolean from_collect)
+MediatorAction
+_mediator_call_step_invoke (MediatorFrame *frame,
+                            CallScratch *scratch,
+                            Run *run,
+                            MediatorOutcome *outcome,
+                            gboolean from_collect)
 {
   MediatorCall *call = scratch->call;
 
@@ -259,14 +248,8 @@ invoke (MediatorFrame *frame,
     }
 
   return _mediator_invoke_inline (call, run)
-             ? end_invocation (frame, scratch, outcome, from_collect)
+             ? _mediator_call_step_end_invocation (frame, scratch, outcome, from_collect)
              : _mediator_call_step_await (frame, scratch, outcome);
-}
-
-MediatorAction
-_mediator_call_step_start (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
-{
-  return invoke (frame, scratch, NULL, outcome, FALSE);
 }
 
 /* With the call locked: takes @run off its list, and gives it @outcome. */
@@ -285,7 +268,7 @@ unlock_and_end_run (MediatorFrame *frame,
   call->n_invocations += run->func != NULL;
   g_mutex_unlock (&call->lock);
 
-  return run->func != NULL ? invoke (frame, scratch, run, outcome, from_collect)
+  return run->func != NULL ? _mediator_call_step_invoke (frame, scratch, run, outcome, from_collect)
                            : MEDIATOR_ACTION_WAIT;
 }
 
@@ -332,8 +315,11 @@ collect_crash (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outc
 }
 
 /* Acts on whatever user code has said through the call. */
-static MediatorAction
-collect (MediatorFrame *frame, CallScratch *scratch, MediatorOutcome *outcome)
+MediatorAction
+_mediator_call_step_collect (gpointer self,
+                             MediatorFrame *frame,
+                             gpointer scratch,
+                             MediatorOutcome *outcome)
 {
   MediatorCall *call;
   gboolean is_kept;
@@ -399,13 +385,4 @@ _mediator_call_step_resume (
   g_mutex_unlock (&call->lock);
 
   return MEDIATOR_ACTION_WAIT;
-}
-
-MediatorAction
-_mediator_call_step_wake (gpointer self,
-                          MediatorFrame *frame,
-                          gpointer scratch,
-                          MediatorOutcome *outcome)
-{
-  return collect (frame, scratch, outcome);
 }

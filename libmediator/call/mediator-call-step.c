@@ -138,7 +138,7 @@ enter_any (const Target *target,
   attach (frame->send, frame, scratch, target, target->is_handler)->items =
       _mediator_items_ref (frame->items);
 
-  return _mediator_call_step_start (frame, scratch, outcome);
+  return _mediator_call_step_invoke (frame, scratch, NULL, outcome, FALSE);
 }
 
 /* Undoes attach(), for a call that nobody else has. */
@@ -191,7 +191,7 @@ enter (const Target *target,
     }
 
   return _mediator_invocation_end_inline (call, NULL, ok, error)
-             ? _mediator_call_step_end_invocation (frame, scratch, outcome)
+             ? _mediator_call_step_end_invocation (frame, scratch, outcome, FALSE)
              : _mediator_call_step_await (frame, scratch, outcome);
 }
 
@@ -225,8 +225,8 @@ enter_behavior (gpointer target, MediatorFrame *frame, gpointer scratch, Mediato
 #define CALL_STEP_CLASS(role)                                                                      \
   {                                                                                                \
     .scratch_size = sizeof (CallScratch), .prepare = prepare_##role, .unprepare = g_free,          \
-    .enter = enter_##role, .resume = _mediator_call_step_resume, .wake = _mediator_call_step_wake, \
-    .cancel = _mediator_call_step_cancel                                                           \
+    .enter = enter_##role, .resume = _mediator_call_step_resume,                                   \
+    .wake = _mediator_call_step_collect, .cancel = _mediator_call_step_cancel                      \
   }
 
 const MediatorStepClass _mediator_handler_step_class = CALL_STEP_CLASS (handler);

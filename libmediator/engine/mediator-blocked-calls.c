@@ -31,7 +31,7 @@ get_expiry (const BlockedCall *self)
   const MediatorFrame *frame = self->frame;
 
   return frame->scope != NULL && self->bound_to == NULL && frame->send->route->manual == NULL
-             ? _mediator_scope_expires_at (_mediator_scope_earliest (frame->scope))
+             ? _mediator_scope_expires_at (_mediator_scope_earliest (frame->scope, NULL))
              : MEDIATOR_NEVER;
 }
 

@@ -60,22 +60,17 @@ check_shields (MediatorFrame *frame)
     }
 }
 
-/* Returns the frame whose timer it was, or @head if it was a stale one. */
-static MediatorFrame *
-fire_timer (MediatorFrame *head, MediatorAction *action, MediatorOutcome *outcome)
+/* For the frame of its block that is next to wake. The timer may have been a stale one. */
+static MediatorAction
+fire_timer (MediatorFrame *frame, MediatorOutcome *outcome)
 {
-  MediatorFrame *frame = _mediator_frame_block_next_to_wake (head);
-
-  _mediator_frame_disarm_if_head (head);
-  check_shields (frame);
-  if (frame->wake_at > _mediator_send_now (head->send))
-    return frame;
+  if (frame->wake_at > _mediator_send_now (frame->send))
+    return MEDIATOR_ACTION_WAIT;
 
   frame->wake_at = MEDIATOR_NEVER;
-  *action = frame->scope != NULL && frame->scope->frame == frame ? expire (frame, outcome)
-                                                                 : wake (frame, outcome);
 
-  return frame;
+  return frame->scope != NULL && frame->scope->frame == frame ? expire (frame, outcome)
+                                                              : wake (frame, outcome);
 }
 
 /* Does what one post asks of @frame, and all that follows from it. */
@@ -87,10 +82,15 @@ _mediator_engine_attend (MediatorFrame *frame, PostFlags reason)
 
   _mediator_send_note_user_code (frame->send);
   _mediator_engine_poll (frame->send);
+  if (reason == POST_TIMER)
+    {
+      _mediator_frame_disarm_if_head (frame);
+      frame = _mediator_frame_block_next_to_wake (frame);
+    }
   check_shields (frame);
 
   if (reason == POST_TIMER)
-    frame = fire_timer (frame, &action, &outcome);
+    action = fire_timer (frame, &outcome);
   else if (reason == POST_EXPIRE && !(frame->flags & (FRAME_ANSWERED | FRAME_ABANDONED)))
     action = expire (frame, &outcome);
   else if (reason == POST_WAKE)
@@ -121,7 +121,7 @@ _mediator_engine_take_posts (Send *send)
 gboolean
 _mediator_frame_post_if_overdue (MediatorFrame *frame)
 {
-  Scope *scope = _mediator_scope_earliest (frame->scope);
+  Scope *scope = _mediator_scope_earliest (frame->scope, NULL);
 
   if (scope == NULL || (frame->flags & FRAME_CANCELLED)
       || _mediator_scope_expires_at (scope) > _mediator_send_now (frame->send))
@@ -137,21 +137,13 @@ _mediator_frame_post_if_overdue (MediatorFrame *frame)
 void
 _mediator_frame_check_overrun (MediatorFrame *frame, MediatorOutcome *outcome)
 {
-  Scope *first = NULL;
+  /* The root's scope is the sender's deadline, which is no step's. */
+  Scope *first = _mediator_scope_earliest (frame->scope, _mediator_send_root (frame->send)->scope);
+  gint64 expires_at = first != NULL ? _mediator_scope_expires_at (first) : MEDIATOR_NEVER;
   MediatorFrame *owner;
 
-  /* The root's scope is the sender's deadline. */
-  for (Scope *scope = frame->scope; scope != NULL && scope->frame->parent != NULL;
-       scope = _mediator_scope_outer (scope))
-    {
-      if (first == NULL || _mediator_scope_expires_at (scope) <= _mediator_scope_expires_at (first))
-        first = scope;
-    }
-
-  if (first == NULL || _mediator_scope_get_state (first) == SCOPE_CUT_SHORT
-      || _mediator_scope_expires_at (first) == MEDIATOR_NEVER
-      || _mediator_scope_expires_at (first) >= _mediator_send_now (frame->send)
-      || mediator_outcome_is_cancelled (outcome))
+  if (expires_at == MEDIATOR_NEVER || _mediator_scope_get_state (first) == SCOPE_CUT_SHORT
+      || expires_at >= _mediator_send_now (frame->send) || mediator_outcome_is_cancelled (outcome))
     return;
 
   _mediator_engine_poll (frame->send);
@@ -162,5 +154,5 @@ _mediator_frame_check_overrun (MediatorFrame *frame, MediatorOutcome *outcome)
   outcome->flags |= MEDIATOR_OUTCOME_OVERRAN;
   if (owner->step->klass->overrun != NULL)
     owner->step->klass->overrun (owner->step->self, owner, _mediator_frame_scratch (owner), outcome,
-                                 _mediator_scope_expires_at (first) < first->limit);
+                                 expires_at < first->limit);
 }

@@ -5,12 +5,10 @@
 
 #include "mediator-engine-private.h"
 
-static TimerAfterFunc
+static void
 block_fire (Timer *timer)
 {
   _mediator_send_post (_mediator_frame_block_head ((FrameBlock *) timer), POST_TIMER);
-
-  return NULL;
 }
 
 void

@@ -53,14 +53,10 @@ _mediator_progress_deliver (GSource *source)
 static gboolean
 progress_dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
 {
-  GMainContext *context = g_source_get_context (source);
-  gboolean pushed = _mediator_context_push (context);
+  g_autoptr (GMainContextPusher) pusher = _mediator_context_push (g_source_get_context (source));
 
   g_source_set_ready_time (source, -1);
   _mediator_progress_deliver (source);
-
-  if (pushed)
-    g_main_context_pop_thread_default (context);
 
   return G_SOURCE_CONTINUE;
 }

@@ -73,15 +73,17 @@ _mediator_scope_find_state (const Scope *scope)
   return SCOPE_PLAIN;
 }
 
-/* Of @scope and those outside it, the first to expire; the outermost in a tie. */
+/* Of @scope and those outside it, up to but not including @end, the first to expire; the
+ * outermost in a tie. */
 static inline Scope *
-_mediator_scope_earliest (Scope *scope)
+_mediator_scope_earliest (Scope *scope, const Scope *end)
 {
-  Scope *earliest = scope;
+  Scope *earliest = NULL;
 
-  for (; scope != NULL; scope = _mediator_scope_outer (scope))
+  for (; scope != NULL && scope != end; scope = _mediator_scope_outer (scope))
     {
-      if (_mediator_scope_expires_at (scope) <= _mediator_scope_expires_at (earliest))
+      if (earliest == NULL
+          || _mediator_scope_expires_at (scope) <= _mediator_scope_expires_at (earliest))
         earliest = scope;
     }
 

@@ -135,7 +135,7 @@ _mediator_frame_is_due (const MediatorFrame *frame)
   return frame->scope != NULL
          && _mediator_scope_soonest (frame->scope)
                 <= _mediator_clock_read_coarse (manual) + MAX_COARSE_LAG
-         && _mediator_scope_expires_at (_mediator_scope_earliest (frame->scope))
+         && _mediator_scope_expires_at (_mediator_scope_earliest (frame->scope, NULL))
                 <= _mediator_clock_read (manual);
 }
 

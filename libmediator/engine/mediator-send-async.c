@@ -81,14 +81,9 @@ run (Send *send, MediatorFrame *woken)
 void
 _mediator_send_run_claimed (MediatorFrame *frame)
 {
-  GMainContext *context = frame->send->scheduler->context;
-  g_autoptr (GMainContext) pushed =
-      _mediator_context_push (context) ? g_main_context_ref (context) : NULL;
+  g_autoptr (GMainContextPusher) pusher = _mediator_context_push (frame->send->scheduler->context);
 
   run (frame->send, frame);
-
-  if (pushed != NULL)
-    g_main_context_pop_thread_default (pushed);
 }
 
 static void

@@ -170,7 +170,9 @@ _mediator_send_new_checked (ThreadState *thread,
   *send->extra = (Extra){ .gives_up_at = MEDIATOR_NEVER };
 
   if (args->target != NULL)
-    _mediator_target_copy (args->target, &send->extra->target);
+    send->extra->target = *args->target;
+  if (send->extra->target.owner != NULL)
+    g_object_ref (send->extra->target.owner);
   if (args->options != NULL)
     apply_options (send, args->options);
 
@@ -190,7 +192,7 @@ _mediator_send_clear_extra (Send *send)
 {
   _mediator_items_unref (_mediator_send_root (send)->items);
   _mediator_items_unref (send->extra->inherited_items);
-  _mediator_target_clear (&send->extra->target);
+  g_clear_object (&send->extra->target.owner);
   g_clear_object (&send->extra->parent);
   g_clear_pointer (&send->extra->progress, g_source_unref);
   if (!_mediator_spares_push (&send->thread->spares[SPARE_EXTRAS], send->extra, g_free))

@@ -31,18 +31,4 @@ _mediator_target_is_local (const Target *target)
   return !(target->flags & MEDIATOR_RUN_THREAD_POOL);
 }
 
-static inline void
-_mediator_target_copy (const Target *source, Target *dest)
-{
-  *dest = *source;
-  if (dest->owner != NULL)
-    g_object_ref (dest->owner);
-}
-
-static inline void
-_mediator_target_clear (Target *target)
-{
-  g_clear_object (&target->owner);
-}
-
 G_END_DECLS

@@ -38,11 +38,8 @@ _mediator_waiting_sends_add (Send *send)
 void
 _mediator_waiting_sends_remove (Send *send)
 {
-  if (send->link.owner == NULL)
-    return;
-
   _mediator_cancel_table_remove (&table, &send->link);
-  if (send->extra != NULL && send->extra->parent != NULL)
+  if (send->extra != NULL)
     _mediator_cancel_table_remove (&table, &send->extra->parent_link);
 }
 

@@ -157,12 +157,15 @@ _mediator_cancel_table_add (CancelTable *self, CancelLink *link, gpointer key, g
   g_mutex_unlock (&shard->lock);
 }
 
-/* For a link that is listed. Once this returns, no function of the table uses its owner. */
+/* Does nothing if @link is not listed. Once this returns, no function of the table uses its owner. */
 void
 _mediator_cancel_table_remove (CancelTable *self, CancelLink *link)
 {
   CancelShard *shard = get_shard (self, link->key);
   CancelLink **place;
+
+  if (link->owner == NULL)
+    return;
 
   g_mutex_lock (&shard->lock);
 

@@ -184,12 +184,6 @@ timer_run (Timer *timer)
   timer_end (self);
 }
 
-static TimerAfterFunc
-timer_fire (Timer *timer)
-{
-  return timer_run;
-}
-
 /**
  * mediator_clock_call_at:
  * @self: a clock
@@ -219,9 +213,10 @@ mediator_clock_call_at (MediatorClock *self,
   g_return_val_if_fail (func != NULL, NULL);
 
   timer = g_new (MediatorTimer, 1);
-  *timer = (MediatorTimer){
-    .timer.fire = timer_fire, .func = func, .user_data = user_data, .destroy = destroy
-  };
+  *timer = (MediatorTimer){ .timer = { timer_run, .fires_unlocked = TRUE },
+                            .func = func,
+                            .user_data = user_data,
+                            .destroy = destroy };
   g_atomic_ref_count_init (&timer->ref_count);
   mediator_timer_ref (timer);
 

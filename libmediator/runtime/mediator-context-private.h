@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 GMainContext *_mediator_context_get_default (void);
-gboolean _mediator_context_push (GMainContext *context);
+GMainContextPusher *_mediator_context_push (GMainContext *context);
 void _mediator_context_defer (GMainContext *context,
                               GSourceFunc func,
                               gpointer data,

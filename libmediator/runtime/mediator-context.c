@@ -13,16 +13,11 @@ _mediator_context_get_default (void)
   return current != NULL ? current : g_main_context_default ();
 }
 
-/* Makes @context the thread default. Returns %FALSE if it already was, and so needs no pop. */
-gboolean
+/* Like g_main_context_pusher_new(), but returns %NULL if @context is the thread default already. */
+GMainContextPusher *
 _mediator_context_push (GMainContext *context)
 {
-  if (context == _mediator_context_get_default ())
-    return FALSE;
-
-  g_main_context_push_thread_default (context);
-
-  return TRUE;
+  return context != _mediator_context_get_default () ? g_main_context_pusher_new (context) : NULL;
 }
 
 typedef struct
@@ -45,14 +40,10 @@ static gboolean
 deferred_run (gpointer data)
 {
   const Deferred *self = data;
-  GMainContext *context = g_source_get_context (g_main_current_source ());
-  gboolean pushed = _mediator_context_push (context);
-  gboolean again = self->func (self->data);
+  g_autoptr (GMainContextPusher) pusher =
+      _mediator_context_push (g_source_get_context (g_main_current_source ()));
 
-  if (pushed)
-    g_main_context_pop_thread_default (context);
-
-  return again;
+  return self->func (self->data);
 }
 
 /* Like g_main_context_invoke_full(), but never at once, and with @context as the thread default. */

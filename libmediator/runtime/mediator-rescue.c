@@ -81,12 +81,6 @@ run_check (Timer *timer)
   _mediator_scheduler_release (scheduler);
 }
 
-static TimerAfterFunc
-fire_check (Timer *timer)
-{
-  return run_check;
-}
-
 /* For a user of @scheduler that has queued a job which may move. */
 void
 _mediator_rescue_if_stalled (Scheduler *scheduler)
@@ -105,7 +99,7 @@ _mediator_rescue_if_stalled (Scheduler *scheduler)
 
   check = g_new (Check, 1);
   *check = (Check){
-    .timer.fire = fire_check,
+    .timer = { run_check, .fires_unlocked = TRUE },
     .scheduler = _mediator_scheduler_add_user (scheduler),
     .rescuer = rescuer,
     .n_dispatches = __atomic_load_n (&scheduler->n_dispatches, __ATOMIC_RELAXED),

@@ -150,7 +150,7 @@ static gboolean
 scheduler_dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
 {
   Scheduler *self = (Scheduler *) source;
-  gboolean pushed = _mediator_context_push (self->context);
+  g_autoptr (GMainContextPusher) pusher = _mediator_context_push (self->context);
 
   __atomic_store_n (&self->may_sleep, FALSE, __ATOMIC_RELAXED);
   __atomic_store_n (&self->n_dispatches, self->n_dispatches + 1, __ATOMIC_RELAXED);
@@ -162,9 +162,6 @@ scheduler_dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
        n > 0 && _mediator_heap_fire_next (&self->timers, g_source_get_time (source)); n--)
     ;
   run_jobs (self);
-
-  if (pushed)
-    g_main_context_pop_thread_default (self->context);
 
   return G_SOURCE_CONTINUE;
 }

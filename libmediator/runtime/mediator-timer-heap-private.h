@@ -8,16 +8,13 @@ G_BEGIN_DECLS
 
 typedef struct _Timer Timer;
 
-/* Called with the heap locked, so that whoever disarms a timer knows that it
- * is not firing. It returns a function to call once the heap is unlocked, if any. */
-typedef void (*TimerAfterFunc) (Timer *timer);
-typedef TimerAfterFunc (*TimerFireFunc) (Timer *timer);
-
 struct _Timer
 {
-  TimerFireFunc fire;
+  /* Called with the heap locked, so that whoever disarms the timer knows that it is not firing. */
+  void (*fire) (Timer *timer);
+  gboolean fires_unlocked; /* for a function that may run user code or arm timers */
+  guint32 order;           /* among the timers of one instant */
   gint64 time;
-  guint32 order; /* among the timers of one instant */
   Timer *child;
   Timer *sibling;
   Timer **link; /* what points at it; %NULL while it is not armed */

@@ -147,27 +147,22 @@ _mediator_heap_count (TimerHeap *heap)
 gboolean
 _mediator_heap_fire_next (TimerHeap *heap, gint64 now)
 {
-  TimerAfterFunc after = NULL;
-  Timer *timer = NULL;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&heap->lock);
+  Timer *timer = heap->root;
 
-  g_mutex_lock (&heap->lock);
-  if (heap->root != NULL && heap->root->time <= now)
-    {
-      timer = heap->root;
-      remove_timer (heap, timer);
-      after = timer->fire (timer);
-    }
-  g_mutex_unlock (&heap->lock);
+  if (timer == NULL || timer->time > now)
+    return FALSE;
 
-  if (after != NULL)
-    after (timer);
+  remove_timer (heap, timer);
+  if (timer->fires_unlocked)
+    g_clear_pointer (&locker, g_mutex_locker_free);
+  timer->fire (timer);
 
-  return timer != NULL;
+  return TRUE;
 }
 
-/* Calls the fire function of every timer, but none of the functions that those
- * return, and leaves the timers armed. The owners that act in their fire function
- * must therefore check the time. */
+/* Fires every timer that fires under the lock, and leaves it armed. Its owner must
+ * therefore check the time. */
 void
 _mediator_heap_fire_early (TimerHeap *heap)
 {
@@ -179,7 +174,8 @@ _mediator_heap_fire_early (TimerHeap *heap)
       for (Timer *timer = g_queue_pop_head (&lists); timer != NULL; timer = timer->sibling)
         {
           g_queue_push_tail (&lists, timer->child);
-          timer->fire (timer);
+          if (!timer->fires_unlocked)
+            timer->fire (timer);
         }
     }
 }
