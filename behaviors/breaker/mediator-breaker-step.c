@@ -9,6 +9,9 @@
 
 #include <glib/gi18n-lib.h>
 
+/* How far the estimate of the boot time may lag: more than a tick of the coarse clock. */
+#define CLOCK_SLACK (20 * G_TIME_SPAN_MILLISECOND)
+
 typedef struct
 {
   MediatorBreaker *breaker;
@@ -189,6 +192,28 @@ has_network_returned (const BreakerStep *self, const SharedCircuit *circuit)
          && epoch > __atomic_load_n (&circuit->opened_in_epoch, __ATOMIC_RELAXED);
 }
 
+/* The system has no coarse boot time, and an exact one is a seventh of what a rejection costs.
+ * So this adds the time spent suspended, which it looks up only now and then, to the coarse time. */
+static gint64
+estimate_boot_time (const BreakerStep *self, MediatorFrame *frame)
+{
+  static gint64 suspended, known_until; /* atomic */
+  gint64 now, boot_time;
+
+  if (self->clock != mediator_clock_get_default ())
+    return mediator_clock_get_boot_time (self->clock);
+
+  now = mediator_frame_get_coarse_time (frame);
+  if (G_LIKELY (now < __atomic_load_n (&known_until, __ATOMIC_ACQUIRE)))
+    return now + __atomic_load_n (&suspended, __ATOMIC_RELAXED);
+
+  boot_time = mediator_clock_get_boot_time (self->clock);
+  __atomic_store_n (&suspended, boot_time - g_get_monotonic_time (), __ATOMIC_RELAXED);
+  __atomic_store_n (&known_until, now + CLOCK_SLACK, __ATOMIC_RELEASE);
+
+  return boot_time;
+}
+
 static MediatorAction
 ask_own_circuit (BreakerStep *self,
                  MediatorFrame *frame,
@@ -198,22 +223,25 @@ ask_own_circuit (BreakerStep *self,
   MediatorBreaker *breaker = _mediator_breaker_get_current (self->breaker);
   SharedCircuit *shared = passage->circuit;
   const CircuitLimits *limits = &breaker->limits;
-  gint64 now = mediator_clock_get_boot_time (self->clock);
   GTimeSpan left;
+  gint64 now;
   gboolean admitted;
   Circuit *circuit;
 
+  /* Until shortly before its end, an open period needs neither the lock nor the exact time. */
   if (_mediator_shared_circuit_get_state (shared) == MEDIATOR_CIRCUIT_OPEN)
     {
       GTimeSpan open_for = _mediator_circuit_get_open_for (
           __atomic_load_n (&shared->was_open_for, __ATOMIC_RELAXED), limits);
 
-      left = __atomic_load_n (&shared->opened_at, __ATOMIC_RELAXED) + open_for - now;
-      if (left > 0 && !has_network_returned (self, shared))
+      left = __atomic_load_n (&shared->opened_at, __ATOMIC_RELAXED) + open_for
+             - estimate_boot_time (self, frame);
+      if (left > CLOCK_SLACK && !has_network_returned (self, shared))
         return turn_away (self, frame, passage, outcome, MEDIATOR_REJECTION_CIRCUIT_OPEN,
                           MIN (left, open_for));
     }
 
+  now = mediator_clock_get_boot_time (self->clock);
   circuit = _mediator_shared_circuit_lock (shared);
   if (circuit->state == MEDIATOR_CIRCUIT_OPEN && has_network_returned (self, shared))
     _mediator_circuit_set_open_left (circuit, limits, now, 0);

@@ -201,6 +201,36 @@ test_threads_lose_nothing (void)
                     ==, N_THREADS * 2000UL);
 }
 
+/* On the real clock, where a rejection goes by an estimate of the time. */
+static void
+test_refuses_for_its_open_period (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  const GTimeSpan open_for = 200 * G_TIME_SPAN_MILLISECOND;
+  gint64 earliest_end = g_get_monotonic_time () + open_for;
+  gint64 latest_end;
+
+  add_handler (dispatcher, "work", MEDIATOR_RUN_INLINE, fail_if_asked, NULL);
+  take_behavior (dispatcher, "*", mediator_breaker_new (1, 200));
+  mediator_outcome_free (send_int (dispatcher, FALSE, "work", 1));
+  latest_end = g_get_monotonic_time () + open_for;
+
+  for (;; g_usleep (200))
+    {
+      gint64 sent_at = g_get_monotonic_time ();
+      g_autoptr (MediatorOutcome) outcome = send_int (dispatcher, FALSE, "work", 0);
+      gint64 retry_at = g_get_monotonic_time () + outcome->retry_after_ms * G_TIME_SPAN_MILLISECOND;
+
+      g_assert_cmpint (retry_at, >=, earliest_end);
+      if (outcome->error == NULL)
+        break;
+
+      /* The allowance is for a coarse clock that a busy machine is late to move. */
+      g_assert_cmpint (sent_at + outcome->retry_after_ms * G_TIME_SPAN_MILLISECOND, <,
+                       latest_end + open_for / 2);
+    }
+}
+
 #define CROWD 40
 #define SENDS_IN_CROWD 5000
 
@@ -254,6 +284,7 @@ main (int argc, char **argv)
   driver_add_all ("/breaker/listener-may-read-reset-and-send", test_listener_may_use_its_breaker);
   g_test_add_func ("/breaker/handlers-run-at-the-same-time", test_handlers_run_at_the_same_time);
   g_test_add_func ("/breaker/threads-lose-no-count-and-no-change", test_threads_lose_nothing);
+  g_test_add_func ("/breaker/refuses-for-its-open-period", test_refuses_for_its_open_period);
   g_test_add_func ("/breaker/crowds-of-threads-lose-no-count", test_crowds_lose_no_count);
 
   return g_test_run ();
