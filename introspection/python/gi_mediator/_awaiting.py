@@ -40,10 +40,12 @@ class Waiter(native.Waiter, Sender):
         if (cancellable := self.cancellable) is not None:
             cancellable.cancel()
 
-    def follow(self, cancellable: Any) -> None:
-        """Have the sender's own cancellable cancel the send."""
-        self.follower = native.follow(cancellable, self.cancellable.cancel)
-        self._followed = cancellable
+    def follow(self, cancellable: Any) -> "Waiter":
+        """Have the sender's own cancellable cancel the send, unless that is None."""
+        if cancellable is not None:
+            self.follower = native.follow(cancellable, self.cancellable.cancel)
+            self._followed = cancellable
+        return self
 
     def offer(self, step: CoroutineStep) -> None:
         """Take a step that is ready to start."""
@@ -155,8 +157,20 @@ def perform(
     cancellable: Any,
 ) -> Waiter:
     """Start one of the extension's operations, and give what must be awaited at once."""
-    waiter = Waiter()
-    if cancellable is not None:
-        waiter.follow(cancellable)
+    waiter = Waiter().follow(cancellable)
     operation(target, what, request, to_options(options), waiter.cancellable, waiter)
+    return waiter
+
+
+def perform_method(
+    start: Callable[..., None],
+    finish: Callable[[Any], Ending],
+    args: tuple[object, ...],
+    options: dict[str, Any],
+    cancellable: Any,
+) -> Waiter:
+    """The same for an async method of a typelib, which takes a send's options after `args`."""
+    waiter = Waiter().follow(cancellable)
+    with_sender = native.add_sender(to_options(options), waiter)
+    start(*args, with_sender, waiter.cancellable, lambda _, result: waiter.end(*finish(result)))
     return waiter

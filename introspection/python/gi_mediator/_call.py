@@ -83,15 +83,8 @@ class Outcome(Raw.Outcome):
         """Give the value of a success, or None."""
         return split(self)[0]
 
-    @property
-    def value(self) -> Any:
-        """The value of a success, or None."""
-        return self.get_value()
-
-    @property
-    def error(self) -> BaseException | None:
-        """The exception of a failure, or None."""
-        return to_exception(self)
+    value = property(get_value, doc="The value of a success, or None.")
+    error = property(to_exception, doc="The exception of a failure, or None.")
 
 
 @override

@@ -8,7 +8,7 @@ from gi.repository import GLib
 
 import _gi_mediator as native
 
-from ._awaiting import conclude, perform
+from ._awaiting import Ending, perform_method
 from ._errors import Refusal
 from ._interrupts import call_blocking
 from ._kinds import check_text
@@ -37,13 +37,6 @@ def _to_method_call(
         reply_type = GLib.VariantType.new(reply_type)
 
     return check_text(method, "The name of a method"), parameters, reply_type, flags
-
-
-def _start(client: Any, _: None, call: Any, options: Any, cancellable: Any, waiter: Any) -> None:
-    def on_ready(source: Any, result: Any) -> None:
-        waiter.end(*split(source.call_full_finish(result)))
-
-    client.call_full_async(*call, native.add_sender(options, waiter), cancellable, on_ready)
 
 
 @override
@@ -76,15 +69,17 @@ class DBusClient(Raw.DBusClient):
     ) -> Any:
         """Give the reply, a GLib.Variant. `parameters` is one that is a tuple."""
         call = _to_method_call(method, parameters, options)
-        args = *call, native.add_sender(to_options(options), None)
-        return conclude(*split(call_blocking(self.call_full, *args, cancellable=cancellable)))
+        return native.result(call_blocking(self.call_full, call, to_options(options), cancellable))
 
     async def call_async(
         self, method: str, parameters: Any = None, cancellable: Any = None, **options: Any
     ) -> Any:
         """Await what `call` waits for."""
         call = _to_method_call(method, parameters, options)
-        return await perform(_start, self, None, call, options, cancellable)
+        return await perform_method(self.call_full_async, self._finish, call, options, cancellable)
+
+    def _finish(self, result: Any) -> Ending:
+        return split(self.call_full_finish(result))
 
 
 def to_dbus_error(error: Any) -> Any:

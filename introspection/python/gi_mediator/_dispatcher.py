@@ -13,7 +13,7 @@ from gi.repository import Gio, GLib
 
 import _gi_mediator as native
 
-from ._awaiting import Ending, conclude, perform
+from ._awaiting import Ending, Waiter, conclude, perform
 from ._coroutines import list_own_calls
 from ._errors import IO_DOMAIN, Cancelled, checked
 from ._events import LOGGER
@@ -52,12 +52,6 @@ def _start_waiting(dispatcher: Any, cancellable: Any, done: Callable[..., None])
             done(None, None)
 
     Raw.Dispatcher.wait_closed_async(dispatcher, cancellable, on_ready)
-
-
-def _wait_closed(dispatcher: Any, *args: Any) -> None:
-    """Start the wait in the manner of one of the extension's operations."""
-    *_, cancellable, waiter = args
-    _start_waiting(dispatcher, cancellable, waiter.end)
 
 
 @override
@@ -165,7 +159,9 @@ class Dispatcher(Owner, Registry, Raw.Dispatcher):
         if any(call.dup_dispatcher() == self for call in list_own_calls()):
             message = "A step cannot wait for its own dispatcher to close: that waits for the step"
             raise GLib.Error(message, IO_DOMAIN, int(Gio.IOErrorEnum.WOULD_BLOCK))
-        await perform(_wait_closed, self, None, None, {}, cancellable)
+        waiter = Waiter().follow(cancellable)
+        _start_waiting(self, waiter.cancellable, waiter.end)
+        await waiter
 
     def __enter__(self) -> "Dispatcher":
         return self

@@ -2,6 +2,8 @@
 
 """The public names."""
 
+# flake8: noqa: F401
+
 from ._call import Call, Outcome
 from ._dbus import DBusClient, to_dbus_error
 from ._decorator import Arguments, current_call
@@ -35,43 +37,4 @@ from ._steps import step
 from ._streams import Stream
 from ._validation import Validation
 
-__all__ = [
-    "Aggregate",
-    "Arguments",
-    "Attempt",
-    "BadSetting",
-    "Cache",
-    "Call",
-    "Callback",
-    "Cancelled",
-    "Conflict",
-    "Crashed",
-    "DBusClient",
-    "Decider",
-    "Dispatcher",
-    "Group",
-    "Invalid",
-    "Mismatched",
-    "Outcome",
-    "Pipeline",
-    "Plugin",
-    "Predicate",
-    "Refusal",
-    "Refused",
-    "Rejected",
-    "Request",
-    "Resilient",
-    "Strategy",
-    "Stream",
-    "TimedOut",
-    "Unhandled",
-    "Validation",
-    "Violation",
-    "current_call",
-    "kind_name",
-    "log_events",
-    "predicate",
-    "spawn",
-    "step",
-    "to_dbus_error",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

@@ -17,6 +17,14 @@ import _gi_mediator as native
 _STOP = b"\0"
 
 
+def has_default_ctrl_c() -> bool:
+    """Tell whether Ctrl-C would raise KeyboardInterrupt on this thread."""
+    return (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+
+
 def pass_on_ctrl_c(callback: Callable[..., object]) -> Callable[..., None]:
     """Wrap a callback, since PyGObject would print its KeyboardInterrupt and go on."""
 
@@ -78,12 +86,12 @@ def _watch_for_ctrl_c(cancellable: Any) -> Iterator[None]:
         yield
 
 
-def call_blocking(method: Callable[..., Any], *args: object, cancellable: Any) -> Any:
-    """Make a send whose handler blocks in GIO. `method` takes a cancellable after `args`."""
-    if (
-        threading.current_thread() is not threading.main_thread()
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
+def call_blocking(
+    method: Callable[..., Any], args: tuple[object, ...], options: Any, cancellable: Any
+) -> Any:
+    """Make a send whose handler blocks in GIO. `method` takes the last two after `args`."""
+    args += (native.add_sender(options, None),)
+    if not has_default_ctrl_c():
         return native.call_interruptibly(lambda: method(*args, cancellable))
 
     own = Gio.Cancellable()

@@ -46,13 +46,11 @@ class Registry:
 
     def add_handler(self, kind: KindName, handler: Any, **where: Any) -> int:
         """Add the handler of a kind that has none."""
-        handler = to_handler(handler, **where)
-        return self._attach(Raw.Group.add_handler, kind, handler)
+        return self._attach(Raw.Group.add_handler, kind, to_handler(handler, **where))
 
     def replace_handler(self, kind: KindName, handler: Any, **where: Any) -> int:
         """Add a handler that stands in for the kind's own until it is removed."""
-        handler = to_handler(handler, **where)
-        return self._attach(Raw.Group.replace_handler, kind, handler)
+        return self._attach(Raw.Group.replace_handler, kind, to_handler(handler, **where))
 
     def subscribe(self, kind: KindName, subscriber: Any, *, priority: int = 0, **where: Any) -> int:
         """Add a subscriber of a kind, and of its subclasses."""

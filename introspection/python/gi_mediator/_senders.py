@@ -8,7 +8,6 @@ import os
 import queue
 import signal
 import sys
-import threading
 import traceback
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,7 @@ from gi.repository import GLib
 import _gi_mediator as native
 
 from ._errors import KnownError
+from ._interrupts import has_default_ctrl_c
 
 if TYPE_CHECKING:
     from ._coroutines import CoroutineStep
@@ -73,11 +73,7 @@ class BlockedSender(Sender):
     def __init__(self) -> None:
         self._changes = queue.SimpleQueue[None]()  # An interrupt can leave an Event locked.
         self._was_interrupted = False
-        self._handles_sigint = (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
-        if self._handles_sigint:
+        if has_default_ctrl_c():
             signal.signal(signal.SIGINT, self._on_sigint)
 
     def _on_sigint(self, number: int, frame: object) -> None:
@@ -94,7 +90,7 @@ class BlockedSender(Sender):
     def finish(self, error: BaseException | None) -> None:
         """Wait until the coroutines that the send has cancelled have unwound."""
         try:
-            if self._handles_sigint and signal.getsignal(signal.SIGINT) == self._on_sigint:
+            if signal.getsignal(signal.SIGINT) == self._on_sigint:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
 
             while any(step.is_unwinding() for step in tuple(self.tasks or ())):

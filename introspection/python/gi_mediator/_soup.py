@@ -10,9 +10,7 @@ from typing import Any
 from gi.module import get_introspection_module
 from gi.repository import Gio, GLib
 
-import _gi_mediator as native
-
-from ._awaiting import conclude, perform
+from ._awaiting import Ending, conclude, perform_method
 from ._interrupts import call_blocking
 from ._kinds import check_text
 from ._options import to_options
@@ -65,20 +63,13 @@ def _make_request(
         raised.clear()
 
 
-def _split(outcome: Any) -> tuple[Any, BaseException | None]:
+def _split(outcome: Any) -> Ending:
     value, error = split(outcome)
     if error is not None and (response := RawSoup.Response.from_rejection(outcome)) is not None:
         error.response = response  # type: ignore[attr-defined]
         if status := outcome.get_http_status():
             error.status_code = status  # type: ignore[attr-defined]
     return value, error
-
-
-def _start(client: Any, _: None, request: Any, options: Any, cancellable: Any, waiter: Any) -> None:
-    def on_ready(source: Any, result: Any) -> None:
-        waiter.end(*_split(source.send_full_finish(result)))
-
-    client.send_full_async(request, native.add_sender(options, waiter), cancellable, on_ready)
 
 
 def _to_download(
@@ -94,17 +85,6 @@ def _to_download(
             raise ValueError("A path cannot have a null byte")
         destination = Gio.File.new_for_path(path)
     return urls, destination, None if sha256 is None else check_text(sha256, "sha256")
-
-
-def _start_download(
-    client: Any, _: None, download: Any, options: Any, cancellable: Any, waiter: Any
-) -> None:
-    def on_ready(source: Any, result: Any) -> None:
-        waiter.end(None, _split(source.download_full_finish(result))[1])
-
-    RawSoup.Client.download_async(
-        client, *download, native.add_sender(options, waiter), cancellable, on_ready
-    )
 
 
 @override
@@ -126,8 +106,8 @@ class Client(RawSoup.Client):
     ) -> Any:
         """Give the response, of any status. `body` is bytes or a GLib.Bytes."""
         with _make_request(message, body, validator, max_response_size, stream) as request:
-            args = request, native.add_sender(to_options(options), None)
-            return conclude(*_split(call_blocking(self.send_full, *args, cancellable=cancellable)))
+            args = (request,), to_options(options), cancellable
+            return conclude(*_split(call_blocking(self.send_full, *args)))
 
     async def send_async(
         self,
@@ -142,7 +122,11 @@ class Client(RawSoup.Client):
     ) -> Any:
         """Await what `send` waits for."""
         with _make_request(message, body, validator, max_response_size, stream) as request:
-            return await perform(_start, self, None, request, options, cancellable)
+            args = (request,), options, cancellable
+            return await perform_method(self.send_full_async, self._finish_send, *args)
+
+    def _finish_send(self, result: Any) -> Ending:
+        return _split(self.send_full_finish(result))
 
     def download(
         self,
@@ -153,9 +137,8 @@ class Client(RawSoup.Client):
         **options: Any,
     ) -> None:
         """Save a file from the first mirror that has it. `destination` is a path or a Gio.File."""
-        download = _to_download(mirrors, destination, sha256)
-        args = *download, native.add_sender(to_options(options), None)
-        conclude(*_split(call_blocking(self.download_full, *args, cancellable=cancellable)))
+        args = _to_download(mirrors, destination, sha256), to_options(options), cancellable
+        conclude(*_split(call_blocking(self.download_full, *args)))
 
     async def download_async(
         self,
@@ -166,8 +149,11 @@ class Client(RawSoup.Client):
         **options: Any,
     ) -> None:
         """Await what `download` waits for."""
-        download = _to_download(mirrors, destination, sha256)
-        await perform(_start_download, self, None, download, options, cancellable)
+        args = _to_download(mirrors, destination, sha256), options, cancellable
+        await perform_method(super().download_async, self._finish_download, *args)
+
+    def _finish_download(self, result: Any) -> Ending:
+        return None, _split(self.download_full_finish(result))[1]
 
     def __enter__(self) -> "Client":
         return self

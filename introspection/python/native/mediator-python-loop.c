@@ -11,30 +11,27 @@ static gboolean
 dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
 {
   GMainContext *context = g_source_get_context (source);
-  MediatorPythonEntry entry;
-  gboolean stays = TRUE;
-  PyObject *result;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  gboolean stays = TRUE, has_failed;
 
-  if (!mediator_python_enter (&entry))
+  if (!entry.has_gil)
     return G_SOURCE_REMOVE;
 
   g_main_context_push_thread_default (context);
 
   g_source_set_ready_time (source, -1);
-  result = PyObject_CallMethod (guest, "take_turn", NULL);
+  has_failed = !succeeds (PyObject_CallMethodNoArgs (guest, NAME ("take_turn")));
 
   /* Ctrl-C may have struck anywhere in the loop, which can then have lost a
    * task. A blocking send does without it; the program's own loop must go on. */
-  if (result == NULL && context != g_main_context_default () && mediator_python_interrupt_send ())
+  if (has_failed && context != g_main_context_default () && mediator_python_interrupt_send ())
     stays = FALSE;
-  else if (result == NULL)
+  else if (has_failed)
     {
       g_source_set_ready_time (source, 0);
       PyErr_Print ();
     }
-  Py_XDECREF (result);
 
-  mediator_python_leave (&entry);
   g_main_context_pop_thread_default (context);
 
   return stays;
@@ -43,15 +40,14 @@ dispatch_guest (GSource *source, GSourceFunc unused, gpointer guest)
 static void
 evict_guest (gpointer guest)
 {
-  MediatorPythonEntry entry;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
 
-  if (!mediator_python_enter (&entry))
+  if (!entry.has_gil)
     return;
 
   if (!succeeds (PyObject_CallMethod (guest, "evict", NULL)))
     PyErr_WriteUnraisable (guest);
   Py_DECREF (guest);
-  mediator_python_leave (&entry);
 }
 
 static void

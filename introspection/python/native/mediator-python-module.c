@@ -53,16 +53,17 @@ mediator_python_to_outcome (PyObject *object, void *location)
 /* Takes the GIL, from any thread, unless C has outlived the interpreter. The
  * exception that is set is put aside: dropping an object can bring C here while
  * one unwinds the stack. */
-gboolean
-mediator_python_enter (MediatorPythonEntry *entry)
+MediatorPythonEntry
+mediator_python_enter (void)
 {
-  if (!Py_IsInitialized ())
-    return FALSE;
+  MediatorPythonEntry entry = { .has_gil = Py_IsInitialized () };
 
-  entry->state = PyGILState_Ensure ();
-  entry->unwinding = PyErr_Occurred () != NULL ? mediator_python_take_exception () : NULL;
+  if (entry.has_gil)
+    entry.state = PyGILState_Ensure ();
+  if (entry.has_gil && PyErr_Occurred ())
+    entry.unwinding = mediator_python_take_exception ();
 
-  return TRUE;
+  return entry;
 }
 
 void
@@ -71,20 +72,21 @@ mediator_python_leave (MediatorPythonEntry *entry)
   if (entry->unwinding != NULL)
     mediator_python_raise (entry->unwinding);
   Py_XDECREF (entry->unwinding);
-  PyGILState_Release (entry->state);
+  if (entry->has_gil)
+    PyGILState_Release (entry->state);
 }
 
 /* Drops a reference, with or without the GIL. */
 void
 mediator_python_release (gpointer object)
 {
-  MediatorPythonEntry entry;
+  if (object != NULL)
+    {
+      g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
 
-  if (object == NULL || !mediator_python_enter (&entry))
-    return;
-
-  Py_DECREF (object);
-  mediator_python_leave (&entry);
+      if (entry.has_gil)
+        Py_DECREF (object);
+    }
 }
 
 /* Clears the exception that is set, and returns it with its traceback. */

@@ -36,6 +36,7 @@ extern PyObject *mediator_python_hooks;
 
 typedef struct
 {
+  gboolean has_gil;
   PyGILState_STATE state;
   PyObject *unwinding;
 } MediatorPythonEntry;
@@ -76,8 +77,9 @@ int mediator_python_to_outcome (PyObject *object, void *location);
 
 gboolean mediator_python_get_object (PyObject *object, GType type, gpointer location);
 gboolean mediator_python_get_boxed (PyObject *object, GType type, gpointer location);
-gboolean mediator_python_enter (MediatorPythonEntry *entry);
+MediatorPythonEntry mediator_python_enter (void);
 void mediator_python_leave (MediatorPythonEntry *entry);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MediatorPythonEntry, mediator_python_leave)
 void mediator_python_release (gpointer object);
 PyObject *mediator_python_take_exception (void);
 PyObject *mediator_python_raise (PyObject *exception);

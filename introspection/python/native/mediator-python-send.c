@@ -71,16 +71,15 @@ mediator_python_report (PyObject *culprit)
 static gboolean
 check_signals (void)
 {
-  MediatorPythonEntry entry;
+  if (blocked != NULL)
+    {
+      g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
 
-  if (blocked == NULL || !mediator_python_enter (&entry))
-    return FALSE;
+      if (entry.has_gil && PyErr_CheckSignals () < 0)
+        mediator_python_interrupt_send ();
+    }
 
-  if (PyErr_CheckSignals () < 0)
-    mediator_python_interrupt_send ();
-  mediator_python_leave (&entry);
-
-  return blocked->interrupt != NULL;
+  return blocked != NULL && blocked->interrupt != NULL;
 }
 
 void
@@ -193,18 +192,16 @@ tell (MediatorPythonSender *sender, gpointer target, MediatorOutcome *outcome)
 static void
 on_ready (GObject *target, GAsyncResult *result, gpointer data)
 {
-  MediatorPythonSender *sender = data;
   g_auto (MediatorOutcome) outcome = MEDIATOR_OUTCOME_INIT;
-  MediatorPythonEntry entry;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (MediatorPythonSender) sender = data;
 
   _mediator_route_run_finish (target, result, &outcome);
-  if (!mediator_python_enter (&entry))
+  if (!entry.has_gil)
     return;
 
   tell (sender, target, &outcome);
   mediator_python_value_release (&sender->request);
-  mediator_python_sender_unref (sender);
-  mediator_python_leave (&entry);
 }
 
 static PyObject *
@@ -287,13 +284,6 @@ pack_request (PyObject *request, PyObject *what, Arguments *args)
   return foreign != NULL;
 }
 
-static gboolean
-parse_options (PyObject *options, Arguments *args)
-{
-  return options == Py_None
-         || mediator_python_get_boxed (options, MEDIATOR_TYPE_OPTIONS, &args->options);
-}
-
 static PyObject *
 launch (Arguments *args, PyObject *waiter)
 {
@@ -320,12 +310,12 @@ perform (Operation operation, PyObject *const *objects, Py_ssize_t n_objects)
   if (n_objects != 6)
     return PyErr_Format (PyExc_TypeError, "Expected 6 arguments");
 
-  if (!parse_target (objects[0], objects[1], &args) || !parse_options (objects[3], &args)
+  if (!parse_target (objects[0], objects[1], &args)
+      || (objects[3] != Py_None
+          && !mediator_python_get_boxed (objects[3], MEDIATOR_TYPE_OPTIONS, &args.options))
       || (objects[4] != Py_None
-          && !mediator_python_get_object (objects[4], G_TYPE_CANCELLABLE, &args.cancellable)))
-    return NULL;
-
-  if (!pack_request (objects[2], objects[1], &args))
+          && !mediator_python_get_object (objects[4], G_TYPE_CANCELLABLE, &args.cancellable))
+      || !pack_request (objects[2], objects[1], &args))
     return NULL;
 
   result = launch (&args, objects[5]);

@@ -12,14 +12,13 @@ static void
 sender_clear (gpointer data)
 {
   MediatorPythonSender *self = data;
-  MediatorPythonEntry entry;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
 
-  if (!mediator_python_enter (&entry))
+  if (!entry.has_gil)
     return;
 
   Py_XDECREF (self->context);
   Py_XDECREF (self->waiter);
-  mediator_python_leave (&entry);
 }
 
 /* With or without the GIL. */
@@ -141,23 +140,11 @@ set_sender (PyObject *module, PyObject *args)
 static void
 on_cancelled (GCancellable *cancellable, gpointer func)
 {
-  MediatorPythonEntry entry;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
 
-  if (!mediator_python_enter (&entry))
-    return;
-
-  /* Another thread may disconnect this handler while it runs. */
-  Py_INCREF (func);
-  if (!succeeds (PyObject_CallNoArgs (func)))
+  /* The closure keeps @func, even if another thread disconnects this handler while it runs. */
+  if (entry.has_gil && !succeeds (PyObject_CallNoArgs (func)))
     mediator_python_report (func);
-  Py_DECREF (func);
-  mediator_python_leave (&entry);
-}
-
-static void
-release_func (gpointer func, GClosure *closure)
-{
-  mediator_python_release (func);
 }
 
 #define FOLLOWER_NAME "MediatorPythonFollower"
@@ -190,7 +177,9 @@ follow_cancellable (GCancellable *cancellable, PyObject *func)
   self->cancellable = g_object_ref (cancellable);
   self->handler = g_signal_connect_closure_by_id (
       cancellable, signal_id, 0,
-      g_cclosure_new (G_CALLBACK (on_cancelled), Py_NewRef (func), release_func), FALSE);
+      g_cclosure_new (G_CALLBACK (on_cancelled), Py_NewRef (func),
+                      (GClosureNotify) G_CALLBACK (mediator_python_release)),
+      FALSE);
   if (g_cancellable_is_cancelled (cancellable))
     on_cancelled (cancellable, func);
 

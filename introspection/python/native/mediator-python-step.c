@@ -9,7 +9,8 @@
 
 typedef struct
 {
-  PyObject *func; /* or a weak reference to it, as _ownership.py explains */
+  PyObject *arguments; /* the tuple that holds the objects below */
+  PyObject *func;      /* or a weak reference to it, as _ownership.py explains */
   MediatorRunFlags flags;
   int n_args;       /* how many of the request and the call func takes */
   PyObject *defer;  /* takes over the call when func returns what has yet to run; may be None */
@@ -36,10 +37,7 @@ step_free (gpointer data)
 {
   Step *step = data;
 
-  mediator_python_release (step->func);
-  mediator_python_release (step->defer);
-  mediator_python_release (step->fail);
-  mediator_python_release (step->answer);
+  mediator_python_release (step->arguments);
   g_free (step);
 }
 
@@ -154,10 +152,10 @@ run_step (MediatorCall *call, gpointer step, GError **error)
                                 !is_shared && sender->thread == PyThread_get_thread_ident (),
                             .waiter = is_shared ? Py_None : sender->waiter };
   g_auto (GValue) response = G_VALUE_INIT;
-  MediatorPythonEntry entry;
+  MediatorPythonEntry entry = mediator_python_enter ();
   gboolean succeeded;
 
-  if (!mediator_python_enter (&entry))
+  if (!entry.has_gil)
     return FALSE;
 
   invoke (&invocation, request, sender);
@@ -188,17 +186,14 @@ callback (PyObject *module, PyObject *args)
 {
   g_autoptr (MediatorCallback) self = NULL;
   const char *name;
-  Step step;
+  Step step = { args };
 
   if (!PyArg_ParseTuple (args, "siOiOOOp", &name, &step.flags, &step.func, &step.n_args,
                          &step.defer, &step.fail, &step.answer, &step.is_decorated))
     return NULL;
 
   step.n_args = CLAMP (step.n_args, 0, 2);
-  Py_INCREF (step.func);
-  Py_INCREF (step.defer);
-  Py_INCREF (step.fail);
-  Py_INCREF (step.answer);
+  Py_INCREF (args);
   self =
       mediator_callback_new (name, step.flags, run_step, g_memdup2 (&step, sizeof step), step_free);
 
@@ -209,29 +204,20 @@ static MediatorOutcome *
 decide (const MediatorOutcome *outcome, guint attempt, gpointer data)
 {
   const Step *step = data;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (PyObject) func = entry.has_gil ? dup_func (step) : NULL;
+  g_autoptr (PyObject) decision = NULL;
   g_auto (GValue) value = G_VALUE_INIT;
-  PyObject *func, *decision = NULL;
-  MediatorPythonEntry entry;
-  MediatorOutcome *answer;
 
-  if (!mediator_python_enter (&entry))
-    return NULL;
-
-  func = dup_func (step);
   if (func != NULL)
     decision = PyObject_CallFunction (
         func, "NI", pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE), attempt);
-  if (decision != NULL)
-    mediator_python_pack (decision, G_TYPE_NONE, &value);
-  answer = decision != NULL
-               ? mediator_outcome_new_for_value (mediator_python_value_or_null (&value))
-               : mediator_python_take_failure (step->fail, NULL);
+  if (decision == NULL)
+    return entry.has_gil ? mediator_python_take_failure (step->fail, NULL) : NULL;
 
-  Py_XDECREF (decision);
-  Py_XDECREF (func);
-  mediator_python_leave (&entry);
+  mediator_python_pack (decision, G_TYPE_NONE, &value);
 
-  return answer;
+  return mediator_outcome_new_for_value (mediator_python_value_or_null (&value));
 }
 
 /* Through PyGObject, an exception that strikes outside the function's own `try` would be lost. */
@@ -239,13 +225,12 @@ static PyObject *
 decider (PyObject *module, PyObject *args)
 {
   g_autoptr (MediatorDecider) self = NULL;
-  Step step = { 0 };
+  Step step = { args };
 
   if (!PyArg_ParseTuple (args, "OO", &step.func, &step.fail))
     return NULL;
 
-  Py_INCREF (step.func);
-  Py_INCREF (step.fail);
+  Py_INCREF (args);
   self =
       mediator_decider_new (MEDIATOR_RUN_INLINE, decide, g_memdup2 (&step, sizeof step), step_free);
 
@@ -318,17 +303,16 @@ static PyObject *stand_in_finder; /* of testing.py */
 static void
 find_stand_in (MediatorBehavior **behavior, MediatorClock **clock)
 {
-  PyObject *finder, *pair = NULL;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (PyObject) finder = entry.has_gil ? Py_NewRef (stand_in_finder) : NULL;
+  g_autoptr (PyObject) pair = NULL;
   gpointer new_behavior, new_clock;
-  MediatorPythonEntry entry;
 
-  if (!mediator_python_enter (&entry))
+  if (!is_set (finder))
     return;
 
-  finder = Py_NewRef (stand_in_finder);
-  if (finder != Py_None)
-    pair = PyObject_CallFunction (finder, "NN", pygobject_new (G_OBJECT (*behavior)),
-                                  pygobject_new (G_OBJECT (*clock)));
+  pair = PyObject_CallFunction (finder, "NN", pygobject_new (G_OBJECT (*behavior)),
+                                pygobject_new (G_OBJECT (*clock)));
   if (pair != NULL && PyTuple_Check (pair) && PyTuple_GET_SIZE (pair) == 2
       && mediator_python_get_object (PyTuple_GET_ITEM (pair, 0), MEDIATOR_TYPE_BEHAVIOR,
                                      &new_behavior)
@@ -339,10 +323,6 @@ find_stand_in (MediatorBehavior **behavior, MediatorClock **clock)
     }
   if (PyErr_Occurred ())
     mediator_python_report (finder);
-
-  Py_XDECREF (pair);
-  Py_DECREF (finder);
-  mediator_python_leave (&entry);
 }
 
 /* Takes None, or a function of a dispatcher's behavior and clock that gives the two to use. */

@@ -33,25 +33,28 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorPythonValue,
 static MediatorPythonValue *spares[MAX_SPARES];
 static guint n_spares;
 
+/* Has @func look at the object of a stand-in. Gives %NULL if it fails. */
+static PyObject *
+apply (PyObject *func, gpointer stand_in)
+{
+  PyObject *result = PyObject_CallOneArg (func, MEDIATOR_PYTHON_VALUE (stand_in)->object);
+
+  if (result == NULL)
+    mediator_python_report (func);
+
+  return result;
+}
+
 static GBytes *
 dup_identity (MediatorIdentifiable *self)
 {
-  MediatorPythonEntry entry;
-  GBytes *identity = NULL;
-  PyObject *bytes;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (PyObject) bytes = entry.has_gil ? apply (HOOK ("identify"), self) : NULL;
 
-  if (!mediator_python_enter (&entry))
+  if (bytes == NULL || !PyBytes_Check (bytes))
     return NULL;
 
-  bytes = PyObject_CallOneArg (HOOK ("identify"), MEDIATOR_PYTHON_VALUE (self)->object);
-  if (bytes == NULL)
-    mediator_python_report (HOOK ("identify"));
-  else if (PyBytes_Check (bytes))
-    identity = g_bytes_new (PyBytes_AS_STRING (bytes), PyBytes_GET_SIZE (bytes));
-  Py_XDECREF (bytes);
-  mediator_python_leave (&entry);
-
-  return identity;
+  return g_bytes_new (PyBytes_AS_STRING (bytes), PyBytes_GET_SIZE (bytes));
 }
 
 static void
@@ -150,22 +153,13 @@ static GObject *
 copy_value (MediatorCopyable *copyable)
 {
   MediatorPythonValue *self = MEDIATOR_PYTHON_VALUE (copyable);
-  MediatorForeign *foreign = NULL;
-  MediatorPythonEntry entry;
-  PyObject *copy;
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (PyObject) copy = entry.has_gil ? apply (HOOK ("copy"), self) : NULL;
 
-  if (!mediator_python_enter (&entry))
+  if (copy == NULL || copy == self->object)
     return NULL;
 
-  copy = PyObject_CallOneArg (HOOK ("copy"), self->object);
-  if (copy == NULL)
-    mediator_python_report (HOOK ("copy"));
-  else if (copy != self->object)
-    foreign = mediator_python_foreign_new (copy, self->class_names);
-  Py_XDECREF (copy);
-  mediator_python_leave (&entry);
-
-  return G_OBJECT (foreign);
+  return G_OBJECT (mediator_python_foreign_new (copy, self->class_names));
 }
 
 static void
