@@ -48,6 +48,8 @@ static guint n_spare_cancellables;
 /* How many waiters are on this thread's stack. */
 static _Thread_local guint depth;
 
+static PySendResult waiter_send (PyObject *object, PyObject *sent, PyObject **result);
+
 static PyObject *
 waiter_new (PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
@@ -57,6 +59,9 @@ waiter_new (PyTypeObject *type, PyObject *args, PyObject *keywords)
   if (self == NULL || !(self->loop = PyObject_CallNoArgs (HOOK ("get_running_loop")))
       || !(self->bridge = mediator_python_find_bridge (self->loop)))
     return NULL;
+
+  /* A class in Python does not inherit this slot, without which each result is an exception. */
+  type->tp_as_async->am_send = waiter_send;
 
   self->is_waiting = TRUE;
   self->start_time = g_get_monotonic_time ();
