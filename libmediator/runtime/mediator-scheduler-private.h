@@ -40,7 +40,8 @@ struct _Scheduler
   TimerHeap timers;
   gboolean counts_users;
   int n_users;
-  gboolean may_sleep; /* the context was prepared, and has been neither woken nor dispatched */
+  gboolean may_sleep;  /* the context was prepared, and has been neither woken nor dispatched */
+  gint64 sleeps_until; /* at the latest, if it sleeps */
   guint n_dispatches;
 
   /* If the context is a private one: the thread default that it was pushed over,

@@ -72,6 +72,20 @@ wake (Scheduler *self)
     g_main_context_wakeup (self->context);
 }
 
+/* Gives the time of the first timer, and notes it for those who arm another. */
+static gint64
+find_wake_time (Scheduler *self)
+{
+  gint64 next;
+
+  /* A timer that is armed before the store goes by the old note, so look again after it. */
+  while ((next = _mediator_heap_peek (&self->timers))
+         != __atomic_load_n (&self->sleeps_until, __ATOMIC_RELAXED))
+    __atomic_store_n (&self->sleeps_until, next, __ATOMIC_SEQ_CST);
+
+  return next;
+}
+
 /* The source has no check function, which would add to the cost of every iteration of
  * the application's loop. What comes due during the poll is found by the next prepare. */
 static gboolean
@@ -89,7 +103,7 @@ scheduler_prepare (GSource *source, int *timeout)
   __atomic_store_n (&self->thread_has_ended, FALSE, __ATOMIC_RELAXED);
 
   *timeout = -1;
-  next = g_atomic_int_get (&self->n_ready) > 0 ? 0 : _mediator_heap_peek (&self->timers);
+  next = g_atomic_int_get (&self->n_ready) > 0 ? 0 : find_wake_time (self);
   if (next == MEDIATOR_NEVER)
     return FALSE;
 
@@ -190,6 +204,7 @@ _mediator_scheduler_attach_new (GMainContext *context, gboolean needs_pipe, GDes
   self->timers = TIMER_HEAP_INIT;
   self->counts_users = context != g_main_context_default ();
   self->may_sleep = TRUE;
+  self->sleeps_until = MEDIATOR_NEVER;
   self->needs_pipe = needs_pipe;
 
   g_source_set_static_name (source, "[mediator] scheduler");
@@ -250,7 +265,9 @@ _mediator_scheduler_take_movable (Scheduler *self, gboolean thread_has_ended)
 void
 _mediator_scheduler_arm (Scheduler *self, Timer *timer, gint64 time)
 {
-  if (_mediator_heap_arm (&self->timers, timer, time, 0))
+  /* Sends that follow each other outside a dispatch would otherwise each wake the context. */
+  if (_mediator_heap_arm (&self->timers, timer, time, 0)
+      && time < __atomic_load_n (&self->sleeps_until, __ATOMIC_SEQ_CST))
     wake (self);
 }
 
