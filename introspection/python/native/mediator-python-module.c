@@ -135,8 +135,14 @@ mediator_python_clear_members (PyObject *self, PyMemberDef *members)
 void
 mediator_python_dealloc (PyObject *self)
 {
+  PyTypeObject *base = Py_TYPE (self);
+
+  /* Python has dealt with what its subclasses add. */
+  while (base->tp_dealloc != mediator_python_dealloc)
+    base = base->tp_base;
+
   PyObject_GC_UnTrack (self);
-  Py_TYPE (self)->tp_clear (self);
+  base->tp_clear (self);
   Py_TYPE (self)->tp_free (self);
 }
 
