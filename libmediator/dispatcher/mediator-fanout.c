@@ -25,6 +25,7 @@ typedef struct
   guint end;
   guint at_once;
   gboolean stops_at_failure;
+  gboolean will_wake;
   GPtrArray *failures; /* in the order of the subscribers, with gaps; %NULL until there is one */
 } Progress;
 
@@ -174,8 +175,12 @@ start (MediatorFrame *frame, Progress *progress, const MediatorStep *step, Media
     {
       /* If this subscriber does not answer at once, waking the fanout starts the next one
        * alongside it. */
-      if (frame->n_pending + 1 < progress->at_once && progress->next < progress->end)
-        mediator_frame_wake (frame);
+      if (!progress->will_wake && frame->n_pending + 1 < progress->at_once
+          && progress->next < progress->end)
+        {
+          progress->will_wake = TRUE;
+          mediator_frame_wake (frame);
+        }
 
       return _mediator_frame_detour (frame, step, _mediator_items_ref (frame->items));
     }
@@ -261,6 +266,8 @@ fanout_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutc
   MediatorAction action = step != NULL
                               ? step->klass->wake (step->self, frame, &progress->call, outcome)
                               : MEDIATOR_ACTION_ANSWER;
+
+  progress->will_wake = FALSE;
 
   return action == MEDIATOR_ACTION_ANSWER && note_answer (frame, progress, outcome, 0)
              ? go_on (frame, progress, outcome)
