@@ -32,28 +32,36 @@ _mediator_clock_as_manual (MediatorClock *clock)
   return MEDIATOR_IS_MANUAL_CLOCK (clock) ? (MediatorManualClock *) clock : NULL;
 }
 
-static inline gint64
-_mediator_clock_read (MediatorManualClock *manual)
-{
-  return G_LIKELY (manual == NULL) ? g_get_monotonic_time ()
-                                   : __atomic_load_n (&manual->now, __ATOMIC_RELAXED);
-}
-
 /* Many ticks of any kernel. */
 #define MAX_COARSE_LAG (100 * G_TIME_SPAN_MILLISECOND)
 
-/* A third of the cost of _mediator_clock_read(), and up to a kernel tick behind it. */
+/* On Linux this is the clock of g_get_monotonic_time(), read without that call. A coarse
+ * reading costs a third of an exact one, and is up to a kernel tick behind it. */
+static inline gint64
+_mediator_clock_read_full (MediatorManualClock *manual, gboolean coarse)
+{
+#ifdef __linux__
+  struct timespec now;
+
+  if (G_LIKELY (manual == NULL
+                && clock_gettime (coarse ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC, &now) == 0))
+    return now.tv_sec * G_TIME_SPAN_SECOND + (guint) now.tv_nsec / 1000;
+#endif
+
+  return manual != NULL ? __atomic_load_n (&manual->now, __ATOMIC_RELAXED)
+                        : g_get_monotonic_time ();
+}
+
+static inline gint64
+_mediator_clock_read (MediatorManualClock *manual)
+{
+  return _mediator_clock_read_full (manual, FALSE);
+}
+
 static inline gint64
 _mediator_clock_read_coarse (MediatorManualClock *manual)
 {
-#if defined(__linux__) && defined(CLOCK_MONOTONIC_COARSE)
-  struct timespec now;
-
-  if (G_LIKELY (manual == NULL) && clock_gettime (CLOCK_MONOTONIC_COARSE, &now) == 0)
-    return now.tv_sec * G_TIME_SPAN_SECOND + now.tv_nsec / 1000;
-#endif
-
-  return _mediator_clock_read (manual);
+  return _mediator_clock_read_full (manual, TRUE);
 }
 
 /* Timers of one instant fire in the order that they were asked for. On the
