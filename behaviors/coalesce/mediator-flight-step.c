@@ -39,6 +39,7 @@ static MediatorAction
 run_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   Run *run = scratch;
+  const GValue *sender;
   Flight *flight;
 
   mediator_frame_find_outer (frame, take_scratch, &run->leader);
@@ -47,8 +48,12 @@ run_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcom
     return MEDIATOR_ACTION_PASS;
 
   /* A binding would run the handler in its sender's own task, which the run must outlive. */
-  if (mediator_frame_get_item (frame, ".sender") != NULL)
-    mediator_frame_set_item (frame, ".sender", NULL);
+  sender = mediator_frame_get_item (frame, ".sender");
+  if (sender != NULL)
+    {
+      mediator_frame_set_item (frame, ".starter", sender);
+      mediator_frame_set_item (frame, ".sender", NULL);
+    }
 
   mediator_frame_detach (frame);
   g_mutex_lock (&flight->table->lock);

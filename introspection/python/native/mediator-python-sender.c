@@ -4,9 +4,9 @@
 
 #include "mediator-python-private.h"
 
-/* A run that several sends share gets only the second of these. */
+/* In a run that several sends share, Coalesce moves the first of these items to the second. */
 #define SENDER_ITEM ".sender"
-#define CONTEXT_ITEM ".python.context"
+#define STARTER_ITEM ".starter"
 
 static void
 sender_clear (gpointer data)
@@ -60,7 +60,6 @@ mediator_python_sender_add_to (MediatorPythonSender *self, MediatorOptions *opti
 {
   GValue item = borrow_as_value (self);
 
-  mediator_options_set_item (options, CONTEXT_ITEM, &item);
   mediator_options_set_item (options, SENDER_ITEM, &item);
 }
 
@@ -83,7 +82,7 @@ mediator_python_sender_find (MediatorCall *call, gboolean *is_shared)
 
   *is_shared = self == NULL;
 
-  return self != NULL ? self : lookup (call, CONTEXT_ITEM);
+  return self != NULL ? self : lookup (call, STARTER_ITEM);
 }
 
 /* Has the exception of a timeout say where the handler on the thread pool is. */
