@@ -4,20 +4,18 @@ if not get_option('redis').require(mediator_peas_dep.found(), error_message: 'it
 endif
 
 redis_plugin_dir = meson.current_build_dir()
-redis_shares_dep = declare_dependency(sources: 'redis-shares.c', include_directories: '.', dependencies: libm_dep)
+redis_shares_dep = declare_dependency(sources: ['redis-shares.c', 'redis-table.c'], include_directories: '.', dependencies: libm_dep)
 redis_plugin = shared_module(
   'redis',
   'redis-address.c',
-  'redis-breaker-store.c',
   'redis-cause.c',
   'redis-circuit-cache.c',
-  'redis-circuits.c',
   'redis-client.c',
   'redis-connection.c',
-  'redis-dial.c',
   'redis-plugin.c',
   'redis-rate-store.c',
   'redis-script.c',
+  'redis-store.c',
   'redis-worker.c',
   gnome.compile_resources('redis-resources', 'redis-scripts.gresource.xml', c_name: 'redis', extra_args: '--internal'),
   c_args: library_c_args,

@@ -111,7 +111,8 @@ read_options (RedisAddress *self, const char *query, GError **error)
 {
   static const char *const names[] = { "timeout-ms", "prefix",    "processes",
                                        "ca-file",    "cert-file", "key-file" };
-  g_autoptr (GHashTable) options = g_uri_parse_params (query, -1, "&", G_URI_PARAMS_NONE, NULL);
+  g_autoptr (GHashTable) options =
+      g_uri_parse_params (query != NULL ? query : "", -1, "&", G_URI_PARAMS_NONE, NULL);
   guint64 timeout_ms = DEFAULT_TIMEOUT_MS, n_processes = 0;
   const char *prefix;
   guint n_known = 0;
@@ -139,6 +140,7 @@ read_options (RedisAddress *self, const char *query, GError **error)
   self->n_processes = n_processes;
   self->keys = g_strdup_printf ("%s:%d:", prefix != NULL ? prefix : "mediator", KEY_FORMAT_VERSION);
   self->channels = g_strdup_printf ("%s%u:", self->keys, self->database);
+  self->hints = g_strconcat (self->channels, "hints", NULL);
 
   return read_tls_options (self, options, error);
 }
@@ -148,7 +150,7 @@ redis_address_parse (const char *uri, GError **error)
 {
   g_autoptr (GUri) parsed =
       g_uri_parse (uri, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED_QUERY, NULL);
-  RedisAddress *self;
+  g_autoptr (RedisAddress) self = g_atomic_rc_box_new0 (RedisAddress);
 
   if (parsed == NULL || g_uri_get_fragment (parsed) != NULL
       || strchr (uri, '@') != strrchr (uri, '@'))
@@ -159,19 +161,13 @@ redis_address_parse (const char *uri, GError **error)
       return NULL;
     }
 
-  self = g_atomic_rc_box_new0 (RedisAddress);
-  if (!read_server (self, parsed, error)
-      || !read_options (self, g_uri_get_query (parsed) != NULL ? g_uri_get_query (parsed) : "",
-                        error))
-    {
-      redis_address_unref (self);
-      return NULL;
-    }
+  if (!read_server (self, parsed, error) || !read_options (self, g_uri_get_query (parsed), error))
+    return NULL;
 
   self->label = g_uri_join (G_URI_FLAGS_NONE, g_uri_get_scheme (parsed), NULL, self->host,
                             self->port, "", NULL, NULL);
 
-  return self;
+  return g_steal_pointer (&self);
 }
 
 static void
@@ -187,13 +183,8 @@ address_clear (gpointer data)
   g_free (self->key_file);
   g_free (self->keys);
   g_free (self->channels);
+  g_free (self->hints);
   g_free (self->label);
-}
-
-RedisAddress *
-redis_address_ref (RedisAddress *self)
-{
-  return g_atomic_rc_box_acquire (self);
 }
 
 void

@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* It never changes, so any thread may read it.
+/* An atomic GRcBox. It never changes, so any thread may read it.
  *
  * redis[s]://[[user]:password@]host[:port][/database][?option=value&...] */
 typedef struct
@@ -25,11 +25,11 @@ typedef struct
 
   char *keys;     /* what every key begins with */
   char *channels; /* the same, with the database, since channels belong to none */
+  char *hints;    /* the channel on which changes are published */
   char *label;    /* all that may be logged */
 } RedisAddress;
 
 RedisAddress *redis_address_parse (const char *uri, GError **error);
-RedisAddress *redis_address_ref (RedisAddress *self);
 void redis_address_unref (RedisAddress *self);
 
 /* Returns %NULL, with no error, if the address names no client certificate. */

@@ -8,13 +8,71 @@
 #define BATCH_MS 50
 #define MAX_SURVEYED 1000 /* so that no script holds the server up for long */
 
+struct _RedisCircuitCache
+{
+  GObject *store;
+  RedisClient *client;
+  char *policy;
+  char *breaker_name;
+  char *name; /* both, escaped */
+
+  GMutex lock;          /* held by the callers of this file's static functions, but for callbacks */
+  GWeakRef breaker;     /* the last that used it */
+  gconstpointer served; /* the same, only to compare */
+  MediatorClock *clock;
+  char *settings; /* that breaker's, as the script takes them */
+  gboolean counts_ratio;
+  guint fresh_margin;
+
+  /* A circuit that is not here is taken to be healthy, and its next failure shows if it is
+   * not. The precious ones are those that are not closed. */
+  RedisTable circuits;
+  guint surveyed_epoch; /* the copy is whole if this is the client's epoch */
+  guint asked_epoch;
+  guint n_surveys;             /* requests of surveys that are under way */
+  guint n_resets;              /* under way */
+  GHashTable *batches;         /* of successes that are yet to be sent, by circuit */
+  GMainContext *batch_context; /* that the timer for them runs on, if it does */
+};
+
+/* What this process has heard of one circuit. */
+typedef struct
+{
+  RedisEntry entry; /* its name is empty, or a colon and the escaped partition */
+  MediatorCircuitState state;
+  gint64 changed_at; /* when it heard of the present state */
+  gint64 open_until;
+  gboolean is_failing; /* a success may have failures in a row to clear */
+  guint margin;        /* fewer failures than this cannot open it; 0 if unknown */
+  guint unanswered_failures;
+} Circuit;
+
+/* Attached to a ticket. */
 typedef struct
 {
   RedisCircuitCache *cache;
   char *circuit;
-  gboolean failed; /* it carries one of the circuit's unanswered failures */
-  RedisReportFunc func;
-  gpointer user_data;
+  gint64 admitted_at;
+  char *probe;            /* the name of the lease that it asked for */
+  gint64 half_open_since; /* 0 unless it got that lease */
+} Admission;
+
+/* What a reply brings to an end, besides its report of the circuit. */
+typedef enum
+{
+  QUERY_PLAIN,
+  QUERY_FAILURE, /* one of the circuit's unanswered failures */
+  QUERY_SURVEY,
+  QUERY_SURVEYED_CIRCUIT,
+  QUERY_RESET,
+} QueryKind;
+
+typedef struct
+{
+  QueryKind kind;
+  MediatorBreakerTicket *ticket; /* that waits for the reply, or %NULL */
+  RedisCircuitCache *cache;
+  char *circuit;
 } Query;
 
 typedef struct
@@ -23,11 +81,31 @@ typedef struct
   gint64 admitted_at;
 } Batch;
 
-RedisCircuitCache *
-redis_circuit_cache_new (GObject *store,
-                         RedisClient *client,
-                         const char *policy,
-                         const char *breaker_name)
+/* What the script says of a circuit, in its order. After these numbers comes its cause. */
+enum
+{
+  REPORT_STATE,
+  REPORT_OPEN_LEFT,
+  REPORT_MARGIN,
+  REPORT_STREAK,
+  REPORT_SINCE,
+  REPORT_ANSWER,
+  REPORT_LENGTH,
+};
+
+enum
+{
+  ANSWER_REJECTED,
+  ANSWER_ADMITTED,
+  ANSWER_PROBE,
+};
+
+static G_DEFINE_QUARK (MediatorRedisAdmission, admission)
+
+    RedisCircuitCache *redis_circuit_cache_new (GObject *store,
+                                                RedisClient *client,
+                                                const char *policy,
+                                                const char *breaker_name)
 {
   RedisCircuitCache *self = g_new0 (RedisCircuitCache, 1);
   GString *name = g_string_new (NULL);
@@ -42,7 +120,7 @@ redis_circuit_cache_new (GObject *store,
   self->name = g_string_free (name, FALSE);
   self->clock = g_object_ref (mediator_clock_get_default ());
   self->batches = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  redis_circuits_init (&self->circuits);
+  redis_table_init (&self->circuits, sizeof (Circuit), 1);
   g_mutex_init (&self->lock);
 
   return self;
@@ -58,18 +136,30 @@ redis_circuit_cache_free (RedisCircuitCache *self)
   g_weak_ref_clear (&self->breaker);
   g_object_unref (self->clock);
   g_free (self->settings);
-  redis_circuits_clear (&self->circuits);
+  redis_table_clear (&self->circuits);
   g_hash_table_unref (self->batches);
   g_free (self);
 }
 
-char *
-redis_circuit_cache_name_circuit (const char *partition)
+gboolean
+redis_circuit_cache_is_for (RedisCircuitCache *self, const char *policy, const char *breaker_name)
 {
-  return partition == NULL
-             ? g_strdup ("")
-             : g_string_free (
-                 g_string_append_uri_escaped (g_string_new (":"), partition, NULL, FALSE), FALSE);
+  return g_strcmp0 (self->policy, policy) == 0 && g_str_equal (self->breaker_name, breaker_name);
+}
+
+static char *
+name_circuit (const char *partition)
+{
+  g_autofree char *escaped =
+      partition != NULL ? g_uri_escape_string (partition, NULL, FALSE) : NULL;
+
+  return g_strjoin (":", "", escaped, NULL);
+}
+
+static int
+round_up_to_ms (GTimeSpan span)
+{
+  return (int) CLAMP ((span - 1) / G_TIME_SPAN_MILLISECOND + (span > 0), 0, G_MAXINT);
 }
 
 static void
@@ -104,15 +194,13 @@ distrust_copy (RedisCircuitCache *self)
   self->surveyed_epoch = self->asked_epoch = 0;
 }
 
-void
-redis_circuit_cache_serve (RedisCircuitCache *self, MediatorBreaker *breaker, MediatorClock *clock)
+static void
+serve (RedisCircuitCache *self, MediatorBreaker *breaker)
 {
   /* A new breaker may have the address of a dead one. */
   g_autoptr (MediatorBreaker) alive =
       self->served == breaker ? g_weak_ref_get (&self->breaker) : NULL;
 
-  if (clock != NULL)
-    g_set_object (&self->clock, clock);
   if (alive != NULL)
     return;
 
@@ -125,6 +213,7 @@ redis_circuit_cache_serve (RedisCircuitCache *self, MediatorBreaker *breaker, Me
 static void
 query_free (Query *self)
 {
+  g_clear_object (&self->ticket);
   g_object_unref (self->cache->store);
   g_free (self->circuit);
   g_free (self);
@@ -132,27 +221,29 @@ query_free (Query *self)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Query, query_free)
 
+static void on_reply (const redisReply *reply, gpointer data);
+
+/* Runs an operation of circuit.lua, whose @arguments are separated by spaces.
+ * Returns %FALSE if it cannot be sent. */
 static gboolean
-send_query (RedisCircuitCache *self,
-            const char *circuit,
-            const char *operation,
-            const char *arguments,
-            RedisReplyFunc func,
-            Query model)
+ask (RedisCircuitCache *self,
+     const char *circuit,
+     const char *operation,
+     const char *arguments,
+     QueryKind kind,
+     MediatorBreakerTicket *ticket)
 {
   const RedisAddress *address = redis_client_get_address (self->client);
-  g_autofree char *text = g_strdup_printf (
-      "3 %scircuit:%s%s %sunwell:%s %sreset:%s %s %s %s %s %s %s", address->keys, self->name,
-      circuit, address->keys, self->name, address->keys, self->name, operation, address->channels,
-      self->name, circuit, self->settings, arguments);
-  g_auto (GStrv) words = g_strsplit (text, " ", -1);
-  Query *query = g_memdup2 (&model, sizeof model);
+  Query *query = g_new (Query, 1);
 
-  query->cache = self;
-  query->circuit = g_strdup (circuit);
+  *query = (Query){ kind, NULL, self, g_strdup (circuit) };
+  g_set_object (&query->ticket, ticket);
   g_object_ref (self->store);
-  if (redis_client_run (self->client, REDIS_SCRIPT_CIRCUIT, (const char *const *) words, func,
-                        query))
+  if (redis_client_run (self->client, REDIS_SCRIPT_CIRCUIT, on_reply, query,
+                        "3 %scircuit:%s%s %sunwell:%s %sreset:%s %s %s %s %s %s %s", address->keys,
+                        self->name, circuit, address->keys, self->name, address->keys, self->name,
+                        operation, address->channels, self->name, circuit, self->settings,
+                        arguments))
     return TRUE;
 
   query_free (query);
@@ -163,26 +254,30 @@ send_query (RedisCircuitCache *self,
 static void
 set_state (RedisCircuitCache *self,
            MediatorBreaker *breaker,
-           RedisCircuit *circuit,
+           Circuit *circuit,
            MediatorCircuitState state,
            GTimeSpan open_left,
            const char *cause_text)
 {
   g_autoptr (GError) cause = cause_text != NULL ? redis_cause_parse (cause_text) : NULL;
   g_autofree char *partition =
-      *circuit->name != '\0' ? g_uri_unescape_string (circuit->name + 1, NULL) : NULL;
+      *circuit->entry.name != '\0' ? g_uri_unescape_string (circuit->entry.name + 1, NULL) : NULL;
 
   if (state != circuit->state)
-    g_hash_table_remove (self->batches, circuit->name);
+    {
+      g_hash_table_remove (self->batches, circuit->entry.name);
+      circuit->changed_at = g_get_monotonic_time ();
+    }
 
-  redis_circuits_set_state (&self->circuits, circuit, state);
+  redis_table_set_precious (&self->circuits, &circuit->entry, state != MEDIATOR_CIRCUIT_CLOSED);
+  circuit->state = state;
   circuit->open_until = g_get_monotonic_time () + open_left;
 
-  if (breaker == NULL || (partition == NULL && *circuit->name != '\0'))
+  if (breaker == NULL || (partition == NULL && *circuit->entry.name != '\0'))
     return;
 
   mediator_breaker_report_state (breaker, self->clock, self->policy, partition, state,
-                                 redis_round_up_to_ms (open_left));
+                                 round_up_to_ms (open_left));
   if (cause != NULL)
     mediator_breaker_report_cause (breaker, partition, cause);
 }
@@ -202,66 +297,12 @@ take_report (RedisCircuitCache *self,
              const gint64 *report,
              const char *cause)
 {
-  RedisCircuit *circuit = redis_circuits_touch (&self->circuits, name);
+  Circuit *circuit = redis_table_touch (&self->circuits, name);
 
   /* A report cannot clear this, since a later failure may be on its way. */
   circuit->is_failing |= report[REPORT_STREAK] > 0;
   circuit->margin = (guint) report[REPORT_MARGIN];
   set_state (self, breaker, circuit, report[REPORT_STATE], report[REPORT_OPEN_LEFT], cause);
-}
-
-static void
-on_report (const redisReply *reply, gpointer data)
-{
-  g_autoptr (Query) query = data;
-  RedisCircuitCache *self = query->cache;
-  g_autoptr (MediatorBreaker) breaker = g_weak_ref_get (&self->breaker);
-  gint64 report[REPORT_LENGTH];
-  gboolean has_report = read_report (reply, report);
-  RedisCircuit *circuit;
-
-  g_mutex_lock (&self->lock);
-  circuit = redis_circuits_find (&self->circuits, query->circuit);
-  if (query->failed && circuit != NULL && circuit->unanswered_failures > 0)
-    circuit->unanswered_failures--;
-
-  /* A report that arrives while a reset is under way describes the circuit before it. */
-  if (has_report && self->n_resets == 0)
-    take_report (self, breaker, query->circuit, report, reply->element[REPORT_LENGTH]->str);
-  g_mutex_unlock (&self->lock);
-
-  if (query->func != NULL)
-    query->func (has_report ? report : NULL, query->user_data);
-}
-
-gboolean
-redis_circuit_cache_ask (RedisCircuitCache *self,
-                         const char *circuit,
-                         const char *operation,
-                         const char *arguments,
-                         RedisReportFunc func,
-                         gpointer user_data)
-{
-  return send_query (self, circuit, operation, arguments, on_report,
-                     (Query){ .func = func, .user_data = user_data });
-}
-
-static void
-end_survey_request (RedisCircuitCache *self, gboolean is_answered)
-{
-  if (!is_answered)
-    distrust_copy (self);
-  if (--self->n_surveys == 0 && self->n_resets == 0)
-    self->surveyed_epoch = self->asked_epoch;
-}
-
-static void
-on_surveyed_circuit (const gint64 *report, gpointer data)
-{
-  RedisCircuitCache *self = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  end_survey_request (self, report != NULL);
 }
 
 /* A survey names the circuits that are not healthy. Each is then asked for, since
@@ -279,41 +320,83 @@ take_survey (RedisCircuitCache *self, MediatorBreaker *breaker, const redisReply
         continue;
 
       g_hash_table_add (named, name);
-      if (redis_circuit_cache_ask (self, name, "look", "", on_surveyed_circuit, self))
+      if (ask (self, name, "look", "", QUERY_SURVEYED_CIRCUIT, NULL))
         self->n_surveys++;
       else
         distrust_copy (self);
     }
 
-  for (GList *link = self->circuits.tripped.head; link != NULL && survey->elements < MAX_SURVEYED;)
+  for (GList *link = self->circuits.by_age[TRUE].head;
+       link != NULL && survey->elements < MAX_SURVEYED;)
     {
-      RedisCircuit *circuit = link->data;
+      Circuit *circuit = link->data;
 
       link = link->next;
-      if (!g_hash_table_contains (named, circuit->name))
+      if (!g_hash_table_contains (named, circuit->entry.name))
         set_state (self, breaker, circuit, MEDIATOR_CIRCUIT_CLOSED, 0, NULL);
     }
 }
 
+/* With no lock held, since a ticket whose call has left is given back at once. */
 static void
-on_survey (const redisReply *reply, gpointer data)
+answer_ticket (MediatorBreakerTicket *ticket, const gint64 *report)
+{
+  Admission *admission = g_object_get_qdata (G_OBJECT (ticket), admission_quark ());
+
+  if (report == NULL)
+    mediator_breaker_ticket_decline (ticket);
+  else if (report[REPORT_ANSWER] == ANSWER_REJECTED)
+    mediator_breaker_ticket_reject (ticket, round_up_to_ms (report[REPORT_OPEN_LEFT]));
+  else
+    {
+      admission->admitted_at = g_get_monotonic_time ();
+      admission->half_open_since = report[REPORT_ANSWER] == ANSWER_PROBE ? report[REPORT_SINCE] : 0;
+      mediator_breaker_ticket_admit (ticket);
+    }
+}
+
+static void
+on_reply (const redisReply *reply, gpointer data)
 {
   g_autoptr (Query) query = data;
   RedisCircuitCache *self = query->cache;
   g_autoptr (MediatorBreaker) breaker = g_weak_ref_get (&self->breaker);
-  gboolean is_answered = reply != NULL && reply->type == REDIS_REPLY_ARRAY;
+  gint64 report[REPORT_LENGTH];
+  gboolean has_report = read_report (reply, report);
+  gboolean has_survey =
+      query->kind == QUERY_SURVEY && reply != NULL && reply->type == REDIS_REPLY_ARRAY;
+  Circuit *circuit;
 
   g_mutex_lock (&self->lock);
-  if (is_answered && self->n_resets == 0)
+  circuit = redis_table_find (&self->circuits, query->circuit);
+  if (query->kind == QUERY_FAILURE && circuit != NULL && circuit->unanswered_failures > 0)
+    circuit->unanswered_failures--;
+
+  /* A reply that arrives while a reset is under way describes the circuits before it. */
+  if (query->kind == QUERY_RESET)
+    self->n_resets--;
+  else if (has_survey && self->n_resets == 0)
     take_survey (self, breaker, reply);
-  end_survey_request (self, is_answered);
+  else if (has_report && self->n_resets == 0)
+    take_report (self, breaker, query->circuit, report, reply->element[REPORT_LENGTH]->str);
+
+  if (query->kind == QUERY_SURVEY || query->kind == QUERY_SURVEYED_CIRCUIT)
+    {
+      if (!has_survey && !has_report)
+        distrust_copy (self);
+      if (--self->n_surveys == 0 && self->n_resets == 0)
+        self->surveyed_epoch = self->asked_epoch;
+    }
   g_mutex_unlock (&self->lock);
+
+  if (query->ticket != NULL)
+    answer_ticket (query->ticket, has_report ? report : NULL);
 }
 
 static void
 survey (RedisCircuitCache *self, guint epoch)
 {
-  if (send_query (self, "", "survey", G_STRINGIFY (MAX_SURVEYED), on_survey, (Query){ 0 }))
+  if (ask (self, "", "survey", G_STRINGIFY (MAX_SURVEYED), QUERY_SURVEY, NULL))
     {
       self->n_surveys++;
       self->asked_epoch = epoch;
@@ -322,46 +405,105 @@ survey (RedisCircuitCache *self, guint epoch)
     distrust_copy (self);
 }
 
-gboolean
-redis_circuit_cache_catch_up (RedisCircuitCache *self, guint epoch)
+/* Returns whether the copy is whole. If it is not, it soon will be. */
+static gboolean
+catch_up (RedisCircuitCache *self, guint epoch)
 {
   if (self->asked_epoch != epoch)
     survey (self, epoch);
 
-  return self->surveyed_epoch == epoch;
-}
-
-static void
-on_reset (const redisReply *reply, gpointer data)
-{
-  g_autoptr (Query) query = data;
-
-  g_mutex_lock (&query->cache->lock);
-  query->cache->n_resets--;
-  g_mutex_unlock (&query->cache->lock);
+  return epoch != 0 && self->surveyed_epoch == epoch;
 }
 
 void
-redis_circuit_cache_reset (RedisCircuitCache *self,
-                           MediatorBreaker *breaker,
-                           const char *circuit,
-                           guint epoch)
+redis_circuit_cache_reset (RedisCircuitCache *self, MediatorBreaker *breaker, const char *partition)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autofree char *circuit = name_circuit (partition);
 
-  redis_circuit_cache_serve (self, breaker, NULL);
-  if (circuit != NULL)
-    {
-      g_hash_table_remove (self->batches, circuit);
-      self->n_resets += send_query (self, circuit, "close", "", on_reset, (Query){ 0 });
-    }
+  serve (self, breaker);
+  if (partition != NULL)
+    g_hash_table_remove (self->batches, circuit);
   else
-    {
-      g_hash_table_remove_all (self->batches);
-      self->n_resets += send_query (self, "", "reset", "", on_reset, (Query){ 0 });
-    }
+    g_hash_table_remove_all (self->batches);
+
+  self->n_resets +=
+      ask (self, circuit, partition != NULL ? "close" : "reset", "", QUERY_RESET, NULL);
   distrust_copy (self);
-  survey (self, epoch);
+  survey (self, redis_client_get_epoch (self->client));
+}
+
+static void
+admission_free (gpointer data)
+{
+  Admission *self = data;
+
+  g_free (self->circuit);
+  g_free (self->probe);
+  g_free (self);
+}
+
+static gboolean
+ask_for_lease (Admission *admission, MediatorBreakerTicket *ticket, guint epoch)
+{
+  static guint n_leases;
+  g_autofree char *owner = redis_client_dup_owner (admission->cache->client, epoch);
+  g_autofree char *arguments = NULL;
+
+  admission->probe = g_strdup_printf ("%s:%u", owner, (guint) g_atomic_int_add (&n_leases, 1));
+  arguments =
+      g_strdup_printf ("%s %d", admission->probe, mediator_breaker_ticket_get_lease_ms (ticket));
+
+  return ask (admission->cache, admission->circuit, "admit", arguments, QUERY_PLAIN, ticket);
+}
+
+/* A circuit that was closed may since have been opened by our own failures that
+ * the server has not answered yet. */
+static gboolean
+is_surely_closed (const RedisCircuitCache *self, const Circuit *circuit)
+{
+  return circuit == NULL
+         || (circuit->state == MEDIATOR_CIRCUIT_CLOSED
+             && circuit->unanswered_failures
+                    < (circuit->margin > 0 ? circuit->margin : self->fresh_margin));
+}
+
+gboolean
+redis_circuit_cache_admit (RedisCircuitCache *self, MediatorBreakerTicket *ticket)
+{
+  guint epoch = redis_client_get_epoch (self->client);
+  Admission *admission = g_new0 (Admission, 1);
+  g_autoptr (GMutexLocker) locker = NULL;
+  const Circuit *circuit;
+  int open_left_ms = 0;
+
+  admission->cache = self;
+  admission->circuit = name_circuit (mediator_breaker_ticket_get_partition (ticket));
+  g_object_set_qdata_full (G_OBJECT (ticket), admission_quark (), admission, admission_free);
+
+  locker = g_mutex_locker_new (&self->lock);
+  serve (self, mediator_breaker_ticket_get_breaker (ticket));
+  if (mediator_breaker_ticket_get_clock (ticket) != NULL)
+    g_set_object (&self->clock, mediator_breaker_ticket_get_clock (ticket));
+
+  admission->admitted_at = g_get_monotonic_time ();
+  circuit = redis_table_find (&self->circuits, admission->circuit);
+  if (circuit != NULL && circuit->state == MEDIATOR_CIRCUIT_OPEN)
+    open_left_ms = round_up_to_ms (circuit->open_until - admission->admitted_at);
+
+  if (!catch_up (self, epoch) || (open_left_ms == 0 && !is_surely_closed (self, circuit)))
+    return epoch != 0 && ask_for_lease (admission, ticket, epoch);
+
+  mediator_breaker_ticket_report_state (
+      ticket, open_left_ms > 0 ? MEDIATOR_CIRCUIT_OPEN : MEDIATOR_CIRCUIT_CLOSED, open_left_ms);
+  g_clear_pointer (&locker, g_mutex_locker_free);
+
+  if (open_left_ms > 0)
+    mediator_breaker_ticket_reject (ticket, open_left_ms);
+  else
+    mediator_breaker_ticket_admit (ticket);
+
+  return TRUE;
 }
 
 static gboolean
@@ -376,7 +518,7 @@ send_count (RedisCircuitCache *self,
       g_strdup_printf ("%u %d %" G_GINT64_FORMAT " %s", successes, failed,
                        g_get_monotonic_time () - admitted_at, failed ? cause : "");
 
-  return send_query (self, circuit, "count", arguments, on_report, (Query){ .failed = failed });
+  return ask (self, circuit, "count", arguments, failed ? QUERY_FAILURE : QUERY_PLAIN, NULL);
 }
 
 /* Returns %TRUE for a batch that has stayed empty. */
@@ -455,33 +597,28 @@ count_in_ratio (RedisCircuitCache *self, const char *circuit, gint64 admitted_at
 }
 
 static void
-count_failure (RedisCircuitCache *self,
-               RedisCircuit *circuit,
-               const char *cause,
-               gint64 admitted_at)
+count_failure (RedisCircuitCache *self, Circuit *circuit, const char *cause, gint64 admitted_at)
 {
-  Batch *batch = g_hash_table_lookup (self->batches, circuit->name);
+  Batch *batch = g_hash_table_lookup (self->batches, circuit->entry.name);
 
   if (batch != NULL)
-    send_batch (circuit->name, batch, self);
+    send_batch (circuit->entry.name, batch, self);
 
   circuit->is_failing = TRUE;
-  circuit->unanswered_failures += send_count (self, circuit->name, 0, cause, admitted_at);
+  circuit->unanswered_failures += send_count (self, circuit->entry.name, 0, cause, admitted_at);
 }
 
-void
-redis_circuit_cache_count (RedisCircuitCache *self,
-                           const char *name,
-                           const char *cause,
-                           gint64 admitted_at)
+/* For a call that was not a probe. @cause is %NULL for a success. */
+static void
+count (RedisCircuitCache *self, const char *name, const char *cause, gint64 admitted_at)
 {
-  RedisCircuit *circuit = redis_circuits_find (&self->circuits, name);
+  Circuit *circuit = redis_table_find (&self->circuits, name);
 
   if (circuit != NULL && admitted_at < circuit->changed_at)
     return;
 
   if (cause != NULL)
-    count_failure (self, redis_circuits_touch (&self->circuits, name), cause, admitted_at);
+    count_failure (self, redis_table_touch (&self->circuits, name), cause, admitted_at);
   else if (self->counts_ratio)
     count_in_ratio (self, name, admitted_at);
   else if (circuit != NULL && circuit->is_failing)
@@ -489,23 +626,49 @@ redis_circuit_cache_count (RedisCircuitCache *self,
 }
 
 void
-redis_circuit_cache_take_hint (RedisCircuitCache *self, const char *what, const char *circuit)
+redis_circuit_cache_record (MediatorBreakerTicket *ticket, MediatorCircuitResult result)
+{
+  static const char *const results[] = { "success", "failure", "neither" };
+  const Admission *admission = g_object_get_qdata (G_OBJECT (ticket), admission_quark ());
+  g_autofree char *cause = result == MEDIATOR_CIRCUIT_FAILURE
+                               ? redis_cause_format (mediator_breaker_ticket_get_failure (ticket))
+                               : NULL;
+  g_autofree char *arguments = NULL;
+
+  g_return_if_fail (admission != NULL);
+
+  g_mutex_lock (&admission->cache->lock);
+  if (admission->half_open_since != 0)
+    {
+      arguments =
+          g_strdup_printf ("%s %" G_GINT64_FORMAT " %s %s", admission->probe,
+                           admission->half_open_since, results[result], cause != NULL ? cause : "");
+      ask (admission->cache, admission->circuit, "probed", arguments, QUERY_PLAIN, NULL);
+    }
+  else if (result != MEDIATOR_CIRCUIT_NEITHER)
+    count (admission->cache, admission->circuit, cause, admission->admitted_at);
+  g_mutex_unlock (&admission->cache->lock);
+}
+
+void
+redis_circuit_cache_take_hint (RedisCircuitCache *self, char **hint)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   guint epoch = redis_client_get_epoch (self->client);
 
-  if (self->settings == NULL)
+  if (self->settings == NULL
+      || (hint != NULL && (g_strv_length (hint) != 3 || !g_str_equal (hint[1], self->name))))
     return;
 
-  if (what == NULL && self->batch_context != NULL)
+  if (hint == NULL && self->batch_context != NULL)
     ensure_batch_timer (self);
 
-  if (what == NULL)
-    redis_circuit_cache_catch_up (self, epoch);
-  else if (g_str_equal (what, "reset"))
+  if (hint == NULL)
+    catch_up (self, epoch);
+  else if (g_str_equal (hint[0], "reset"))
     survey (self, epoch);
-  else if (g_str_equal (what, "failing"))
-    redis_circuits_touch (&self->circuits, circuit)->is_failing = TRUE;
-  else if (!redis_circuit_cache_ask (self, circuit, "look", "", NULL, NULL))
+  else if (g_str_equal (hint[0], "failing"))
+    ((Circuit *) redis_table_touch (&self->circuits, hint[2]))->is_failing = TRUE;
+  else if (!ask (self, hint[2], "look", "", QUERY_PLAIN, NULL))
     distrust_copy (self);
 }

@@ -19,8 +19,6 @@
 /* Processes that lose the server still take their shares, so they count for this long. */
 #define PROCESS_MEMORY G_TIME_SPAN_MINUTE
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 typedef struct
 {
   GWeakRef object;
@@ -31,6 +29,7 @@ struct _RedisClient
 {
   char *uri;
   RedisAddress *address;
+  GAsyncQueue *listeners;
   guint n_users;    /* under the lock of all clients */
   guint epoch;      /* atomic; changed under @lock */
   int n_requests;   /* atomic */
@@ -40,7 +39,6 @@ struct _RedisClient
   char *id;
   GSource *source; /* %NULL until it is first used */
   GQueue waiting;  /* of requests that the worker has yet to send */
-  GPtrArray *listeners;
   gboolean is_released;
   gint64 down_since;
   guint n_processes; /* 0 until they have been counted */
@@ -49,10 +47,9 @@ struct _RedisClient
   RedisConnection *commands;
   RedisConnection *hints;
   guint n_attempts;
-  guint n_greetings; /* replies still to come before it can be used */
+  guint n_greetings; /* connections that have yet to answer for the first time */
   gboolean is_up;
   gboolean is_inherited; /* its connections are those of the parent process */
-  gboolean is_loading_scripts;
   gboolean has_warned;
   gint64 counted_at;
   gint64 next_at; /* of the next attempt or heartbeat */
@@ -82,7 +79,7 @@ close_connections (RedisClient *self)
   void (*end) (RedisConnection *) =
       self->is_inherited ? redis_connection_abandon : redis_connection_close;
 
-  self->is_up = self->is_inherited = self->is_loading_scripts = FALSE;
+  self->is_up = self->is_inherited = FALSE;
   g_clear_pointer (&self->commands, end);
   g_clear_pointer (&self->hints, end);
 }
@@ -92,7 +89,7 @@ client_free (RedisClient *self)
 {
   close_connections (self);
   g_clear_pointer (&self->source, g_source_unref);
-  g_ptr_array_unref (self->listeners);
+  g_async_queue_unref (self->listeners);
   redis_address_unref (self->address);
   g_mutex_clear (&self->lock);
   g_free (self->id);
@@ -103,27 +100,27 @@ client_free (RedisClient *self)
 static void
 pass_hint (RedisClient *self, const char *hint)
 {
-  g_autoptr (GPtrArray) objects = g_ptr_array_new_with_free_func (g_object_unref);
-  g_autoptr (GPtrArray) funcs = g_ptr_array_new ();
-
-  g_mutex_lock (&self->lock);
-  for (guint i = self->listeners->len; i-- > 0;)
+  for (int n = g_async_queue_length (self->listeners); n > 0; n--)
     {
-      Listener *listener = self->listeners->pdata[i];
-      GObject *object = g_weak_ref_get (&listener->object);
+      Listener *listener = g_async_queue_pop (self->listeners);
+      g_autoptr (GObject) object = g_weak_ref_get (&listener->object);
 
       if (object == NULL)
-        g_ptr_array_remove_index_fast (self->listeners, i);
+        listener_free (listener);
       else
         {
-          g_ptr_array_add (objects, object);
-          g_ptr_array_add (funcs, listener->func);
+          g_async_queue_push (self->listeners, listener);
+          listener->func (object, hint);
         }
     }
-  g_mutex_unlock (&self->lock);
+}
 
-  for (guint i = 0; i < objects->len; i++)
-    ((RedisHintFunc) funcs->pdata[i]) (objects->pdata[i], hint);
+/* Wakes the source too, since the reply has a deadline. */
+static void
+ask (RedisClient *self, RedisConnection *connection, const char *const *words, RedisReplyFunc func)
+{
+  redis_connection_send (connection, redis_request_new (words, func, self));
+  g_source_set_ready_time (self->source, 0);
 }
 
 static void
@@ -149,12 +146,7 @@ on_counted (const redisReply *reply, gpointer data)
 static void
 count_processes (RedisClient *self)
 {
-  g_autofree char *hints = g_strconcat (self->address->channels, "hints", NULL);
-
-  redis_connection_send (self->commands,
-                         redis_request_new (WORDS ("PUBSUB", "NUMSUB", hints), on_counted, self),
-                         self->address->timeout);
-  g_source_set_ready_time (self->source, 0);
+  ask (self, self->commands, REDIS_WORDS ("PUBSUB", "NUMSUB", self->address->hints), on_counted);
 }
 
 static void
@@ -180,34 +172,6 @@ take_waiting (RedisClient *self, guint epoch)
   g_atomic_int_set (&self->epoch, epoch);
 
   return waiting;
-}
-
-static void
-on_scripts_loaded (const redisReply *reply, gpointer self)
-{
-  ((RedisClient *) self)->is_loading_scripts = FALSE;
-}
-
-static void
-load_scripts (RedisClient *self)
-{
-  self->is_loading_scripts = TRUE;
-  for (guint i = 0; i < REDIS_N_SCRIPTS; i++)
-    redis_connection_send (self->commands,
-                           redis_request_new (WORDS ("SCRIPT", "LOAD", redis_script_get_text (i)),
-                                              on_scripts_loaded, self),
-                           self->address->timeout);
-}
-
-/* After SCRIPT FLUSH. The request has not run, so it is safe to repeat. */
-static void
-repeat_with_scripts (RedisRequest *request, gpointer data)
-{
-  RedisClient *self = data;
-
-  if (!self->is_loading_scripts)
-    load_scripts (self);
-  redis_connection_send (self->commands, request, self->address->timeout);
 }
 
 static void
@@ -252,50 +216,16 @@ on_checked (const redisReply *reply, gpointer data)
 static void
 on_greeted (const redisReply *reply, gpointer data)
 {
-  g_autofree char *hints = NULL;
-  g_autofree char *key = NULL;
   RedisClient *self = data;
+  g_autofree char *key = g_strconcat (self->address->keys, "check", NULL);
 
   if (reply == NULL || --self->n_greetings > 0)
     return;
 
-  hints = g_strconcat (self->address->channels, "hints", NULL);
-  redis_connection_send (self->commands,
-                         redis_request_new (WORDS ("PUBLISH", hints, "joined"), NULL, NULL),
-                         self->address->timeout);
+  ask (self, self->commands, REDIS_WORDS ("PUBLISH", self->address->hints, "joined"), NULL);
   count_processes (self);
-  load_scripts (self);
-
-  key = g_strconcat (self->address->keys, "check", NULL);
-  redis_connection_send (self->commands,
-                         redis_request_new (WORDS ("SET", key, "", "PX", "1000"), on_checked, self),
-                         self->address->timeout);
-  g_source_set_ready_time (self->source, 0);
-}
-
-static void
-greet (RedisClient *self, RedisConnection *connection, const char *const *words)
-{
-  RedisRequest *request = redis_request_new (words, on_greeted, self);
-
-  request->is_secret = g_str_equal (words[0], "AUTH");
-  self->n_greetings++;
-  redis_connection_send (connection, request, MAX (CONNECT_PATIENCE, self->address->timeout));
-}
-
-static RedisConnection *
-open_connection (RedisClient *self)
-{
-  static const RedisConnectionFuncs funcs = { on_message, go_down, repeat_with_scripts };
-  RedisAddress *address = self->address;
-  RedisConnection *connection = redis_connection_open (address, &funcs, self);
-
-  if (address->user != NULL)
-    greet (self, connection, WORDS ("AUTH", address->user, address->password));
-  else if (address->password != NULL)
-    greet (self, connection, WORDS ("AUTH", address->password));
-
-  return connection;
+  redis_connection_load_scripts (self->commands);
+  ask (self, self->commands, REDIS_WORDS ("SET", key, "", "PX", "1000"), on_checked);
 }
 
 static void
@@ -304,19 +234,18 @@ connect_to_server (RedisClient *self)
   g_autofree char *database = g_strdup_printf ("%u", self->address->database);
   g_autofree char *owner = redis_client_dup_owner (self, ++self->n_attempts);
   g_autofree char *presence = g_strconcat (self->address->channels, "owner:", owner, NULL);
-  g_autofree char *hints = g_strconcat (self->address->channels, "hints", NULL);
 
-  self->n_greetings = 0;
+  self->n_greetings = 2;
   self->next_at = G_MAXINT64;
 
-  self->hints = open_connection (self);
-  greet (self, self->hints, WORDS ("SUBSCRIBE", hints));
-  greet (self, self->hints, WORDS ("SUBSCRIBE", presence));
+  self->hints = redis_connection_open (self->address, on_message, go_down, self);
+  ask (self, self->hints, REDIS_WORDS ("SUBSCRIBE", self->address->hints), NULL);
+  ask (self, self->hints, REDIS_WORDS ("SUBSCRIBE", presence), on_greeted);
 
-  self->commands = open_connection (self);
+  self->commands = redis_connection_open (self->address, on_message, go_down, self);
   if (self->address->database != 0)
-    greet (self, self->commands, WORDS ("SELECT", database));
-  greet (self, self->commands, WORDS ("PING"));
+    ask (self, self->commands, REDIS_WORDS ("SELECT", database), NULL);
+  ask (self, self->commands, REDIS_WORDS ("PING"), on_greeted);
 }
 
 /* An outage is logged as over only after a heartbeat, so that a server that comes
@@ -340,10 +269,8 @@ static void
 send_heartbeat (RedisClient *self)
 {
   self->next_at = g_get_monotonic_time () + HEARTBEAT;
-  redis_connection_send (self->hints, redis_request_new (WORDS ("PING"), NULL, NULL),
-                         self->address->timeout);
-  redis_connection_send (self->commands, redis_request_new (WORDS ("PING"), on_heartbeat, self),
-                         self->address->timeout);
+  ask (self, self->hints, REDIS_WORDS ("PING"), NULL);
+  ask (self, self->commands, REDIS_WORDS ("PING"), on_heartbeat);
   count_processes (self);
 }
 
@@ -351,22 +278,19 @@ send_heartbeat (RedisClient *self)
 static gint64
 get_deadline (RedisClient *self)
 {
-  const RedisRequest *oldest = g_queue_peek_head (&self->waiting);
-  gint64 deadline, active_at;
+  GTimeSpan patience = self->address->timeout;
 
   if (self->commands == NULL)
     return G_MAXINT64;
 
-  deadline = MIN (redis_connection_get_deadline (self->commands),
-                  redis_connection_get_deadline (self->hints));
-  if (oldest == NULL || self->is_up)
-    return deadline;
+  /* A new connection gets longer, but not much longer while calls wait for it. */
+  if (self->n_greetings > 0)
+    patience = MAX (patience, self->waiting.length > 0
+                                  ? MIN (DIAL_ROUND_TRIPS * patience, CONNECT_PATIENCE)
+                                  : CONNECT_PATIENCE);
 
-  /* Calls wait for the first connection only while it makes progress. */
-  active_at = MAX (redis_connection_get_active_at (self->commands),
-                   redis_connection_get_active_at (self->hints));
-
-  return MIN (deadline, MAX (oldest->since, active_at) + DIAL_ROUND_TRIPS * self->address->timeout);
+  return MIN (redis_connection_get_deadline (self->commands, patience),
+              redis_connection_get_deadline (self->hints, patience));
 }
 
 /* Does whatever is due: gives up on the server, connects, or sends. */
@@ -403,7 +327,7 @@ do_due_work (gpointer data)
   if (self->is_up)
     waiting = take_waiting (self, self->n_attempts);
   while (!g_queue_is_empty (&waiting))
-    redis_connection_send (self->commands, g_queue_pop_head (&waiting), self->address->timeout);
+    redis_connection_send (self->commands, g_queue_pop_head (&waiting));
 
   g_mutex_lock (&self->lock);
   g_source_set_ready_time (self->source,
@@ -478,7 +402,7 @@ redis_client_acquire (const char *uri, GError **error)
       self = g_new0 (RedisClient, 1);
       self->uri = g_strdup (uri);
       self->address = g_steal_pointer (&address);
-      self->listeners = g_ptr_array_new_with_free_func (listener_free);
+      self->listeners = g_async_queue_new_full (listener_free);
       g_mutex_init (&self->lock);
       clients = g_slist_prepend (clients, self);
     }
@@ -551,10 +475,7 @@ redis_client_listen (RedisClient *self, gpointer listener, RedisHintFunc func)
 
   g_weak_ref_init (&entry->object, listener);
   entry->func = func;
-
-  g_mutex_lock (&self->lock);
-  g_ptr_array_add (self->listeners, entry);
-  g_mutex_unlock (&self->lock);
+  g_async_queue_push (self->listeners, entry);
 }
 
 static void
@@ -570,30 +491,31 @@ end_call (const redisReply *reply, gpointer data)
 gboolean
 redis_client_run (RedisClient *self,
                   RedisScript script,
-                  const char *const *words,
                   RedisReplyFunc func,
-                  gpointer user_data)
+                  gpointer user_data,
+                  const char *format,
+                  ...)
 {
-  g_autoptr (GPtrArray) command = g_ptr_array_new_null_terminated (24, NULL, TRUE);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (GMutexLocker) locker = NULL;
   ScriptCall call = { self, func, user_data };
-  RedisRequest *request;
+  g_auto (GStrv) words = NULL;
+  va_list args;
 
+  g_string_printf (text, "EVALSHA %s ", redis_script_get_digest (script));
+  va_start (args, format);
+  g_string_append_vprintf (text, format, args);
+  va_end (args);
+  words = g_strsplit (text->str, " ", -1);
+
+  locker = g_mutex_locker_new (&self->lock);
   if (g_atomic_int_get (&self->epoch) == 0 || g_atomic_int_get (&self->n_requests) >= MAX_REQUESTS)
     return FALSE;
 
-  g_ptr_array_add (command, (char *) "EVALSHA");
-  g_ptr_array_add (command, (char *) redis_script_get_digest (script));
-  while (*words != NULL)
-    g_ptr_array_add (command, (char *) *words++);
-
-  request = redis_request_new ((const char *const *) command->pdata, end_call,
-                               g_memdup2 (&call, sizeof call));
-  request->since = g_get_monotonic_time ();
   g_atomic_int_inc (&self->n_requests);
   redis_worker_add_work (1);
-
-  g_queue_push_tail (&self->waiting, request);
+  g_queue_push_tail (&self->waiting, redis_request_new ((const char *const *) words, end_call,
+                                                        g_memdup2 (&call, sizeof call)));
   if (self->waiting.length == 1)
     g_source_set_ready_time (self->source, 0);
 

@@ -35,13 +35,15 @@ char *redis_client_dup_owner (RedisClient *self, guint epoch);
 /* For as long as @listener lives. */
 void redis_client_listen (RedisClient *self, gpointer listener, RedisHintFunc func);
 
-/* Runs a script with the words that EVALSHA takes after the digest. Scripts run
- * in the order of these calls. Returns %FALSE, and never calls @func, if the
- * server cannot be used or too many requests wait for it. */
+/* Runs a script. @format makes the words that EVALSHA takes after the digest, with
+ * a space between each two. Scripts run in the order of these calls. Returns %FALSE,
+ * and never calls @func, if the server cannot be used or too many requests wait for it. */
+G_GNUC_PRINTF (5, 6)
 gboolean redis_client_run (RedisClient *self,
                            RedisScript script,
-                           const char *const *words,
                            RedisReplyFunc func,
-                           gpointer user_data);
+                           gpointer user_data,
+                           const char *format,
+                           ...);
 
 G_END_DECLS

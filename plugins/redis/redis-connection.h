@@ -11,17 +11,11 @@ G_BEGIN_DECLS
 /* Called once, on the worker. @reply is %NULL if none will come, and never an error. */
 typedef void (*RedisReplyFunc) (const redisReply *reply, gpointer user_data);
 
-typedef struct
-{
-  char *command;
-  gsize length;
-  gboolean is_secret;
-  GTimeSpan patience;
-  gint64 since;        /* when it began to wait: for a connection, and then for its reply */
-  RedisReplyFunc func; /* or %NULL */
-  gpointer user_data;
-} RedisRequest;
+typedef struct _RedisRequest RedisRequest;
 
+#define REDIS_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* @func may be %NULL. */
 RedisRequest *redis_request_new (const char *const *words, RedisReplyFunc func, gpointer user_data);
 /* Frees it too. */
 void redis_request_end (RedisRequest *self, const redisReply *reply);
@@ -34,27 +28,24 @@ gboolean redis_reply_read_integers (const redisReply *reply, gint64 *integers, g
  * and reads the protocol. */
 typedef struct _RedisConnection RedisConnection;
 
-typedef struct
-{
-  void (*message) (const char *text, gpointer user_data); /* from a subscription */
-  void (*failure) (const char *why, gpointer user_data);  /* must close the connection */
-  /* The server has lost a script. Takes over the request, to send it again. */
-  void (*no_script) (RedisRequest *request, gpointer user_data);
-} RedisConnectionFuncs;
+typedef void (*RedisTextFunc) (const char *text, gpointer user_data);
 
+/* Connects and logs in. @on_message gets what subscriptions bring. @on_failure is
+ * told why the connection cannot be used, and must close it. */
 RedisConnection *redis_connection_open (RedisAddress *address,
-                                        const RedisConnectionFuncs *funcs,
+                                        RedisTextFunc on_message,
+                                        RedisTextFunc on_failure,
                                         gpointer user_data);
 /* Ends the requests that have no reply. Nothing is called afterwards. */
 void redis_connection_close (RedisConnection *self);
 /* The same for one that a child has inherited, and whose stream it must not touch. */
 void redis_connection_abandon (RedisConnection *self);
 
-void redis_connection_send (RedisConnection *self, RedisRequest *request, GTimeSpan patience);
-/* When it was opened, was connected or last received something. */
-gint64 redis_connection_get_active_at (RedisConnection *self);
-/* When the server will have been silent for too long, or %G_MAXINT64. The time
- * that a request spends behind others that are being answered does not count. */
-gint64 redis_connection_get_deadline (RedisConnection *self);
+void redis_connection_send (RedisConnection *self, RedisRequest *request);
+/* Gives the server the scripts. If it loses them later, that is done again. */
+void redis_connection_load_scripts (RedisConnection *self);
+/* When the server will have owed a reply in silence for @patience, or %G_MAXINT64.
+ * The time that a request spends behind others that are being answered does not count. */
+gint64 redis_connection_get_deadline (RedisConnection *self, GTimeSpan patience);
 
 G_END_DECLS

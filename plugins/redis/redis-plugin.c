@@ -2,9 +2,8 @@
 
 /* Gives the schemes redis:// and rediss:// to every breaker and rate limit in the process. */
 
-#include "redis-stores.h"
+#include "redis-store.h"
 
-#include <glib/gi18n-lib.h>
 #include <mediator-peas.h>
 
 static const char *const schemes[] = { "redis", "rediss" };
@@ -26,19 +25,6 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorRedisPlugin,
                                G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_PLUGIN, plugin_init))
 
-gboolean
-redis_check_name (const char *policy, const char *name, const char *type_name, GError **error)
-{
-  if ((policy != NULL && *policy != '\0') || !g_str_equal (name, type_name))
-    return TRUE;
-
-  g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
-               _ ("A %s that is kept in Redis is shared by name; give its pipeline a name"),
-               type_name);
-
-  return FALSE;
-}
-
 static gboolean
 plugin_activate (MediatorPlugin *plugin, MediatorPluginContext *context, GError **error)
 {
@@ -47,9 +33,9 @@ plugin_activate (MediatorPlugin *plugin, MediatorPluginContext *context, GError 
   for (guint i = 0; i < G_N_ELEMENTS (schemes); i++)
     {
       self->breaker_ids[i] = mediator_store_register (MEDIATOR_TYPE_BREAKER_STORE, schemes[i],
-                                                      redis_breaker_store_open, NULL, NULL);
+                                                      redis_store_open, NULL, NULL);
       self->rate_ids[i] = mediator_store_register (MEDIATOR_TYPE_RATE_STORE, schemes[i],
-                                                   redis_rate_store_open, NULL, NULL);
+                                                   redis_store_open, NULL, NULL);
     }
 
   return TRUE;

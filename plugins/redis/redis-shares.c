@@ -9,8 +9,7 @@
 
 struct _RedisShare
 {
-  char *name;
-  GList link;
+  RedisEntry entry;
 
   /* The whole bucket, as the server last reported it. */
   double known_tokens;
@@ -26,52 +25,10 @@ struct _RedisShare
   guint n_taken;  /* that the server has not been told of */
 };
 
-static void
-share_free (gpointer data)
-{
-  g_free (((RedisShare *) data)->name);
-  g_free (data);
-}
-
-static int
-compare_names (gconstpointer a, gconstpointer b, gpointer user_data)
-{
-  return strcmp (a, b);
-}
-
 void
-redis_shares_init (RedisShares *self)
+redis_shares_init (RedisTable *shares)
 {
-  *self = (RedisShares){ g_tree_new_full (compare_names, NULL, NULL, share_free) };
-}
-
-void
-redis_shares_clear (RedisShares *self)
-{
-  g_tree_unref (self->by_name);
-}
-
-RedisShare *
-redis_shares_get (RedisShares *self, const char *bucket)
-{
-  RedisShare *share = g_tree_lookup (self->by_name, bucket);
-
-  if (share != NULL)
-    g_queue_unlink (&self->by_age, &share->link);
-  else
-    {
-      share = g_new0 (RedisShare, 1);
-      share->name = g_strdup (bucket);
-      share->link.data = share;
-      g_tree_insert (self->by_name, share->name, share);
-    }
-
-  if (self->by_age.length == MAX_SHARES)
-    g_tree_remove (self->by_name,
-                   ((RedisShare *) g_queue_pop_head_link (&self->by_age)->data)->name);
-  g_queue_push_tail_link (&self->by_age, &share->link);
-
-  return share;
+  redis_table_init (shares, sizeof (RedisShare), MAX_SHARES);
 }
 
 void

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <glib.h>
+#include "redis-table.h"
 
 G_BEGIN_DECLS
 
@@ -11,11 +11,7 @@ G_BEGIN_DECLS
  * reported, of the burst and of the rate, so together they stay within the limit.
  *
  * It has no lock, and times are microseconds that are passed in. */
-typedef struct
-{
-  GTree *by_name; /* not hashed, since names come from requests */
-  GQueue by_age;
-} RedisShares;
+typedef struct _RedisShare RedisShare;
 
 typedef struct
 {
@@ -29,14 +25,8 @@ typedef struct
   guint n_processes;
 } RedisOutage;
 
-typedef struct _RedisShare RedisShare;
-
-void redis_shares_init (RedisShares *self);
-void redis_shares_clear (RedisShares *self);
-
-/* May forget the share that was used longest ago. One that is new counts as
- * empty when an outage begins. */
-RedisShare *redis_shares_get (RedisShares *self, const char *bucket);
+/* Makes @shares a table of them by bucket. One that is new counts as empty when an outage begins. */
+void redis_shares_init (RedisTable *shares);
 
 /* The server has said that at @now its bucket needs @debt to fill. */
 void redis_share_learn (RedisShare *self, const RedisRate *rate, gint64 now, GTimeSpan debt);

@@ -23,9 +23,9 @@ drain (RedisShare *share, const RedisOutage *during, gint64 now)
 }
 
 static void
-test_starts_from_what_it_knew (RedisShares *shares, gconstpointer data)
+test_starts_from_what_it_knew (RedisTable *shares, gconstpointer data)
 {
-  RedisShare *share = redis_shares_get (shares, "known");
+  RedisShare *share = redis_table_touch (shares, "known");
 
   redis_share_learn (share, &rate, SECOND, 60 * 10000L);
   g_assert_cmpint (drain (share, &outage, 10 * SECOND), ==, 10);
@@ -37,16 +37,16 @@ test_starts_from_what_it_knew (RedisShares *shares, gconstpointer data)
 }
 
 static void
-test_unknown_starts_empty (RedisShares *shares, gconstpointer data)
+test_unknown_starts_empty (RedisTable *shares, gconstpointer data)
 {
-  g_assert_cmpint (drain (redis_shares_get (shares, "a"), &outage, 10 * SECOND), ==, 0);
-  g_assert_cmpint (drain (redis_shares_get (shares, "b"), &outage, 10 * SECOND + 80000), ==, 2);
+  g_assert_cmpint (drain (redis_table_touch (shares, "a"), &outage, 10 * SECOND), ==, 0);
+  g_assert_cmpint (drain (redis_table_touch (shares, "b"), &outage, 10 * SECOND + 80000), ==, 2);
 }
 
 static void
-test_waits_for_the_servers_turns (RedisShares *shares, gconstpointer data)
+test_waits_for_the_servers_turns (RedisTable *shares, gconstpointer data)
 {
-  RedisShare *share = redis_shares_get (shares, "queued");
+  RedisShare *share = redis_table_touch (shares, "queued");
   GTimeSpan wait;
   gint64 receipt;
 
@@ -60,9 +60,9 @@ test_waits_for_the_servers_turns (RedisShares *shares, gconstpointer data)
 }
 
 static void
-test_owes_what_has_not_grown_back (RedisShares *shares, gconstpointer data)
+test_owes_what_has_not_grown_back (RedisTable *shares, gconstpointer data)
 {
-  RedisShare *share = redis_shares_get (shares, "used");
+  RedisShare *share = redis_table_touch (shares, "used");
 
   g_assert_cmpint (drain (share, &outage, 20 * SECOND), ==, 25);
   g_assert_cmpfloat (redis_share_settle (share, 20 * SECOND + SECOND / 5), ==, 20);
@@ -70,7 +70,7 @@ test_owes_what_has_not_grown_back (RedisShares *shares, gconstpointer data)
 }
 
 static void
-test_stays_within_the_limit (RedisShares *shares, gconstpointer data)
+test_stays_within_the_limit (RedisTable *shares, gconstpointer data)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
 
@@ -82,7 +82,7 @@ test_stays_within_the_limit (RedisShares *shares, gconstpointer data)
       for (guint process = 0; process < n; process++)
         {
           g_autofree char *name = g_strdup_printf ("%u of %u", process, n);
-          RedisShare *share = redis_shares_get (shares, name);
+          RedisShare *share = redis_table_touch (shares, name);
 
           redis_share_learn (share, &rate, 10 * SECOND, (100 - known) * 10000L);
           for (gint64 now = 10 * SECOND; now < 15 * SECOND;
@@ -96,32 +96,47 @@ test_stays_within_the_limit (RedisShares *shares, gconstpointer data)
 }
 
 static void
-test_is_bounded (RedisShares *shares, gconstpointer data)
+test_is_bounded (RedisTable *shares, gconstpointer data)
 {
   for (int i = 0; i < 10100; i++)
     {
       g_autofree char *name = g_strdup_printf ("%d", i);
 
-      redis_shares_get (shares, name);
+      redis_table_touch (shares, name);
     }
 
   g_assert_cmpint (g_tree_nnodes (shares->by_name), ==, 10000);
 }
 
 static void
-set_up (RedisShares *shares, gconstpointer data)
+test_precious_go_last (RedisTable *table, gconstpointer data)
+{
+  table->max = 2;
+  redis_table_set_precious (table, redis_table_touch (table, "a"), TRUE);
+  redis_table_touch (table, "b");
+  redis_table_set_precious (table, redis_table_touch (table, "c"), TRUE);
+  g_assert_null (redis_table_find (table, "b"));
+
+  redis_table_touch (table, "a");
+  redis_table_touch (table, "d");
+  g_assert_null (redis_table_find (table, "c"));
+  g_assert_nonnull (redis_table_find (table, "a"));
+}
+
+static void
+set_up (RedisTable *shares, gconstpointer data)
 {
   redis_shares_init (shares);
 }
 
 static void
-tear_down (RedisShares *shares, gconstpointer data)
+tear_down (RedisTable *shares, gconstpointer data)
 {
-  redis_shares_clear (shares);
+  redis_table_clear (shares);
 }
 
 #define ADD(path, test)                                                                            \
-  g_test_add ("/redis/share/" path, RedisShares, NULL, set_up, test, tear_down)
+  g_test_add ("/redis/share/" path, RedisTable, NULL, set_up, test, tear_down)
 
 int
 main (int argc, char **argv)
@@ -134,6 +149,7 @@ main (int argc, char **argv)
   ADD ("owes-what-has-not-grown-back", test_owes_what_has_not_grown_back);
   ADD ("all-together-stay-within-the-limit", test_stays_within_the_limit);
   ADD ("table-is-bounded", test_is_bounded);
+  ADD ("table-forgets-precious-entries-last", test_precious_go_last);
 
   return g_test_run ();
 }
