@@ -16,7 +16,7 @@ struct _RedisCircuitCache
   char *breaker_name;
   char *name; /* both, escaped */
 
-  GMutex lock;          /* held by the callers of this file's static functions, but for callbacks */
+  GMutex lock;          /* guards the rest; exported functions and callbacks take it */
   GWeakRef breaker;     /* the last that used it */
   gconstpointer served; /* the same, only to compare */
   MediatorClock *clock;
@@ -57,7 +57,7 @@ typedef struct
   gint64 half_open_since; /* 0 unless it got that lease */
 } Admission;
 
-/* What a reply brings to an end, besides its report of the circuit. */
+/* Which count of requests under way a query belongs to. */
 typedef enum
 {
   QUERY_PLAIN,
@@ -100,12 +100,16 @@ enum
   ANSWER_PROBE,
 };
 
-static G_DEFINE_QUARK (MediatorRedisAdmission, admission)
+/* The key of a ticket's Admission. */
+static G_DEFINE_QUARK (MediatorRedisAdmission, admission);
 
-    RedisCircuitCache *redis_circuit_cache_new (GObject *store,
-                                                RedisClient *client,
-                                                const char *policy,
-                                                const char *breaker_name)
+static void take_hint (char **hint, gpointer data);
+
+RedisCircuitCache *
+redis_circuit_cache_new (GObject *store,
+                         RedisClient *client,
+                         const char *policy,
+                         const char *breaker_name)
 {
   RedisCircuitCache *self = g_new0 (RedisCircuitCache, 1);
   GString *name = g_string_new (NULL);
@@ -122,6 +126,7 @@ static G_DEFINE_QUARK (MediatorRedisAdmission, admission)
   self->batches = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   redis_table_init (&self->circuits, sizeof (Circuit), 1);
   g_mutex_init (&self->lock);
+  redis_client_listen (client, store, take_hint, self);
 
   return self;
 }
@@ -650,9 +655,11 @@ redis_circuit_cache_record (MediatorBreakerTicket *ticket, MediatorCircuitResult
   g_mutex_unlock (&admission->cache->lock);
 }
 
-void
-redis_circuit_cache_take_hint (RedisCircuitCache *self, char **hint)
+/* A hint is three words: what happened, the breaker's name, and the circuit's. */
+static void
+take_hint (char **hint, gpointer data)
 {
+  RedisCircuitCache *self = data;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   guint epoch = redis_client_get_epoch (self->client);
 

@@ -34,8 +34,4 @@ void redis_circuit_cache_reset (RedisCircuitCache *self,
                                 MediatorBreaker *breaker,
                                 const char *partition);
 
-/* A hint is three words: what happened, the breaker's name, and the circuit's.
- * %NULL says that any number may have been missed. */
-void redis_circuit_cache_take_hint (RedisCircuitCache *self, char **hint);
-
 G_END_DECLS

@@ -21,8 +21,9 @@
 
 typedef struct
 {
-  GWeakRef object;
+  GWeakRef owner;
   RedisHintFunc func;
+  gpointer user_data;
 } Listener;
 
 struct _RedisClient
@@ -69,7 +70,7 @@ static GSList *clients;
 static void
 listener_free (gpointer listener)
 {
-  g_weak_ref_clear (&((Listener *) listener)->object);
+  g_weak_ref_clear (&((Listener *) listener)->owner);
   g_free (listener);
 }
 
@@ -100,17 +101,19 @@ client_free (RedisClient *self)
 static void
 pass_hint (RedisClient *self, const char *hint)
 {
+  g_auto (GStrv) words = hint != NULL ? g_strsplit (hint, " ", -1) : NULL;
+
   for (int n = g_async_queue_length (self->listeners); n > 0; n--)
     {
       Listener *listener = g_async_queue_pop (self->listeners);
-      g_autoptr (GObject) object = g_weak_ref_get (&listener->object);
+      g_autoptr (GObject) owner = g_weak_ref_get (&listener->owner);
 
-      if (object == NULL)
+      if (owner == NULL)
         listener_free (listener);
       else
         {
           g_async_queue_push (self->listeners, listener);
-          listener->func (object, hint);
+          listener->func (words, listener->user_data);
         }
     }
 }
@@ -295,10 +298,10 @@ get_deadline (RedisClient *self)
 
 /* Does whatever is due: gives up on the server, connects, or sends. */
 static gboolean
-do_due_work (gpointer data)
+do_due_work (GSource *source, GSourceFunc unused, gpointer data)
 {
   RedisClient *self = data;
-  gint64 now = g_source_get_time (g_main_current_source ());
+  gint64 now = g_source_get_time (source);
   gboolean is_released, is_late, is_inherited;
   GQueue waiting = G_QUEUE_INIT;
 
@@ -340,12 +343,6 @@ do_due_work (gpointer data)
 }
 
 static gboolean
-dispatch (GSource *source, GSourceFunc func, gpointer data)
-{
-  return func (data);
-}
-
-static gboolean
 is_started_here (RedisClient *self)
 {
   return (guint) g_atomic_int_get (&self->started_in) == mediator_get_fork_generation () + 1;
@@ -355,7 +352,7 @@ is_started_here (RedisClient *self)
 static void
 start (RedisClient *self)
 {
-  static GSourceFuncs funcs = { .dispatch = dispatch };
+  static GSourceFuncs funcs = { .dispatch = do_due_work };
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (is_started_here (self))
@@ -374,7 +371,7 @@ start (RedisClient *self)
   self->id = g_uuid_string_random ();
   self->source = g_source_new (&funcs, sizeof (GSource));
   g_source_set_static_name (self->source, "[mediator] Redis client");
-  g_source_set_callback (self->source, do_due_work, self, NULL);
+  g_source_set_callback (self->source, NULL, self, NULL);
   g_source_set_ready_time (self->source, 0);
 
   /* Below reading, so that a process that was held up does not blame the server. */
@@ -469,13 +466,13 @@ redis_client_dup_owner (RedisClient *self, guint epoch)
 }
 
 void
-redis_client_listen (RedisClient *self, gpointer listener, RedisHintFunc func)
+redis_client_listen (RedisClient *self, GObject *owner, RedisHintFunc func, gpointer user_data)
 {
-  Listener *entry = g_new (Listener, 1);
+  Listener *listener = g_new (Listener, 1);
 
-  g_weak_ref_init (&entry->object, listener);
-  entry->func = func;
-  g_async_queue_push (self->listeners, entry);
+  *listener = (Listener){ .func = func, .user_data = user_data };
+  g_weak_ref_init (&listener->owner, owner);
+  g_async_queue_push (self->listeners, listener);
 }
 
 static void

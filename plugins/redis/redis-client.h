@@ -13,8 +13,8 @@ G_BEGIN_DECLS
  * first asked, again after each failure, and anew in the child of a fork. Any thread may use it. */
 typedef struct _RedisClient RedisClient;
 
-/* On the worker. A %NULL @hint says that any number may have been missed. */
-typedef void (*RedisHintFunc) (GObject *listener, const char *hint);
+/* On the worker. @hint is the words of one, or %NULL if any number may have been missed. */
+typedef void (*RedisHintFunc) (char **hint, gpointer user_data);
 
 RedisClient *redis_client_acquire (const char *uri, GError **error);
 void redis_client_release (RedisClient *self);
@@ -32,8 +32,9 @@ RedisOutage redis_client_get_outage (RedisClient *self);
  * a script can tell whether the process is alive. */
 char *redis_client_dup_owner (RedisClient *self, guint epoch);
 
-/* For as long as @listener lives. */
-void redis_client_listen (RedisClient *self, gpointer listener, RedisHintFunc func);
+/* For as long as @owner lives. */
+void
+redis_client_listen (RedisClient *self, GObject *owner, RedisHintFunc func, gpointer user_data);
 
 /* Runs a script. @format makes the words that EVALSHA takes after the digest, with
  * a space between each two. Scripts run in the order of these calls. Returns %FALSE,

@@ -32,16 +32,6 @@ redis_check_name (const char *policy, const char *name, const char *type_name, G
   return FALSE;
 }
 
-static void
-take_hint (GObject *store, const char *hint)
-{
-  MediatorRedisStore *self = REDIS_STORE (store);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  g_auto (GStrv) words = hint != NULL ? g_strsplit (hint, " ", -1) : NULL;
-
-  g_ptr_array_foreach (self->caches, (GFunc) redis_circuit_cache_take_hint, words);
-}
-
 /* Returns %NULL while the server cannot be used. */
 static RedisCircuitCache *
 ensure_cache (MediatorRedisStore *self, MediatorBreaker *breaker, const char *policy)
@@ -58,10 +48,6 @@ ensure_cache (MediatorRedisStore *self, MediatorBreaker *breaker, const char *po
       if (redis_circuit_cache_is_for (self->caches->pdata[i], policy, name))
         return self->caches->pdata[i];
     }
-
-  /* Not sooner, since each reload opens a store only to drop it for the old one. */
-  if (self->caches->len == 0)
-    redis_client_listen (self->client, self, take_hint);
 
   cache = redis_circuit_cache_new (G_OBJECT (self), self->client, policy, name);
   g_ptr_array_add (self->caches, cache);

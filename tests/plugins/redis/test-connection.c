@@ -497,6 +497,27 @@ test_client_certificate (void)
 }
 
 static void
+test_certificate_is_read_for_each_connection (void)
+{
+  g_autoptr (Server) server = begin_with_tls ("yes");
+  g_autofree char *key = g_build_filename (server->folder, "key.pem", NULL);
+  g_auto (StoreUser) user =
+      user_at (server,
+               "rediss://127.0.0.1:PORT?ca-file=FOLDER/cert.pem&cert-file=FOLDER/cert.pem&"
+               "key-file=FOLDER/key.pem&" PATIENT,
+               FALSE);
+  g_autofree char *text = NULL;
+
+  g_assert_true (g_file_get_contents (key, &text, NULL, NULL));
+  g_assert_true (g_file_set_contents (key, "", -1, NULL));
+  assert_user_calls (&user, ".");
+  g_assert_cmpuint (count_messages (server, "PEM certificate"), ==, 1);
+
+  g_assert_true (g_file_set_contents (key, text, -1, NULL));
+  assert_eventually (count_messages (server, REJOINED) == 1);
+}
+
+static void
 test_tls (void)
 {
   g_autoptr (Server) server = begin_with_tls ("no");
@@ -700,6 +721,8 @@ main (int argc, char **argv)
   g_test_add_func ("/redis/echoed-password-is-not-logged", test_echoed_password_is_not_logged);
   g_test_add_func ("/redis/tls-checks-the-certificate", test_tls);
   g_test_add_func ("/redis/tls-presents-a-client-certificate", test_client_certificate);
+  g_test_add_func ("/redis/tls-certificate-is-read-for-each-connection",
+                   test_certificate_is_read_for_each_connection);
   g_test_add_func ("/redis/outage-takes-a-share-and-owes-it", test_outage_takes_a_share);
   g_test_add_func ("/redis/share-is-a-tenth-before-first-contact", test_share_before_first_contact);
   g_test_add_func ("/redis/name-is-required", test_name_is_required);

@@ -135,8 +135,7 @@ tear_down (RedisTable *shares, gconstpointer data)
   redis_table_clear (shares);
 }
 
-#define ADD(path, test)                                                                            \
-  g_test_add ("/redis/share/" path, RedisTable, NULL, set_up, test, tear_down)
+#define ADD(path, test) g_test_add ("/redis/share/" path, RedisTable, NULL, set_up, test, tear_down)
 
 int
 main (int argc, char **argv)
