@@ -15,14 +15,11 @@ struct _OtlpClient
   SoupSession *session;
   MediatorPipeline *pipeline;
   gboolean in_trouble; /* the last post failed, which has been logged */
-};
 
-typedef struct
-{
-  OtlpClient *client;
+  /* Of the post that is under way. */
   GBytes *body;
   char *problem; /* of the last attempt that was not cancelled */
-} Post;
+};
 
 OtlpClient *
 otlp_client_new (const OtlpTarget *target, gboolean use_proxy)
@@ -120,18 +117,25 @@ get_retry_after_ms (SoupMessage *message)
 }
 
 static gboolean
-exchange (Post *post, MediatorCall *call, GError **error)
+attempt (MediatorCall *call, gpointer data, GError **error)
 {
-  g_autoptr (SoupMessage) message = message_new (post->client->target, post->body);
+  OtlpClient *self = data;
+  g_autoptr (SoupMessage) message = message_new (self->target, self->body);
   GCancellable *cancellable = mediator_call_get_cancellable (call);
-  g_autoptr (GInputStream) stream =
-      soup_session_send (post->client->session, message, cancellable, error);
+  g_autoptr (GInputStream) stream = soup_session_send (self->session, message, cancellable, error);
   guint status = soup_message_get_status (message);
   char response[MAX_RESPONSE_SIZE];
   gsize length = 0;
 
-  if (stream == NULL)
+  if (stream == NULL && g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return FALSE;
+
+  g_clear_pointer (&self->problem, g_free);
+  if (stream == NULL)
+    {
+      self->problem = g_strdup ((*error)->message);
+      return FALSE;
+    }
 
   /* The status settles it; a body that breaks off changes nothing. */
   g_input_stream_read_all (stream, response, sizeof response, &length, cancellable, NULL);
@@ -139,8 +143,7 @@ exchange (Post *post, MediatorCall *call, GError **error)
 
   if (SOUP_STATUS_IS_SUCCESSFUL (status))
     {
-      g_free (post->problem);
-      post->problem = otlp_json_dup_complaint (response, length);
+      self->problem = otlp_json_dup_complaint (response, length);
 
       return mediator_call_return_void (call);
     }
@@ -149,24 +152,8 @@ exchange (Post *post, MediatorCall *call, GError **error)
     mediator_call_set_retry_after_ms (call, get_retry_after_ms (message));
   else
     mediator_call_mark_permanent (call);
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "HTTP status %u", status);
-
-  return FALSE;
-}
-
-static gboolean
-attempt (MediatorCall *call, gpointer data, GError **error)
-{
-  Post *post = data;
-
-  if (exchange (post, call, error))
-    return TRUE;
-
-  if (!g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    {
-      g_free (post->problem);
-      post->problem = g_strdup ((*error)->message);
-    }
+  self->problem = g_strdup_printf ("HTTP status %u", status);
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, self->problem);
 
   return FALSE;
 }
@@ -177,11 +164,10 @@ gboolean
 otlp_client_post (OtlpClient *self, GBytes *json, GCancellable *cancellable)
 {
   const OtlpTarget *target = self->target;
-  g_autoptr (GBytes) body = target->gzip ? compress (json) : g_bytes_ref (json);
-  Post post = { self, body, NULL };
+  g_autoptr (GBytes) body = self->body = target->gzip ? compress (json) : g_bytes_ref (json);
   gboolean taken =
-      mediator_pipeline_execute (self->pipeline, attempt, &post, NULL, cancellable, NULL);
-  g_autofree char *problem = post.problem;
+      mediator_pipeline_execute (self->pipeline, attempt, self, NULL, cancellable, NULL);
+  g_autofree char *problem = g_steal_pointer (&self->problem);
   gboolean in_trouble = !taken || problem != NULL;
 
   if (in_trouble && !self->in_trouble)

@@ -261,17 +261,6 @@ mediator_otlp_exporter_init (MediatorOtlpExporter *self)
   self->first_generation = self->generation = self->restarting = mediator_get_fork_generation ();
 }
 
-/* Takes over @config. */
-MediatorOtlpExporter *
-otlp_exporter_new (OtlpConfig *config)
-{
-  MediatorOtlpExporter *self = g_object_new (MEDIATOR_TYPE_OTLP_EXPORTER, NULL);
-
-  self->config = config;
-
-  return self;
-}
-
 static gboolean
 start_thread (MediatorOtlpExporter *self, GVariant *baseline, GError **error)
 {
@@ -284,15 +273,23 @@ start_thread (MediatorOtlpExporter *self, GVariant *baseline, GError **error)
   return self->thread != NULL;
 }
 
-/* If it succeeds, it must be followed by otlp_exporter_stop(). */
-gboolean
-otlp_exporter_start (MediatorOtlpExporter *self, MediatorTelemetry *telemetry, GError **error)
+/* Takes over @config, and makes the @telemetry whose records it exports. If it
+ * succeeds, it must be followed by otlp_exporter_stop(). */
+MediatorOtlpExporter *
+otlp_exporter_start (OtlpConfig *config, MediatorTelemetry **telemetry, GError **error)
 {
-  self->telemetry = g_object_ref (telemetry);
-  if (!start_thread (self, NULL, error))
-    g_clear_object (&self->telemetry);
+  g_autoptr (MediatorOtlpExporter) self = g_object_new (MEDIATOR_TYPE_OTLP_EXPORTER, NULL);
 
-  return self->telemetry != NULL;
+  self->config = config;
+  self->telemetry = *telemetry = g_object_new (
+      MEDIATOR_TYPE_TELEMETRY, "observer", config->traces.uri != NULL ? self : NULL, "sample-ratio",
+      config->sample_ratio, "follow-parent", config->follow_parent, NULL);
+  if (!start_thread (self, NULL, error))
+    return NULL;
+
+  g_object_ref (self->telemetry);
+
+  return g_steal_pointer (&self);
 }
 
 /* GIO resolves names, shakes hands and asks for proxies on a thread pool, which
@@ -383,9 +380,12 @@ otlp_exporter_flush (MediatorOtlpExporter *self, int timeout_ms)
   return self->flush_succeeded;
 }
 
+/* Takes over a reference. */
 void
-otlp_exporter_stop (MediatorOtlpExporter *self)
+otlp_exporter_stop (MediatorOtlpExporter *exporter)
 {
+  g_autoptr (MediatorOtlpExporter) self = exporter;
+
   /* A child that has recorded nothing, such as one whose exec() failed, has nothing to send. */
   if ((guint) g_atomic_int_get (&self->generation) != mediator_get_fork_generation ())
     {

@@ -12,9 +12,8 @@ G_BEGIN_DECLS
 G_DECLARE_FINAL_TYPE (
     MediatorOtlpExporter, mediator_otlp_exporter, MEDIATOR, OTLP_EXPORTER, GObject)
 
-MediatorOtlpExporter *otlp_exporter_new (OtlpConfig *config);
-gboolean
-otlp_exporter_start (MediatorOtlpExporter *self, MediatorTelemetry *telemetry, GError **error);
+MediatorOtlpExporter *
+otlp_exporter_start (OtlpConfig *config, MediatorTelemetry **telemetry, GError **error);
 gboolean otlp_exporter_flush (MediatorOtlpExporter *self, int timeout_ms);
 void otlp_exporter_stop (MediatorOtlpExporter *self);
 guint64 otlp_exporter_count_dropped (MediatorOtlpExporter *self);

@@ -31,42 +31,24 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorOtlpPlugin,
                                G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_PLUGIN, plugin_init))
 
-/* The plugins that export, for a program that exits without unloading them. */
-G_LOCK_DEFINE_STATIC (running);
-static GSList *running;
+/* The exporters that are yet to be stopped, for a program that exits without unloading
+ * their plugins. Whoever takes one out gets its reference, and stops it. */
+static GAsyncQueue *running;
 
 static void
 plugin_deactivate (MediatorPlugin *plugin)
 {
-  MediatorOtlpPlugin *self = MEDIATOR_OTLP_PLUGIN (plugin);
-  gboolean was_running;
+  MediatorOtlpExporter *exporter = MEDIATOR_OTLP_PLUGIN (plugin)->exporter;
 
-  G_LOCK (running);
-  was_running = g_slist_find (running, self) != NULL;
-  running = g_slist_remove (running, self);
-  G_UNLOCK (running);
-
-  if (was_running)
-    otlp_exporter_stop (self->exporter);
-}
-
-static MediatorPlugin *
-dup_running (void)
-{
-  MediatorPlugin *plugin;
-
-  G_LOCK (running);
-  plugin = running != NULL ? g_object_ref (running->data) : NULL;
-  G_UNLOCK (running);
-
-  return plugin;
+  if (exporter != NULL && g_async_queue_remove (running, exporter))
+    otlp_exporter_stop (exporter);
 }
 
 static void
-deactivate_all (void)
+stop_all (void)
 {
-  for (MediatorPlugin *plugin; (plugin = dup_running ()) != NULL; g_object_unref (plugin))
-    plugin_deactivate (plugin);
+  for (MediatorOtlpExporter *exporter; (exporter = g_async_queue_try_pop (running)) != NULL;)
+    otlp_exporter_stop (exporter);
 }
 
 static gboolean
@@ -85,16 +67,11 @@ plugin_activate (MediatorPlugin *plugin, MediatorPluginContext *context, GError 
       return TRUE;
     }
 
-  self->exporter = otlp_exporter_new (config);
-  self->telemetry = g_object_new (
-      MEDIATOR_TYPE_TELEMETRY, "observer", config->traces.uri != NULL ? self->exporter : NULL,
-      "sample-ratio", config->sample_ratio, "follow-parent", config->follow_parent, NULL);
-  if (!otlp_exporter_start (self->exporter, self->telemetry, error))
+  self->exporter = otlp_exporter_start (config, &self->telemetry, error);
+  if (self->exporter == NULL)
     return FALSE;
 
-  G_LOCK (running);
-  running = g_slist_prepend (running, self);
-  G_UNLOCK (running);
+  g_async_queue_push (running, g_object_ref (self->exporter));
 
   mediator_group_add_behavior_full (mediator_plugin_context_get_group (context), "*",
                                     MEDIATOR_BEHAVIOR (self->telemetry),
@@ -160,7 +137,8 @@ mediator_otlp_plugin_class_init (MediatorOtlpPluginClass *klass)
                               G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (flush_action), NULL,
                               NULL, NULL, G_TYPE_BOOLEAN, 1, G_TYPE_INT);
 
-  atexit (deactivate_all);
+  running = g_async_queue_new ();
+  atexit (stop_all);
 }
 
 static void
