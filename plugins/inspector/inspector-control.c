@@ -6,15 +6,9 @@
 
 #include <glib/gi18n-lib.h>
 
-typedef struct
-{
-  void (*whole) (MediatorBreaker *breaker);
-  gboolean (*partition) (MediatorBreaker *breaker, const char *partition, GError **error);
-  gboolean must_refuse; /* so a breaker that only observes cannot obey */
-} Order;
-
+/* A breaker that only observes refuses nothing, so it cannot be isolated. */
 static gboolean
-can_obey (gpointer layer, const Order *order, const char *partition)
+can_obey (gpointer layer, gboolean isolates, const char *partition)
 {
   MediatorPartition how;
   gboolean observe_only;
@@ -24,21 +18,21 @@ can_obey (gpointer layer, const Order *order, const char *partition)
 
   g_object_get (layer, "partition", &how, "observe-only", &observe_only, NULL);
 
-  return (partition == NULL || how != MEDIATOR_PARTITION_NONE)
-         && !(order->must_refuse && observe_only);
+  return (partition == NULL || how != MEDIATOR_PARTITION_NONE) && !(isolates && observe_only);
 }
 
-static gboolean
-give_order (const Order *order,
-            InspectorScope *scope,
-            const char *name,
-            const char *partition,
-            GError **error)
+/* Isolates the breakers, or else resets them. */
+gboolean
+inspector_control (InspectorScope *scope,
+                   gboolean isolates,
+                   const char *name,
+                   const char *partition,
+                   GError **error)
 {
   g_autoptr (InspectorSurvey) survey = inspector_survey_new (scope);
   guint n_breakers = 0;
 
-  if (!inspector_survey_select (survey, name != NULL ? name : "", error))
+  if (!inspector_survey_select (survey, name, error))
     return FALSE;
 
   for (guint i = 0; i < survey->policies->len; i++)
@@ -48,13 +42,16 @@ give_order (const Order *order,
 
       for (guint j = 0; j < policy->layers->len; j++)
         {
-          if (!can_obey (policy->layers->pdata[j], order, key))
+          if (!can_obey (policy->layers->pdata[j], isolates, key))
             continue;
 
           n_breakers++;
           if (key == NULL)
-            order->whole (policy->layers->pdata[j]);
-          else if (!order->partition (policy->layers->pdata[j], key, error))
+            (isolates ? mediator_breaker_isolate
+                      : mediator_breaker_reset) (policy->layers->pdata[j]);
+          else if (!(isolates
+                         ? mediator_breaker_isolate_partition
+                         : mediator_breaker_reset_partition) (policy->layers->pdata[j], key, error))
             return FALSE;
         }
     }
@@ -66,20 +63,4 @@ give_order (const Order *order,
                  name);
 
   return n_breakers > 0;
-}
-
-gboolean
-inspector_isolate (InspectorScope *scope, const char *policy, const char *partition, GError **error)
-{
-  static const Order order = { mediator_breaker_isolate, mediator_breaker_isolate_partition, TRUE };
-
-  return give_order (&order, scope, policy, partition, error);
-}
-
-gboolean
-inspector_reset (InspectorScope *scope, const char *policy, const char *partition, GError **error)
-{
-  static const Order order = { mediator_breaker_reset, mediator_breaker_reset_partition };
-
-  return give_order (&order, scope, policy, partition, error);
 }

@@ -47,13 +47,21 @@ note_telemetry (InspectorSurvey *self, gpointer behavior)
 
 /* A policy with no name of its own is known by @fallback_name. */
 static InspectorPolicy *
-add_policy (InspectorSurvey *self, MediatorBehavior *behavior, const char *fallback_name)
+ensure_policy (InspectorSurvey *self, MediatorBehavior *behavior, const char *fallback_name)
 {
   const char *name = MEDIATOR_IS_PIPELINE (behavior)
                          ? mediator_pipeline_get_name (MEDIATOR_PIPELINE (behavior))
                          : NULL;
-  InspectorPolicy *policy = g_new0 (InspectorPolicy, 1);
+  InspectorPolicy *policy;
 
+  for (guint i = 0; i < self->policies->len; i++)
+    {
+      policy = self->policies->pdata[i];
+      if (policy->behavior == behavior)
+        return policy;
+    }
+
+  policy = g_new0 (InspectorPolicy, 1);
   policy->behavior = g_object_ref (behavior);
   policy->name = inspector_escape (name != NULL ? name : fallback_name);
   policy->kinds = g_ptr_array_new_with_free_func (g_free);
@@ -64,22 +72,6 @@ add_policy (InspectorSurvey *self, MediatorBehavior *behavior, const char *fallb
   g_ptr_array_add (self->policies, policy);
 
   return policy;
-}
-
-static gboolean
-has_behavior (gconstpointer policy, gconstpointer behavior)
-{
-  return ((const InspectorPolicy *) policy)->behavior == behavior;
-}
-
-static InspectorPolicy *
-ensure_policy (InspectorSurvey *self, MediatorBehavior *behavior, const char *fallback_name)
-{
-  guint index;
-
-  return g_ptr_array_find_with_equal_func (self->policies, behavior, has_behavior, &index)
-             ? self->policies->pdata[index]
-             : add_policy (self, behavior, fallback_name);
 }
 
 static void
@@ -104,17 +96,11 @@ add_file (InspectorSurvey *self, GObject *file)
       if (pipeline == NULL) /* a reload has just removed it */
         continue;
 
-      policy = add_policy (self, MEDIATOR_BEHAVIOR (pipeline), name);
+      policy = ensure_policy (self, MEDIATOR_BEHAVIOR (pipeline), name);
       policy->is_from_file = TRUE;
       for (char **kind = kinds; *kind != NULL; kind++)
         g_ptr_array_add (policy->kinds, inspector_escape (*kind));
     }
-}
-
-static gboolean
-is_passive (MediatorBehavior *behavior)
-{
-  return MEDIATOR_STRATEGY_GET_CLASS (behavior)->passive;
 }
 
 static void
@@ -127,7 +113,7 @@ add_registration (const char *pattern, MediatorBehavior *behavior, gpointer data
   if (g_str_equal (G_OBJECT_TYPE_NAME (behavior), "MediatorResilientPlugin"))
     add_file (self, G_OBJECT (behavior));
   else if (MEDIATOR_IS_PIPELINE (behavior)
-           || (MEDIATOR_IS_STRATEGY (behavior) && !is_passive (behavior)))
+           || (MEDIATOR_IS_STRATEGY (behavior) && !MEDIATOR_STRATEGY_GET_CLASS (behavior)->passive))
     g_ptr_array_add (ensure_policy (self, behavior, pattern)->kinds, inspector_escape (pattern));
 }
 
@@ -192,14 +178,6 @@ inspector_survey_select (InspectorSurvey *self, const char *policy, GError **err
   return self->policies->len > 0;
 }
 
-MediatorClock *
-inspector_policy_get_clock (const InspectorPolicy *self, InspectorScope *scope)
-{
-  return self->kinds->len > 0 || self->is_from_file
-             ? mediator_dispatcher_get_clock (scope->dispatcher)
-             : mediator_pipeline_get_clock (MEDIATOR_PIPELINE (self->behavior));
-}
-
 /* The partition of an item of mediator_breaker_describe_circuits(), or %NULL. */
 char *
 inspector_dup_partition (GVariant *circuit)
@@ -212,38 +190,28 @@ inspector_dup_partition (GVariant *circuit)
   return partition;
 }
 
-static char *
-find_partition (MediatorBreaker *breaker, const char *escaped)
-{
-  g_autoptr (GVariant) circuits = mediator_breaker_describe_circuits (breaker, NULL);
-
-  for (gsize i = 0; i < g_variant_n_children (circuits); i++)
-    {
-      g_autoptr (GVariant) circuit = g_variant_get_child_value (circuits, i);
-      g_autofree char *partition = inspector_dup_partition (circuit);
-      g_autofree char *shown = partition != NULL ? inspector_escape (partition) : NULL;
-
-      if (g_strcmp0 (shown, escaped) == 0)
-        return g_steal_pointer (&partition);
-    }
-
-  return NULL;
-}
-
 /* Turns a partition as the status shows it into the key that it stands for. */
 char *
 inspector_policy_resolve_partition (const InspectorPolicy *self, const char *escaped)
 {
-  char *found = NULL;
+  gboolean has_escapes = escaped != NULL && strstr (escaped, "\\x") != NULL;
 
-  if (escaped == NULL || strstr (escaped, "\\x") == NULL)
-    return g_strdup (escaped);
-
-  for (guint i = 0; found == NULL && i < self->layers->len; i++)
+  for (guint i = 0; has_escapes && i < self->layers->len; i++)
     {
-      if (MEDIATOR_IS_BREAKER (self->layers->pdata[i]))
-        found = find_partition (self->layers->pdata[i], escaped);
+      gpointer layer = self->layers->pdata[i];
+      g_autoptr (GVariant) circuits =
+          MEDIATOR_IS_BREAKER (layer) ? mediator_breaker_describe_circuits (layer, NULL) : NULL;
+
+      for (gsize j = 0; circuits != NULL && j < g_variant_n_children (circuits); j++)
+        {
+          g_autoptr (GVariant) circuit = g_variant_get_child_value (circuits, j);
+          g_autofree char *partition = inspector_dup_partition (circuit);
+          g_autofree char *shown = partition != NULL ? inspector_escape (partition) : NULL;
+
+          if (g_strcmp0 (shown, escaped) == 0)
+            return g_steal_pointer (&partition);
+        }
     }
 
-  return found != NULL ? found : g_strdup (escaped);
+  return g_strdup (escaped);
 }

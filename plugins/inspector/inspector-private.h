@@ -37,22 +37,20 @@ InspectorSurvey *inspector_survey_new (InspectorScope *scope);
 void inspector_survey_free (InspectorSurvey *self);
 gboolean inspector_survey_select (InspectorSurvey *self, const char *policy, GError **error);
 char *inspector_policy_resolve_partition (const InspectorPolicy *self, const char *escaped);
-MediatorClock *inspector_policy_get_clock (const InspectorPolicy *self, InspectorScope *scope);
 char *inspector_dup_partition (GVariant *circuit);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (InspectorSurvey, inspector_survey_free)
 
-/* Here @policy and @partition are as the status shows them, or %NULL for all. */
+/* Here the policy and @partition are as the status shows them, or %NULL for all. */
 GVariant *inspector_get_status (InspectorScope *scope,
                                 const char *policy,
                                 const char *partition,
                                 GError **error);
-gboolean inspector_isolate (InspectorScope *scope,
-                            const char *policy,
+gboolean inspector_control (InspectorScope *scope,
+                            gboolean isolates,
+                            const char *name,
                             const char *partition,
                             GError **error);
-gboolean
-inspector_reset (InspectorScope *scope, const char *policy, const char *partition, GError **error);
 
 void inspector_insert_text (GVariantDict *dict, const char *key, const char *text);
 GVariant *inspector_describe_problem (GObject *file);
@@ -61,7 +59,7 @@ gboolean inspector_check_caller (GDBusMethodInvocation *invocation,
                                  GCancellable *cancellable,
                                  GError **error);
 
-/* Sends events to the clients that asked for them. It belongs to the service's thread. */
+/* Sends events to the clients that asked for them. While the service's thread runs, only it may use this. */
 typedef struct _InspectorWatch InspectorWatch;
 
 InspectorWatch *inspector_watch_new (InspectorScope *scope, GDBusConnection *connection);

@@ -28,9 +28,7 @@ struct _InspectorService
   GThread *thread;
   GMainContext *context;
   GCancellable *stopping;
-  GAsyncQueue *started; /* gets the service, once it has @registration or @error */
   guint registration;
-  GError *error;
   InspectorWatch *watch;
 };
 
@@ -60,10 +58,8 @@ answer (InspectorService *self, const char *method, GVariant *parameters, GError
     g_set_error_literal (
         error, G_DBUS_ERROR, G_DBUS_ERROR_ACCESS_DENIED,
         _ ("The inspector is read-only, since the program loaded it without “control”"));
-  else if (g_str_equal (method, "Isolate"))
-    inspector_isolate (self->scope, policy, partition[0], error);
   else
-    inspector_reset (self->scope, policy, partition[0], error);
+    inspector_control (self->scope, g_str_equal (method, "Isolate"), policy, partition[0], error);
 
   return NULL;
 }
@@ -99,27 +95,11 @@ on_method_call (GDBusConnection *connection,
 static gpointer
 serve (gpointer data)
 {
-  static const GDBusInterfaceVTable vtable = { on_method_call };
   InspectorService *self = data;
   g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (self->context);
-  g_autoptr (GDBusNodeInfo) node = g_dbus_node_info_new_for_xml (interface_xml, NULL);
 
-  self->registration = g_dbus_connection_register_object (
-      self->connection, INSPECTOR_PATH, node->interfaces[0], &vtable, self, NULL, &self->error);
-  g_async_queue_push (self->started, self);
-  if (self->registration == 0)
-    return NULL;
-
-  self->watch = inspector_watch_new (self->scope, self->connection);
   while (!g_cancellable_is_cancelled (self->stopping))
     g_main_context_iteration (self->context, TRUE);
-
-  g_dbus_connection_unregister_object (self->connection, self->registration);
-  inspector_watch_free (self->watch);
-
-  /* GDBus refuses the calls that were still queued, and frees what it kept for this context. */
-  while (g_main_context_iteration (self->context, FALSE))
-    ;
 
   return NULL;
 }
@@ -130,6 +110,8 @@ inspector_service_new (InspectorScope *scope,
                        gboolean has_control,
                        GError **error)
 {
+  static const GDBusInterfaceVTable vtable = { on_method_call };
+  g_autoptr (GDBusNodeInfo) node = g_dbus_node_info_new_for_xml (interface_xml, NULL);
   InspectorService *self = g_new0 (InspectorService, 1);
 
   self->scope = scope;
@@ -137,19 +119,19 @@ inspector_service_new (InspectorScope *scope,
   self->has_control = has_control;
   self->context = g_main_context_new ();
   self->stopping = g_cancellable_new ();
-  self->started = g_async_queue_new ();
-  self->thread = g_thread_try_new ("mediator-inspect", serve, self, error);
+  self->watch = inspector_watch_new (scope, connection);
 
-  if (self->thread != NULL)
-    g_async_queue_pop (self->started);
+  g_main_context_push_thread_default (self->context);
+  self->registration = g_dbus_connection_register_object (
+      connection, INSPECTOR_PATH, node->interfaces[0], &vtable, self, NULL, error);
+  g_main_context_pop_thread_default (self->context);
+
   if (self->registration != 0)
-    return self;
+    self->thread = g_thread_try_new ("mediator-inspect", serve, self, error);
+  if (self->thread == NULL)
+    g_clear_pointer (&self, inspector_service_free);
 
-  if (self->error != NULL)
-    g_propagate_error (error, self->error);
-  inspector_service_free (self);
-
-  return NULL;
+  return self;
 }
 
 void
@@ -159,7 +141,13 @@ inspector_service_free (InspectorService *self)
   g_main_context_wakeup (self->context);
   g_clear_pointer (&self->thread, g_thread_join);
 
-  g_async_queue_unref (self->started);
+  g_dbus_connection_unregister_object (self->connection, self->registration);
+  inspector_watch_free (self->watch);
+
+  /* GDBus refuses the calls that were still queued, and frees what it kept for this context. */
+  while (g_main_context_iteration (self->context, FALSE))
+    ;
+
   g_object_unref (self->stopping);
   g_main_context_unref (self->context);
   g_object_unref (self->connection);

@@ -17,16 +17,6 @@ is_partitioned (gpointer strategy)
   return how != MEDIATOR_PARTITION_NONE;
 }
 
-static GVariant *
-show_circuit (GVariant *circuit, const char *partition)
-{
-  g_autoptr (GVariantDict) shown = g_variant_dict_new (circuit);
-
-  inspector_insert_text (shown, "partition", partition);
-
-  return g_variant_dict_end (shown);
-}
-
 /* Lists the circuit of @wanted, or with none all that matter, and adds their partitions to @listed. */
 static void
 add_circuits (GVariantDict *layer,
@@ -44,6 +34,7 @@ add_circuits (GVariantDict *layer,
     {
       g_autoptr (GVariant) circuit = g_variant_get_child_value (circuits, i);
       g_autofree char *partition = inspector_dup_partition (circuit);
+      g_auto (GVariantDict) fields = G_VARIANT_DICT_INIT (circuit);
       g_autofree char *state = NULL;
       gboolean is_closed;
 
@@ -56,7 +47,8 @@ add_circuits (GVariantDict *layer,
       if (is_closed && ++n_closed > MAX_CLOSED_CIRCUITS)
         continue;
 
-      g_variant_builder_add_value (&shown, show_circuit (circuit, partition));
+      inspector_insert_text (&fields, "partition", partition);
+      g_variant_builder_add_value (&shown, g_variant_dict_end (&fields));
       if (partition != NULL && wanted == NULL)
         g_ptr_array_add (listed, g_steal_pointer (&partition));
     }
@@ -127,6 +119,9 @@ describe_policy (const InspectorPolicy *policy, InspectorScope *scope, const cha
       g_ptr_array_new_with_free_func ((GDestroyNotify) g_variant_dict_unref);
   g_autoptr (GPtrArray) partitions = g_ptr_array_new_with_free_func (g_free);
   GVariantBuilder strategies = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  MediatorClock *clock = policy->kinds->len > 0 || policy->is_from_file
+                             ? mediator_dispatcher_get_clock (scope->dispatcher)
+                             : mediator_pipeline_get_clock (MEDIATOR_PIPELINE (policy->behavior));
   char *wanted = inspector_policy_resolve_partition (policy, partition);
 
   if (wanted != NULL)
@@ -139,8 +134,7 @@ describe_policy (const InspectorPolicy *policy, InspectorScope *scope, const cha
 
       g_ptr_array_add (layers, describe_layer (behavior));
       if (MEDIATOR_IS_BREAKER (behavior))
-        add_circuits (layers->pdata[i], behavior, inspector_policy_get_clock (policy, scope),
-                      wanted, partitions);
+        add_circuits (layers->pdata[i], behavior, clock, wanted, partitions);
     }
 
   for (guint i = 0; i < layers->len; i++)
