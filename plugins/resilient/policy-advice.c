@@ -4,23 +4,15 @@
 
 #include "policy-advice.h"
 
-#include "policy-effect.h"
 #include "policy-predicate.h"
+#include "policy-setting.h"
 
 typedef struct
 {
   const Policy *policy;
   PolicyReport *report;
-  guint index;
-  const PolicyLayer *layer; /* the one at @index */
+  const PolicyLayer *layer;
 } Review;
-
-/* One of a policy's timeouts. Where there is none, it is unlimited. */
-typedef struct
-{
-  const char *name;
-  int after_ms;
-} Bound;
 
 static const PolicyLayer *
 get_layer (const Review *self, guint index)
@@ -28,75 +20,57 @@ get_layer (const Review *self, guint index)
   return self->policy->layers->pdata[index];
 }
 
+/* @setting is a duration as a file names it. */
 static int
-get_int (const PolicyLayer *layer, const char *property)
+get_ms (const PolicyLayer *layer, const char *setting)
 {
-  int value = 0;
+  g_autofree char *property = g_strconcat (setting, "-ms", NULL);
 
-  g_object_get (layer->behavior, property, &value, NULL);
-
-  return value;
+  return policy_layer_get_int (layer, property);
 }
 
-static Bound
-find_tightest (const Review *self, guint start, guint end)
-{
-  Bound bound = { NULL, MEDIATOR_UNLIMITED };
-
-  for (guint i = start; i < end; i++)
-    {
-      const PolicyLayer *layer = get_layer (self, i);
-
-      if (MEDIATOR_IS_TIMEOUT (layer->behavior) && get_int (layer, "after-ms") != MEDIATOR_AUTOMATIC
-          && get_int (layer, "after-ms") < bound.after_ms)
-        bound = (Bound){ layer->name, get_int (layer, "after-ms") };
-    }
-
-  return bound;
-}
-
-static Bound
+static const PolicyLayer *
 find_outer (const Review *self)
 {
-  return find_tightest (self, 0, self->index);
+  return policy_find_timeout (self->policy, 0, self->layer->index);
 }
 
-static Bound
+static const PolicyLayer *
 find_inner (const Review *self)
 {
-  return find_tightest (self, self->index + 1, self->policy->layers->len);
+  return policy_find_timeout (self->policy, self->layer->index + 1, self->policy->layers->len);
 }
 
 /* Says “retry.delay: 5s is not shorter than total.after (2s), so …”. */
 static void
 warn (const Review *self,
       const char *setting,
-      int value_ms,
       const char *relation,
-      const char *other_layer,
+      const PolicyLayer *other,
       const char *other_setting,
-      int other_ms,
       const char *consequence)
 {
-  PolicyPlace place = policy_find_place (self->policy, self->layer->name, setting);
   g_autofree char *key = g_strconcat (self->layer->name, ".", setting, NULL);
-  g_autofree char *value = mediator_format_duration (value_ms);
-  g_autofree char *other = mediator_format_duration (other_ms);
+  g_autofree char *value = mediator_format_duration (get_ms (self->layer, setting));
+  g_autofree char *other_value = mediator_format_duration (get_ms (other, other_setting));
+  PolicyPlace place = policy_find_place (self->policy, key);
 
   place.key = key;
   policy_report_add (self->report, &place, "%s is %s %s.%s (%s), so %s", value, relation,
-                     other_layer, other_setting, other, consequence);
+                     other->name, other_setting, other_value, consequence);
 }
 
 static gboolean
-warn_if_outlasts (
-    const Review *self, const char *setting, int value_ms, Bound bound, const char *consequence)
+warn_if_outlasts (const Review *self,
+                  const char *setting,
+                  const PolicyLayer *timeout,
+                  const char *consequence)
 {
-  if (bound.name == NULL || value_ms == MEDIATOR_UNLIMITED || value_ms < bound.after_ms)
+  if (timeout == NULL || get_ms (self->layer, setting) == MEDIATOR_UNLIMITED
+      || get_ms (self->layer, setting) < get_ms (timeout, "after"))
     return FALSE;
 
-  warn (self, setting, value_ms, "not shorter than", bound.name, "after", bound.after_ms,
-        consequence);
+  warn (self, setting, "not shorter than", timeout, "after", consequence);
 
   return TRUE;
 }
@@ -104,7 +78,7 @@ warn_if_outlasts (
 static gboolean
 is_retried (const Review *self)
 {
-  for (guint i = self->index; i-- > 0 && get_layer (self, i)->name != find_outer (self).name;)
+  for (guint i = self->layer->index; i-- > 0 && get_layer (self, i) != find_outer (self);)
     {
       if (MEDIATOR_IS_RETRY (get_layer (self, i)->behavior))
         return TRUE;
@@ -116,58 +90,53 @@ is_retried (const Review *self)
 static void
 review_timeout (const Review *self)
 {
-  if (get_int (self->layer, "idle-ms") == MEDIATOR_UNLIMITED)
-    warn_if_outlasts (self, "after", get_int (self->layer, "after-ms"), find_outer (self),
+  if (get_ms (self->layer, "idle") == MEDIATOR_UNLIMITED)
+    warn_if_outlasts (self, "after", find_outer (self),
                       is_retried (self)
                           ? "it never expires, and an attempt that hangs leaves no room for a retry"
                           : "it never expires");
   else
-    warn_if_outlasts (self, "idle", get_int (self->layer, "idle-ms"),
-                      find_tightest (self, 0, self->index + 1), "no attempt ever counts as idle");
+    warn_if_outlasts (self, "idle", policy_find_timeout (self->policy, 0, self->layer->index + 1),
+                      "no attempt ever counts as idle");
 }
 
 static void
-review_room (const Review *self)
+review_room (const Review *self, const PolicyLayer *outer)
 {
-  Bound outer = find_outer (self), inner = find_inner (self);
+  const PolicyLayer *inner = find_inner (self);
+  int room = get_ms (outer, "after"), attempt = get_ms (inner, "after");
   int least = mediator_retry_compute_delay_ms (MEDIATOR_RETRY (self->layer->behavior), 1, 0, 0);
   g_autofree char *relation = NULL;
 
-  if (outer.name == NULL)
-    return;
-
-  if (least >= outer.after_ms)
-    warn_if_outlasts (self, "delay", get_int (self->layer, "delay-ms"), outer,
-                      "there is no room for a retry");
-  else if (inner.after_ms < outer.after_ms && least >= outer.after_ms - inner.after_ms)
+  if (least >= room)
+    warn_if_outlasts (self, "delay", outer, "there is no room for a retry");
+  else if (inner != NULL && attempt < room && least >= room - attempt)
     {
-      relation = g_strdup_printf ("more than %s.after leaves of", inner.name);
-      warn (self, "delay", get_int (self->layer, "delay-ms"), relation, outer.name, "after",
-            outer.after_ms, "there is no room to retry an attempt that timed out");
+      relation = g_strdup_printf ("more than %s.after leaves of", inner->name);
+      warn (self, "delay", relation, outer, "after",
+            "there is no room to retry an attempt that timed out");
     }
 }
 
 static void
 review_retry (const Review *self)
 {
-  int delay = get_int (self->layer, "delay-ms"), cap = get_int (self->layer, "max-delay-ms");
+  const PolicyLayer *retry = self->layer, *outer = find_outer (self);
+  int cap = get_ms (retry, "max-delay");
 
-  if (get_int (self->layer, "max-attempts") == 1)
-    return;
+  if (outer != NULL)
+    review_room (self, outer);
+  if (get_ms (retry, "delay") > cap
+      && policy_layer_get_int (retry, "backoff") != MEDIATOR_BACKOFF_NONE)
+    warn (self, "delay", "longer than", retry, "max-delay", "every delay is cut to that");
 
-  review_room (self);
-  if (delay > cap && get_int (self->layer, "backoff") != MEDIATOR_BACKOFF_NONE)
-    warn (self, "delay", delay, "longer than", self->layer->name, "max-delay", cap,
-          "every delay is cut to that");
-
-  for (guint i = self->index + 1; i < self->policy->layers->len; i++)
+  for (guint i = retry->index + 1; i < self->policy->layers->len; i++)
     {
       const PolicyLayer *inner = get_layer (self, i);
 
-      if (MEDIATOR_IS_BREAKER (inner->behavior) && get_int (self->layer, "retry-open-circuit")
-          && get_int (inner, "open-for-ms") > cap)
-        warn (self, "max-delay", cap, "shorter than", inner->name, "open-for",
-              get_int (inner, "open-for-ms"),
+      if (MEDIATOR_IS_BREAKER (inner->behavior)
+          && policy_layer_get_int (retry, "retry-open-circuit") && get_ms (inner, "open-for") > cap)
+        warn (self, "max-delay", "shorter than", inner, "open-for",
               "retry-open-circuit gives up on a circuit that has just opened");
     }
 }
@@ -175,77 +144,69 @@ review_retry (const Review *self)
 static void
 review_hedge (const Review *self)
 {
-  int delay = get_int (self->layer, "delay-ms");
   double quantile = 0;
 
   g_object_get (self->layer->behavior, "quantile", &quantile, NULL);
   if (quantile == 0
-      && !warn_if_outlasts (self, "delay", delay, find_outer (self),
-                            "a slow attempt is never hedged"))
-    warn_if_outlasts (self, "delay", delay, find_inner (self),
+      && !warn_if_outlasts (self, "delay", find_outer (self), "a slow attempt is never hedged"))
+    warn_if_outlasts (self, "delay", find_inner (self),
                       "a slow attempt times out before it is hedged");
 }
 
-/* Retries and queues can make a call outlast the timeouts inside it. */
-static gboolean
-can_wait_inside (const Review *self)
+static void
+review_breaker (const Review *self)
 {
-  for (guint i = self->index + 1; i < self->policy->layers->len; i++)
+  guint end = self->policy->layers->len;
+
+  /* Retries and queues can make a call outlast the timeouts inside it. */
+  for (guint i = self->layer->index + 1; i < end; i++)
     {
       if (!MEDIATOR_IS_TIMEOUT (get_layer (self, i)->behavior))
-        return TRUE;
+        end = self->layer->index;
     }
 
-  return FALSE;
+  warn_if_outlasts (self, "slow-after", policy_find_timeout (self->policy, 0, end),
+                    "a call times out before it counts as slow");
 }
 
 static void
-review_keys (const Review *self)
+review_entry (gpointer key, gpointer value, gpointer data)
 {
-  const GPtrArray *entries = self->policy->group->entries;
-  g_autofree char *prefix = g_strconcat (self->layer->name, ".", NULL);
+  const GParamSpec *pspec = key;
+  const PolicyEntry *entry = value;
+  const Review *self = data;
+  g_autofree char *obstacle = policy_effect_find_obstacle (self->layer->behavior, pspec->name);
+  g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (MediatorPredicate) predicate = NULL;
 
-  for (guint i = 0; i < entries->len; i++)
-    {
-      const PolicyEntry *entry = entries->pdata[i];
-      GParamSpec *pspec = g_str_has_prefix (entry->key, prefix)
-                              ? policy_setting_find (G_OBJECT_GET_CLASS (self->layer->behavior),
-                                                     entry->key + strlen (prefix))
-                              : NULL;
-      g_autofree char *obstacle =
-          pspec != NULL ? policy_effect_find_obstacle (self->layer->behavior, pspec->name) : NULL;
+  /* One that the policy has through “like” is reviewed where it is written. */
+  if (entry->place.group != self->policy->name)
+    return;
 
-      if (obstacle != NULL)
-        policy_report_add (self->report, &entry->place, "has no effect, since %s%s", prefix,
-                           obstacle);
-      if (pspec != NULL && pspec->value_type == MEDIATOR_TYPE_PREDICATE)
-        policy_review_predicate (entry, self->report);
-    }
+  if (obstacle != NULL)
+    policy_report_add (self->report, &entry->place, "has no effect, since %s.%s", self->layer->name,
+                       obstacle);
+  if (pspec->value_type == MEDIATOR_TYPE_PREDICATE)
+    predicate = policy_parse_predicate (entry->value, NULL, warnings, NULL);
+  for (guint i = 0; i < warnings->len; i++)
+    policy_report_add (self->report, &entry->place, "%s", (char *) warnings->pdata[i]);
 }
 
 static void
-review_policy (const Policy *policy, PolicyReport *report)
+review_layer (Review *self)
 {
-  Review review = { policy, report };
+  gpointer behavior = self->layer->behavior;
 
-  for (; review.index < policy->layers->len; review.index++)
-    {
-      review.layer = get_layer (&review, review.index);
-      review_keys (&review);
+  g_hash_table_foreach (self->layer->entries, review_entry, self);
 
-      if (MEDIATOR_IS_TIMEOUT (review.layer->behavior))
-        review_timeout (&review);
-      else if (MEDIATOR_IS_RETRY (review.layer->behavior))
-        review_retry (&review);
-      else if (MEDIATOR_IS_HEDGE (review.layer->behavior))
-        review_hedge (&review);
-      else if (MEDIATOR_IS_BREAKER (review.layer->behavior))
-        warn_if_outlasts (
-            &review, "slow-after", get_int (review.layer, "slow-after-ms"),
-            find_tightest (&review, 0,
-                           can_wait_inside (&review) ? review.index : policy->layers->len),
-            "a call times out before it counts as slow");
-    }
+  if (MEDIATOR_IS_TIMEOUT (behavior))
+    review_timeout (self);
+  else if (MEDIATOR_IS_RETRY (behavior) && policy_layer_get_int (self->layer, "max-attempts") > 1)
+    review_retry (self);
+  else if (MEDIATOR_IS_HEDGE (behavior))
+    review_hedge (self);
+  else if (MEDIATOR_IS_BREAKER (behavior))
+    review_breaker (self);
 }
 
 /* No pattern has a control character, so only wildcards match one. With @run
@@ -264,15 +225,15 @@ match_pattern (const PolicySet *set, const char *pattern, const char *run)
 static void
 review_kinds (const PolicySet *set, const Policy *policy, PolicyReport *report)
 {
-  const PolicyEntry *entry = policy_group_lookup (policy->group, "kinds");
-  const PolicyEntry *preset = policy_group_lookup (policy->group, "preset");
+  const PolicyEntry *entry = policy_lookup_entry (policy, "kinds");
+  const PolicyEntry *preset = policy_lookup_entry (policy, "preset");
 
   /* An HTTP client takes its policy by name. */
   gboolean is_for_a_client = preset != NULL && g_ascii_strcasecmp (preset->value, "http") == 0;
 
-  if (entry == NULL && !policy->group->is_model && !is_for_a_client)
+  if (entry == NULL && !policy->is_model && !is_for_a_client)
     {
-      policy_report_add (report, &policy->group->place,
+      policy_report_add (report, &policy->place,
                          "has no “kinds”, so it applies to nothing; “kinds = *” means every kind");
       return;
     }
@@ -300,8 +261,11 @@ policy_set_find_warnings (const PolicySet *self)
 
   for (guint i = 0; i < self->policies->len && !policy_report_is_full (report); i++)
     {
-      review_kinds (self, self->policies->pdata[i], report);
-      review_policy (self->policies->pdata[i], report);
+      const Policy *policy = self->policies->pdata[i];
+
+      review_kinds (self, policy, report);
+      for (guint j = 0; j < policy->layers->len; j++)
+        review_layer (&(Review){ policy, report, policy->layers->pdata[j] });
     }
 
   return policy_report_get_lines (report);

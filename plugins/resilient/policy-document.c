@@ -3,54 +3,24 @@
 /* The key file syntax. GKeyFile cannot serve: it stops at the first error,
  * forgets line numbers, and lets a repeated group or key pass. */
 
-#include "policy-document.h"
-
+#include "policy-reader.h"
 #include "policy-text.h"
 #include "policy-value.h"
 
+#define FORMAT_VERSION 1
 #define MAX_NAME_LENGTH 255
 
 typedef struct
 {
-  PolicyDocument *document;
+  PolicySet *set;
   PolicyReport *report;
   GHashTable *lines_of_groups;
-  PolicyGroup *group; /* the open one, unless that is not a policy */
+  Policy *policy; /* %NULL while the open group is not a policy */
   gboolean in_format;
   gboolean in_bad_group;
   gboolean unreadable;
   PolicyPlace place;
 } Parser;
-
-static void
-group_free (gpointer data)
-{
-  PolicyGroup *self = data;
-
-  g_ptr_array_unref (self->entries);
-  g_hash_table_unref (self->by_key);
-  g_free (self);
-}
-
-void
-policy_document_free (PolicyDocument *self)
-{
-  g_ptr_array_unref (self->groups);
-  g_string_chunk_free (self->strings);
-  g_free (self);
-}
-
-/* Any key but “kinds” that the group lacks is that of the group which it is like. */
-const PolicyEntry *
-policy_group_lookup (const PolicyGroup *self, const char *key)
-{
-  const PolicyEntry *entry = g_hash_table_lookup (self->by_key, key);
-
-  if (entry != NULL || self->model == NULL || g_str_equal (key, "kinds"))
-    return entry;
-
-  return policy_group_lookup (self->model, key);
-}
 
 /* A # is not a comment inside quotes, also those within a container, or inside an address. */
 static void
@@ -87,26 +57,6 @@ is_group_name (const char *name)
 }
 
 static void
-open_policy (Parser *parser)
-{
-  GPtrArray *groups = parser->document->groups;
-
-  if (groups->len == POLICY_MAX_POLICIES)
-    {
-      policy_report_add (parser->report, &parser->place,
-                         "the file has more than %d policies, which is the limit",
-                         POLICY_MAX_POLICIES);
-      parser->unreadable = TRUE;
-      return;
-    }
-
-  parser->group = g_new (PolicyGroup, 1);
-  *parser->group = (PolicyGroup){ parser->place, g_ptr_array_new_with_free_func (g_free),
-                                  g_hash_table_new (g_str_hash, g_str_equal) };
-  g_ptr_array_add (groups, parser->group);
-}
-
-static void
 parse_header (Parser *parser, char *line)
 {
   gboolean closed = g_str_has_suffix (line, "]");
@@ -116,7 +66,7 @@ parse_header (Parser *parser, char *line)
   line[strlen (line) - 1] = '\0';
   name = closed ? policy_text_strip (line + 1) : "";
 
-  parser->group = NULL;
+  parser->policy = NULL;
   parser->in_format = g_ascii_strcasecmp (name, "format") == 0;
   parser->in_bad_group = !is_group_name (name);
   parser->place.group = NULL;
@@ -128,7 +78,7 @@ parse_header (Parser *parser, char *line)
       return;
     }
 
-  parser->place.group = name = g_string_chunk_insert (parser->document->strings, name);
+  parser->place.group = name = g_string_chunk_insert (parser->set->strings, name);
   earlier = GPOINTER_TO_UINT (g_hash_table_lookup (parser->lines_of_groups, name));
   if (earlier != 0)
     policy_report_add (parser->report, &parser->place, "repeats the group on line %u", earlier);
@@ -137,9 +87,16 @@ parse_header (Parser *parser, char *line)
                          GUINT_TO_POINTER (parser->place.line));
 
   if (g_ascii_strcasecmp (name, "end") == 0)
-    parser->document->has_end_mark = TRUE;
+    parser->set->has_end_mark = TRUE;
+  else if (!parser->in_format && parser->set->policies->len < POLICY_MAX_POLICIES)
+    parser->policy = policy_set_add (parser->set, &parser->place);
   else if (!parser->in_format)
-    open_policy (parser);
+    {
+      policy_report_add (parser->report, &parser->place,
+                         "the file has more than %d policies, which is the limit",
+                         POLICY_MAX_POLICIES);
+      parser->unreadable = TRUE;
+    }
 }
 
 static void
@@ -152,39 +109,21 @@ parse_format_entry (Parser *parser, const PolicyEntry *entry)
     policy_fail (&error, "unknown key; this group is not a policy, and has only “version”");
   else if (policy_parse_count (entry->value, &version, &error) && version < 1)
     policy_fail (&error, "must be at least 1");
-  else if (version > POLICY_FORMAT_VERSION)
+  else if (version > FORMAT_VERSION)
     policy_fail (&error, "the file is in format %d, and this libmediator reads only up to %d",
-                 version, POLICY_FORMAT_VERSION);
+                 version, FORMAT_VERSION);
 
-  parser->unreadable = version > POLICY_FORMAT_VERSION;
-  if (error != NULL)
-    policy_report_take (parser->report, &entry->place, &error);
-}
-
-static void
-add_entry (Parser *parser, const PolicyEntry *entry)
-{
-  const PolicyEntry *earlier = policy_group_lookup (parser->group, entry->key);
-  PolicyEntry *copy;
-
-  if (earlier != NULL)
-    {
-      policy_report_add (parser->report, &entry->place, "repeats the key on line %u",
-                         earlier->place.line);
-      return;
-    }
-
-  copy = g_memdup2 (entry, sizeof *entry);
-  g_ptr_array_add (parser->group->entries, copy);
-  g_hash_table_insert (parser->group->by_key, (gpointer) copy->key, copy);
+  parser->unreadable = version > FORMAT_VERSION;
+  policy_report_take (parser->report, &entry->place, &error);
 }
 
 static void
 parse_entry (Parser *parser, char *line)
 {
-  GStringChunk *strings = parser->document->strings;
+  GStringChunk *strings = parser->set->strings;
   char *equals = strchr (line, '=');
   PolicyEntry entry = { parser->place };
+  const PolicyEntry *earlier;
   g_autofree char *key = NULL;
   g_autofree char *value = NULL;
 
@@ -208,8 +147,17 @@ parse_entry (Parser *parser, char *line)
   value = policy_parse_string (entry.text);
   entry.value = g_string_chunk_insert (strings, value);
 
-  if (parser->group != NULL)
-    add_entry (parser, &entry);
+  earlier = policy_lookup_entry (parser->policy, key);
+  if (earlier != NULL)
+    policy_report_add (parser->report, &entry.place, "repeats the key on line %u",
+                       earlier->place.line);
+  else if (parser->policy != NULL)
+    {
+      PolicyEntry *copy = g_memdup2 (&entry, sizeof entry);
+
+      g_ptr_array_add (parser->policy->entries, copy);
+      g_hash_table_insert (parser->policy->by_key, (gpointer) copy->key, copy);
+    }
   else if (parser->in_format)
     parse_format_entry (parser, &entry);
   else if (!parser->in_bad_group)
@@ -236,7 +184,7 @@ parse_line (Parser *parser, const char *start, gsize length)
   if (*line == '\0' || *line == ';')
     return;
 
-  if (parser->document->has_end_mark)
+  if (parser->set->has_end_mark)
     {
       policy_report_add (parser->report, &parser->place,
                          "marks the end of the file, so only comments may follow it");
@@ -248,64 +196,45 @@ parse_line (Parser *parser, const char *start, gsize length)
     parse_entry (parser, line);
 }
 
-/* Returns %NULL only if @report says why there is no use in going on. */
-PolicyDocument *
-policy_document_parse (const char *text, gsize length, PolicyReport *report)
+/* Adds the policies, with only their entries. Returns %FALSE if there is no use in going on. */
+gboolean
+policy_read_groups (PolicyReader *reader, const char *text, gsize length)
 {
-  g_autoptr (PolicyDocument) self = g_new0 (PolicyDocument, 1);
   g_autoptr (GHashTable) lines_of_groups = g_hash_table_new (g_str_hash, g_str_equal);
-  Parser parser = { self, report, lines_of_groups };
+  Parser parser = { reader->set, reader->report, lines_of_groups };
   PolicyLines lines;
 
-  self->groups = g_ptr_array_new_with_free_func (group_free);
-  self->strings = g_string_chunk_new (4096);
-
   policy_lines_init (&lines, text, length);
-  while (!parser.unreadable && !policy_report_is_full (report) && policy_lines_next (&lines))
+  while (!parser.unreadable && !policy_report_is_full (reader->report)
+         && policy_lines_next (&lines))
     {
       parser.place.line = lines.number;
       parse_line (&parser, lines.start, lines.length);
     }
-  self->unended_line = lines.is_ended ? 0 : lines.number;
+  reader->set->unended_line = lines.is_ended ? 0 : lines.number;
 
-  return parser.unreadable ? NULL : g_steal_pointer (&self);
+  return !parser.unreadable;
 }
 
-static const PolicyGroup *
-find_group (const PolicyDocument *self, const PolicyEntry *entry)
-{
-  for (guint i = 0; i < self->groups->len; i++)
-    {
-      const PolicyGroup *group = self->groups->pdata[i];
-
-      if (g_str_equal (group->place.group, entry->place.group))
-        return group;
-    }
-
-  return NULL;
-}
-
-/* The entry of @self with the group and key of another document's @entry. */
+/* The entry of @self with the group and key of another file's @entry. */
 static const PolicyEntry *
-find_entry (const PolicyDocument *self, const PolicyEntry *entry)
+find_entry (const PolicySet *self, const PolicyEntry *entry)
 {
-  const PolicyGroup *group = find_group (self, entry);
-
-  return group != NULL ? policy_group_lookup (group, entry->key) : NULL;
+  return policy_lookup_entry (policy_set_lookup (self, entry->place.group), entry->key);
 }
 
 static const PolicyEntry *
-get_last_entry (const PolicyDocument *self)
+get_last_entry (const PolicySet *self)
 {
-  const PolicyGroup *group = self->groups->pdata[self->groups->len - 1];
+  const Policy *policy = self->policies->pdata[self->policies->len - 1];
 
-  return group->entries->pdata[group->entries->len - 1];
+  return policy->entries->pdata[policy->entries->len - 1];
 }
 
 /* Deleting the last line in an editor can take the line end before it too, but
  * leaves that line as it was. */
 static gboolean
-stops_within_line (const PolicyDocument *self, const PolicyDocument *previous)
+stops_within_line (const PolicySet *self, const PolicySet *previous)
 {
   const PolicyEntry *stop = get_last_entry (self);
   const PolicyEntry *before = find_entry (previous, stop);
@@ -319,10 +248,10 @@ stops_within_line (const PolicyDocument *self, const PolicyDocument *previous)
  * @self can be taken for all that its writer meant to put in place of
  * @previous; both are valid. */
 gboolean
-policy_document_check_whole (const PolicyDocument *self,
-                             const PolicyDocument *previous,
-                             PolicyWrite how,
-                             GError **error)
+policy_set_check_whole (const PolicySet *self,
+                        const PolicySet *previous,
+                        PolicyWrite how,
+                        GError **error)
 {
   static const char advice[] = "if it is complete, add a last line “[end]”";
   const PolicyEntry *last = get_last_entry (previous);
@@ -330,16 +259,17 @@ policy_document_check_whole (const PolicyDocument *self,
   if (self->has_end_mark)
     return TRUE;
   if (previous->has_end_mark)
-    return policy_fail (error, "the file looks cut short, since it no longer ends with “[end]”");
+    return policy_fail (error, "%s: the file looks cut short, since it no longer ends with “[end]”",
+                        self->label);
 
   if (how != POLICY_WRITE_REPLACED && stops_within_line (self, previous))
-    return policy_fail (error, "the file looks cut short, since it stops within a line; %s",
-                        advice);
+    return policy_fail (error, "%s: the file looks cut short, since it stops within a line; %s",
+                        self->label, advice);
   if (how == POLICY_WRITE_STALLED && find_entry (self, last) == NULL)
     return policy_fail (error,
-                        "the file looks cut short, since its writer has stalled and [%s] %s is "
+                        "%s: the file looks cut short, since its writer has stalled and [%s] %s is "
                         "missing; %s",
-                        last->place.group, last->place.key, advice);
+                        self->label, last->place.group, last->place.key, advice);
 
   return TRUE;
 }

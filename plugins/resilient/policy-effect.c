@@ -2,7 +2,7 @@
 
 /* Settings of the built-in strategies that do nothing while another has a certain value. */
 
-#include "policy-effect.h"
+#include "policy-setting.h"
 
 typedef struct
 {

@@ -6,62 +6,48 @@
  * afresh: that with the higher limit, since the lower then goes on bounding old and
  * new calls together. */
 
-#include "policy-order.h"
-
-/* A bulkhead that a policy has both before and after the reload. */
-typedef struct
-{
-  PolicyLayer *layer;
-  int limit;
-  guint place;
-  guint old_place;
-} Holder;
+#include "policy-reader.h"
 
 static int
 compare_limits (gconstpointer a, gconstpointer b)
 {
-  return ((const Holder *) a)->limit - ((const Holder *) b)->limit;
+  const PolicyLayer *const *x = a, *const *y = b;
+
+  return mediator_bulkhead_get_current_limit (MEDIATOR_BULKHEAD ((*x)->behavior), NULL)
+         - mediator_bulkhead_get_current_limit (MEDIATOR_BULKHEAD ((*y)->behavior), NULL);
 }
 
-static GArray *
-list_holders (const Policy *self, const Policy *previous)
+static gboolean
+is_outside (const Policy *policy, const char *name, const char *other)
 {
-  GArray *list = g_array_new (FALSE, FALSE, sizeof (Holder));
-
-  for (guint i = 0; i < self->layers->len; i++)
-    {
-      Holder holder = { self->layers->pdata[i], .place = i };
-      const PolicyLayer *old = policy_lookup_layer (previous, holder.layer->name);
-      gpointer behavior = holder.layer->behavior;
-
-      if (old == NULL || !MEDIATOR_IS_BULKHEAD (old->behavior) || !MEDIATOR_IS_BULKHEAD (behavior))
-        continue;
-
-      holder.limit = mediator_bulkhead_get_current_limit (behavior, NULL);
-      g_ptr_array_find (previous->layers, old, &holder.old_place);
-      g_array_append_val (list, holder);
-    }
-
-  return list;
+  return policy_lookup_layer (policy, name)->index < policy_lookup_layer (policy, other)->index;
 }
 
+/* Sets `starts_afresh` on the layers of @self that must not keep their state,
+ * because their order is not as in @previous, which may be %NULL. */
 void
 policy_mark_reordered (Policy *self, const Policy *previous)
 {
-  g_autoptr (GArray) list = list_holders (self, previous);
+  g_autoptr (GPtrArray) bulkheads = g_ptr_array_new ();
 
-  g_array_sort (list, compare_limits);
-  for (guint i = 0; i < list->len; i++)
+  for (guint i = 0; i < self->layers->len; i++)
     {
-      const Holder *higher = &g_array_index (list, Holder, i);
+      PolicyLayer *layer = self->layers->pdata[i];
+      const PolicyLayer *old = policy_lookup_layer (previous, layer->name);
 
-      for (guint j = 0; j < i; j++)
-        {
-          const Holder *lower = &g_array_index (list, Holder, j);
-
-          if (!lower->layer->starts_afresh
-              && (lower->place < higher->place) != (lower->old_place < higher->old_place))
-            higher->layer->starts_afresh = TRUE;
-        }
+      if (old != NULL && MEDIATOR_IS_BULKHEAD (old->behavior)
+          && MEDIATOR_IS_BULKHEAD (layer->behavior))
+        g_ptr_array_add (bulkheads, layer);
     }
+
+  g_ptr_array_sort (bulkheads, compare_limits);
+  for (guint i = 0; i < bulkheads->len; i++)
+    for (guint j = 0; j < i; j++)
+      {
+        PolicyLayer *higher = bulkheads->pdata[i], *lower = bulkheads->pdata[j];
+
+        if (!lower->starts_afresh
+            && (lower->index < higher->index) != is_outside (previous, lower->name, higher->name))
+          higher->starts_afresh = TRUE;
+      }
 }

@@ -7,6 +7,8 @@
 #include "policy-text.h"
 #include "policy-value.h"
 
+#define NO_CANCELLATION "no strategy acts on a cancellation"
+
 static const struct
 {
   const char *name;
@@ -55,12 +57,9 @@ policy_name_error (const char *domain, int code)
 static gboolean
 offer (GPtrArray *names, const char *name, const char *term)
 {
-  g_autofree char *a = policy_text_fold (name);
-  g_autofree char *b = policy_text_fold (term);
-
   g_ptr_array_add (names, (gpointer) name);
 
-  return g_str_equal (a, b);
+  return policy_text_equal (name, term);
 }
 
 static MediatorPredicate *
@@ -98,7 +97,7 @@ parse_name (const char *term, GError **error)
   if (found != NULL)
     return found;
 
-  quoted = policy_text_quote (term);
+  quoted = policy_text_quote (term, POLICY_MAX_QUOTED);
   suggestion = policy_text_suggest (term, (const char *const *) names->pdata);
   policy_fail (error, "unknown failure %s%s", quoted,
                *suggestion != '\0'
@@ -109,26 +108,72 @@ parse_name (const char *term, GError **error)
   return NULL;
 }
 
-/* `DOMAIN` or `DOMAIN CODE`, where the domain is the string of its quark. */
+/* Says so if @name is none of @known, but so near one that it must be a slip. */
+static char *
+find_slip (const char *what, const char *name, const char *const *known)
+{
+  g_autofree char *in_full = g_strconcat (name, "-quark", NULL);
+  const char *meant = NULL;
+
+  if (g_strv_contains (known, name))
+    return NULL;
+
+  for (; *known != NULL; known++)
+    {
+      if (policy_text_is_near (name, *known) || policy_text_is_near (in_full, *known))
+        meant = *known;
+    }
+
+  return meant != NULL ? g_strdup_printf ("there is no such %s; did you mean “%s”?", what, meant)
+                       : NULL;
+}
+
 static MediatorPredicate *
-parse_error (const char *text, GError **error)
+parse_reason (const char *reason, char **doubt)
+{
+  g_autoptr (GEnumClass) rejections = g_type_class_ref (MEDIATOR_TYPE_REJECTION);
+  g_autofree const char **known = policy_list_nicks (rejections);
+
+  *doubt = find_slip ("reason", reason, known);
+
+  return mediator_predicate_new_for_reason (reason);
+}
+
+/* `DOMAIN` or `DOMAIN CODE`, where the domain is the string of its quark. Any library may
+ * define a domain, and only once it needs it, so an unknown one is no mistake by itself. */
+static MediatorPredicate *
+parse_error (const char *text, char **doubt, GError **error)
 {
   gsize length = strcspn (text, " \t");
-  g_autofree char *domain = g_strndup (text, length);
-  g_autofree char *rest = policy_text_strip (g_strdup (text + length));
+  g_autofree char *name = g_strndup (text, length);
+  const char *rest = policy_text_skip_spaces (text + length);
+  const char *known[G_N_ELEMENTS (domains) + 2] = { NULL };
+  const char *domain = name;
   int code = MEDIATOR_ANY_CODE;
 
+  /* Written as its C macro, a domain would become a quark that no error has. */
+  gboolean is_macro = g_ascii_isupper (*name) && strchr (name, '_') != NULL;
+
+  if (*rest == '\0' && is_macro)
+    return parse_name (name, error);
   if (*rest != '\0' && !policy_parse_count (rest, &code, error))
     return NULL;
 
-  /* Written as its C macro, a domain would become a quark that no error has. */
-  if (*rest == '\0' && g_ascii_isupper (*domain) && strchr (domain, '_') != NULL)
-    return parse_name (domain, error);
+  known[G_N_ELEMENTS (domains)] = g_quark_to_string (G_FILE_ERROR);
   for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
     {
-      if (g_strcmp0 (domains[i].name, domain) == 0)
-        return mediator_predicate_new_for_error (domains[i].get_quark (), code);
+      known[i] = g_quark_to_string (domains[i].get_quark ());
+      if (g_strcmp0 (domains[i].name, name) == 0)
+        domain = known[i];
     }
+
+  if (is_macro && domain == name)
+    *doubt = g_strdup (
+        "a domain goes by the string of its quark, such as g-file-error-quark, not by its C macro");
+  else if (g_quark_from_string (domain) == G_IO_ERROR && code == G_IO_ERROR_CANCELLED)
+    *doubt = g_strdup (NO_CANCELLATION);
+  else if (*doubt == NULL)
+    *doubt = find_slip ("error domain", domain, known);
 
   return mediator_predicate_new_for_error (g_quark_from_string (domain), code);
 }
@@ -150,9 +195,13 @@ parse_status (const char *text, GError **error)
   return NULL;
 }
 
+/* If the term is valid but can never match, @doubt is set to the reason. */
 static MediatorPredicate *
-parse_term (const char *term, MediatorPredicate *preset, GError **error)
+parse_term (const char *term, MediatorPredicate *preset, char **doubt, GError **error)
 {
+  static const char *const cancellations[] = { "CancelledError", "asyncio.CancelledError",
+                                               "asyncio.exceptions.CancelledError",
+                                               "KeyboardInterrupt", NULL };
   const char *class_name = policy_text_after_word (term, "exception");
   const char *reason = policy_text_after_word (term, "reason");
   const char *domain = policy_text_after_word (term, "error");
@@ -165,12 +214,16 @@ parse_term (const char *term, MediatorPredicate *preset, GError **error)
       return NULL;
     }
 
+  if (policy_text_equal (domain != NULL ? domain : term, "g-io-error-cancelled")
+      || (class_name != NULL && g_strv_contains (cancellations, class_name)))
+    *doubt = g_strdup (NO_CANCELLATION);
+
   if (preset != NULL && g_ascii_strcasecmp (term, "default") == 0)
     return g_object_ref (preset);
   if (class_name != NULL)
     return mediator_predicate_new_for_exception (class_name);
   if (reason != NULL)
-    return mediator_predicate_new_for_reason (reason);
+    return parse_reason (reason, doubt);
   if (status != NULL)
     return parse_status (status, error);
   if (g_ascii_isdigit (*term))
@@ -179,13 +232,17 @@ parse_term (const char *term, MediatorPredicate *preset, GError **error)
       return NULL;
     }
 
-  return domain != NULL ? parse_error (domain, error) : parse_name (term, error);
+  return domain != NULL ? parse_error (domain, doubt, error) : parse_name (term, error);
 }
 
 /* Matches what any plain term does and no `not` term does. With only `not`
- * terms, it starts from the default. That is @preset, or else the strategy's own. */
+ * terms, it starts from the default. That is @preset, or else the strategy's own.
+ * For each term that can never match, it adds a warning to @warnings, if that is given. */
 MediatorPredicate *
-policy_parse_predicate (const char *text, MediatorPredicate *preset, GError **error)
+policy_parse_predicate (const char *text,
+                        MediatorPredicate *preset,
+                        GPtrArray *warnings,
+                        GError **error)
 {
   g_auto (GStrv) terms = policy_text_split (text);
   g_autoptr (MediatorPredicate) wanted = NULL;
@@ -201,122 +258,23 @@ policy_parse_predicate (const char *text, MediatorPredicate *preset, GError **er
     {
       const char *negated = policy_text_after_word (terms[i], "not");
       MediatorPredicate **side = negated != NULL ? &unwanted : &wanted;
-      g_autoptr (MediatorPredicate) term =
-          parse_term (negated != NULL ? negated : terms[i], preset, error);
+      const char *plain = negated != NULL ? negated : terms[i];
+      g_autofree char *quoted = policy_text_quote (plain, POLICY_MAX_QUOTED);
+      g_autofree char *doubt = NULL;
+      g_autoptr (MediatorPredicate) term = parse_term (plain, preset, &doubt, error);
       g_autoptr (MediatorPredicate) earlier = g_steal_pointer (side);
 
       if (term == NULL)
         return NULL;
+      if (doubt != NULL && warnings != NULL)
+        g_ptr_array_add (warnings, g_strdup_printf ("%s never matches: %s", quoted, doubt));
 
       *side = earlier != NULL ? mediator_predicate_or (earlier, term) : g_steal_pointer (&term);
     }
 
   if (wanted == NULL)
-    wanted = parse_term ("default", preset, NULL);
+    wanted = preset != NULL ? g_object_ref (preset) : mediator_predicate_new_for_default ();
 
   return unwanted != NULL ? mediator_predicate_except (wanted, unwanted)
                           : g_steal_pointer (&wanted);
-}
-
-/* Whether @name is none of @known, but so near one that it must be a slip. */
-static char *
-find_slip (const char *what, const char *name, GPtrArray *known)
-{
-  const char *meant = NULL;
-
-  for (guint i = 0; i < known->len; i++)
-    {
-      g_autofree char *in_full = g_strconcat (name, "-quark", NULL);
-
-      if (g_str_equal (name, known->pdata[i]))
-        return NULL;
-      if (policy_text_is_near (name, known->pdata[i])
-          || policy_text_is_near (in_full, known->pdata[i]))
-        meant = known->pdata[i];
-    }
-
-  return meant != NULL ? g_strdup_printf ("there is no such %s; did you mean “%s”?", what, meant)
-                       : NULL;
-}
-
-static char *
-review_reason (const char *reason)
-{
-  g_autoptr (GEnumClass) rejections = g_type_class_ref (MEDIATOR_TYPE_REJECTION);
-  g_autoptr (GPtrArray) known = g_ptr_array_new ();
-
-  for (const GEnumValue *value = rejections->values; value->value_nick != NULL; value++)
-    g_ptr_array_add (known, (gpointer) value->value_nick);
-
-  return find_slip ("reason", reason, known);
-}
-
-#define NO_CANCELLATION "no strategy acts on a cancellation"
-
-/* Any library may define a domain, and only once it needs it, so an unknown one is no mistake by itself. */
-static char *
-review_error (const char *text)
-{
-  g_autofree char *domain = g_strndup (text, strcspn (text, " \t"));
-  g_autofree char *rest = policy_text_strip (g_strdup (text + strlen (domain)));
-  g_autoptr (GPtrArray) known = g_ptr_array_new ();
-  int code = 0;
-
-  for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
-    {
-      const char *string = g_quark_to_string (domains[i].get_quark ());
-
-      g_ptr_array_add (known, (gpointer) string);
-      if (!g_str_equal (domain, string) && g_strcmp0 (domain, domains[i].name) != 0)
-        continue;
-
-      return domains[i].get_quark () == G_IO_ERROR && policy_parse_count (rest, &code, NULL)
-                     && code == G_IO_ERROR_CANCELLED
-                 ? g_strdup (NO_CANCELLATION)
-                 : NULL;
-    }
-
-  if (*rest != '\0' && g_ascii_isupper (*domain) && strchr (domain, '_') != NULL)
-    return g_strdup (
-        "a domain goes by the string of its quark, such as g-file-error-quark, not by its C macro");
-
-  g_ptr_array_add (known, (gpointer) g_quark_to_string (G_FILE_ERROR));
-
-  return find_slip ("error domain", domain, known);
-}
-
-/* Gives the reason why a valid term can never match, or %NULL. */
-static char *
-review_term (const char *term)
-{
-  static const char *const cancellations[] = { "CancelledError", "asyncio.CancelledError",
-                                               "asyncio.exceptions.CancelledError",
-                                               "KeyboardInterrupt", NULL };
-  const char *class_name = policy_text_after_word (term, "exception");
-  const char *reason = policy_text_after_word (term, "reason");
-  const char *domain = policy_text_after_word (term, "error");
-  g_autofree char *folded = policy_text_fold (domain != NULL ? domain : term);
-
-  if (g_str_equal (folded, "g-io-error-cancelled")
-      || (class_name != NULL && g_strv_contains (cancellations, class_name)))
-    return g_strdup (NO_CANCELLATION);
-
-  return reason != NULL ? review_reason (reason) : domain != NULL ? review_error (domain) : NULL;
-}
-
-/* Names each term of a valid predicate that can never match. */
-void
-policy_review_predicate (const PolicyEntry *entry, PolicyReport *report)
-{
-  g_auto (GStrv) terms = policy_text_split (entry->value);
-
-  for (char **term = terms; *term != NULL; term++)
-    {
-      const char *negated = policy_text_after_word (*term, "not");
-      g_autofree char *quoted = policy_text_quote (negated != NULL ? negated : *term);
-      g_autofree char *why = review_term (negated != NULL ? negated : *term);
-
-      if (why != NULL)
-        policy_report_add (report, &entry->place, "%s never matches: %s", quoted, why);
-    }
 }

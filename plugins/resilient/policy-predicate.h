@@ -2,17 +2,16 @@
 
 #pragma once
 
-#include "policy-document.h"
-
 #include <mediator-behaviors.h>
 
 G_BEGIN_DECLS
 
 #define POLICY_MAX_TERMS 64
 
-MediatorPredicate *
-policy_parse_predicate (const char *text, MediatorPredicate *preset, GError **error);
+MediatorPredicate *policy_parse_predicate (const char *text,
+                                           MediatorPredicate *preset,
+                                           GPtrArray *warnings,
+                                           GError **error);
 const char *policy_name_error (const char *domain, int code);
-void policy_review_predicate (const PolicyEntry *entry, PolicyReport *report);
 
 G_END_DECLS

@@ -1,30 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Gives the groups of a document their meaning, and finds all that is wrong with it. */
+/* Gives the groups of a file their meaning, and finds all that is wrong with it. */
 
-#include "policy-draft.h"
-#include "policy-like.h"
-#include "policy-order.h"
+#include "policy-reader.h"
+
 #include "policy-setting.h"
 #include "policy-text.h"
-#include "policy-types.h"
 
 #define MAX_PATTERN_LENGTH 255
-
-typedef struct
-{
-  PolicySet *set;
-  const PolicySet *previous;
-  PolicyReadFlags flags;
-  PolicyReport *report;
-  guint n_patterns;
-  guint n_layers;
-
-  /* Of the policy being read. */
-  Policy *policy;
-  GPtrArray *drafts;
-  GPtrArray *unknown; /* the names of listed strategies that have been complained of */
-} Reader;
 
 static const char *const own_keys[] = { "kinds", "strategies", "preset", "like", NULL };
 
@@ -50,9 +33,9 @@ check_pattern (const char *pattern, GError **error)
 }
 
 static void
-read_kinds (Reader *self)
+read_kinds (PolicyReader *self)
 {
-  const PolicyEntry *entry = policy_group_lookup (self->policy->group, "kinds");
+  const PolicyEntry *entry = policy_lookup_entry (self->policy, "kinds");
   GStrv kinds = self->policy->kinds = policy_text_split (entry != NULL ? entry->value : "");
   GError *error = NULL;
 
@@ -71,31 +54,19 @@ read_kinds (Reader *self)
 
       if (check_pattern (kinds[i], &error))
         _mediator_glob_index_add (self->set->matcher, kinds[i], self->policy);
-      else
-        policy_report_take (self->report, &entry->place, &error);
+      policy_report_take (self->report, &entry->place, &error);
     }
-}
-
-static PolicyDraft *
-find_draft (Reader *self, const char *name)
-{
-  for (guint i = 0; i < self->drafts->len; i++)
-    {
-      if (g_str_equal (((PolicyDraft *) self->drafts->pdata[i])->name, name))
-        return self->drafts->pdata[i];
-    }
-
-  return NULL;
 }
 
 /* @item is `type` or `type as name`, folded. */
 static gboolean
-list_strategy (Reader *self, char *item, MediatorPreset *preset, GError **error)
+list_strategy (PolicyReader *self, char *item, GError **error)
 {
   gsize length = strcspn (item, " \t");
   g_autofree char *type_name = g_strndup (item, length);
   g_autofree char *rest = policy_text_strip (g_strdup (item + length));
   const char *name = *rest != '\0' ? policy_text_after_word (rest, "as") : type_name;
+  gboolean is_preset;
   GType type;
 
   if (name == NULL || !policy_text_is_name (name, "-"))
@@ -112,18 +83,18 @@ list_strategy (Reader *self, char *item, MediatorPreset *preset, GError **error)
       g_ptr_array_add (self->unknown, g_strdup (name));
       return FALSE;
     }
-  if (find_draft (self, name) != NULL)
+  if (policy_lookup_layer (self->policy, name) != NULL)
     return policy_fail_on (error, name, "is listed twice; give one of them another name with “as”");
 
-  if (preset != NULL && mediator_preset_get_strategy_type (preset, name) != type)
-    preset = NULL;
-  g_ptr_array_add (self->drafts, policy_draft_new (name, type, preset));
+  is_preset =
+      self->preset != NULL && mediator_preset_get_strategy_type (self->preset, name) == type;
+  policy_add_layer (self->policy, name, type, is_preset ? self->preset_name : NULL);
 
   return TRUE;
 }
 
 static void
-list_strategies (Reader *self, const PolicyEntry *entry, MediatorPreset *preset)
+list_strategies (PolicyReader *self, const PolicyEntry *entry)
 {
   g_autofree char *folded = policy_text_fold (entry->value);
   g_auto (GStrv) items = policy_text_split (folded);
@@ -139,190 +110,146 @@ list_strategies (Reader *self, const PolicyEntry *entry, MediatorPreset *preset)
 
   for (guint i = 0; items[i] != NULL; i++)
     {
-      if (!list_strategy (self, items[i], preset, &error))
+      if (!list_strategy (self, items[i], &error))
         policy_report_take (self->report, &entry->place, &error);
     }
 }
 
 static void
-list_preset (Reader *self, MediatorPreset *preset)
+read_strategies (PolicyReader *self)
 {
-  g_auto (GStrv) names = mediator_preset_list_strategies (preset);
-
-  for (char **name = names; *name != NULL; name++)
-    g_ptr_array_add (
-        self->drafts,
-        policy_draft_new (*name, mediator_preset_get_strategy_type (preset, *name), preset));
-}
-
-static void
-read_strategies (Reader *self)
-{
-  const PolicyGroup *group = self->policy->group;
-  const PolicyEntry *list = policy_group_lookup (group, "strategies");
-  const PolicyEntry *named = policy_group_lookup (group, "preset");
+  const PolicyEntry *list = policy_lookup_entry (self->policy, "strategies");
+  const PolicyEntry *preset = policy_lookup_entry (self->policy, "preset");
+  g_auto (GStrv) names = NULL;
   GError *error = NULL;
-  g_autoptr (MediatorPreset) preset =
-      named != NULL ? policy_find_preset (named->value, &error) : NULL;
 
-  if (error != NULL)
-    policy_report_take (self->report, &named->place, &error);
+  if (preset != NULL)
+    {
+      self->preset = policy_find_preset (preset->value, &self->preset_name, &error);
+      policy_report_take (self->report, &preset->place, &error);
+    }
 
   if (list != NULL)
-    list_strategies (self, list, preset);
-  else if (preset != NULL)
-    list_preset (self, preset);
+    list_strategies (self, list);
+  else if (self->preset != NULL)
+    names = mediator_preset_list_strategies (self->preset);
   else
     g_ptr_array_add (self->unknown, g_strdup ("*"));
 
-  if (list == NULL && named == NULL && policy_group_lookup (group, "like") == NULL)
-    policy_report_add (self->report, &group->place,
+  for (char **name = names; name != NULL && *name != NULL; name++)
+    policy_add_layer (self->policy, *name, mediator_preset_get_strategy_type (self->preset, *name),
+                      self->preset_name);
+
+  if (list == NULL && preset == NULL && policy_lookup_entry (self->policy, "like") == NULL)
+    policy_report_add (self->report, &self->policy->place,
                        "has neither “strategies” nor “preset”, and is not “like” another");
 }
 
-static char *
-suggest_key (Reader *self, const char *key, PolicyDraft *only)
+static void
+list_keys (const PolicyLayer *layer, gboolean with_name, GPtrArray *keys)
 {
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) keys = NULL;
+  g_autofree GParamSpec **pspecs = g_object_class_list_properties (layer->klass, NULL);
 
-  if (only == NULL)
-    g_strv_builder_addv (builder, (const char **) own_keys);
-
-  for (guint i = 0; i < self->drafts->len; i++)
+  for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
     {
-      PolicyDraft *draft = self->drafts->pdata[i];
-      g_autofree char *prefix = g_strconcat (draft->name, ".", NULL);
+      g_autofree char *key = policy_setting_get_key (*pspec);
 
-      if (only == NULL || only == draft)
-        policy_draft_list_keys (draft, only == NULL ? prefix : "", builder);
+      if (policy_setting_is_writable (*pspec))
+        g_ptr_array_add (keys,
+                         with_name ? g_strconcat (layer->name, ".", key, NULL) : g_strdup (key));
     }
-  keys = g_strv_builder_end (builder);
-
-  return policy_text_suggest (key, (const char *const *) keys);
 }
 
-static char *
-suggest_strategy (Reader *self, const char *name)
+/* @name is what stands before the dot of the key, if it has one. */
+static void
+report_unknown_key (PolicyReader *self, const PolicyEntry *entry, const char *name)
 {
-  g_autofree const char **names = g_new0 (const char *, self->drafts->len + 1);
+  const GPtrArray *layers = self->policy->layers;
+  const PolicyLayer *layer = policy_lookup_layer (self->policy, name);
+  g_autoptr (GPtrArray) choices = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autofree char *complaint = NULL;
+  g_autofree char *suggestion = NULL;
+  const char *typed = entry->key;
 
-  for (guint i = 0; i < self->drafts->len; i++)
-    names[i] = ((PolicyDraft *) self->drafts->pdata[i])->name;
+  if (name != NULL && layer != NULL)
+    {
+      complaint = g_strdup ("unknown setting");
+      typed += strlen (name) + 1;
+      list_keys (layer, FALSE, choices);
+    }
+  else if (name != NULL && policy_find_type (name, NULL) != G_TYPE_INVALID)
+    {
+      complaint = g_strdup_printf ("“%s” is not among this policy's strategies", name);
+      typed = name;
+      for (guint i = 0; i < layers->len; i++)
+        g_ptr_array_add (choices, g_strdup (((PolicyLayer *) layers->pdata[i])->name));
+    }
+  else
+    {
+      complaint = g_strdup ("unknown key");
+      for (guint i = 0; own_keys[i] != NULL; i++)
+        g_ptr_array_add (choices, g_strdup (own_keys[i]));
+      for (guint i = 0; i < layers->len; i++)
+        list_keys (layers->pdata[i], TRUE, choices);
+    }
 
-  return policy_text_suggest (name, names);
+  suggestion = policy_text_suggest (typed, (const char *const *) choices->pdata);
+  policy_report_add (self->report, &entry->place, "%s%s", complaint, suggestion);
 }
 
 static gboolean
-was_complained_of (Reader *self, const char *name)
+was_complained_of (PolicyReader *self, const char *name)
 {
   return g_ptr_array_find_with_equal_func (self->unknown, name, g_str_equal, NULL)
          || g_ptr_array_find_with_equal_func (self->unknown, "*", g_str_equal, NULL);
 }
 
-/* What is not even an address is left for the strategy to complain of. */
-static gboolean
-omit_store (Reader *self, PolicyDraft *draft, const char *setting, const PolicyEntry *entry)
-{
-  const char *scheme;
-
-  if (!(self->flags & POLICY_READ_WITHOUT_STORES) || !g_str_equal (setting, "store")
-      || policy_setting_find (draft->klass, setting) == NULL)
-    return FALSE;
-
-  scheme = g_uri_peek_scheme (entry->value);
-  if (scheme == NULL || !g_str_has_prefix (entry->value + strlen (scheme), "://"))
-    return FALSE;
-
-  if (self->set->omitted_store == NULL)
-    self->set->omitted_store = entry;
-
-  return TRUE;
-}
-
+/* Gives @entry to the layer that its key names. */
 static void
-read_setting (Reader *self, const PolicyEntry *entry)
+read_setting (PolicyReader *self, const PolicyEntry *entry)
 {
   const char *dot = strchr (entry->key, '.');
   g_autofree char *name = dot != NULL ? g_strndup (entry->key, dot - entry->key) : NULL;
-  PolicyDraft *draft = dot != NULL ? find_draft (self, name) : NULL;
-  g_autofree char *suggestion = NULL;
+  const PolicyLayer *layer = dot != NULL ? policy_lookup_layer (self->policy, name) : NULL;
+  GParamSpec *pspec = layer != NULL ? policy_setting_find (layer->klass, dot + 1) : NULL;
 
-  if (draft != NULL)
-    {
-      if (omit_store (self, draft, dot + 1, entry)
-          || policy_draft_set (draft, dot + 1, entry, self->report))
-        return;
-    }
-  else if (dot != NULL && was_complained_of (self, name))
-    return;
-
-  if (draft == NULL && dot != NULL && policy_find_type (name, NULL) != G_TYPE_INVALID)
-    {
-      suggestion = suggest_strategy (self, name);
-      policy_report_add (self->report, &entry->place,
-                         "“%s” is not among this policy's strategies%s", name, suggestion);
-      return;
-    }
-
-  suggestion = suggest_key (self, draft != NULL ? dot + 1 : entry->key, draft);
-  policy_report_add (self->report, &entry->place, "unknown %s%s", draft != NULL ? "setting" : "key",
-                     suggestion);
+  if (pspec != NULL)
+    g_hash_table_insert (layer->entries, pspec, (gpointer) entry);
+  else if (layer != NULL || dot == NULL || !was_complained_of (self, name))
+    report_unknown_key (self, entry, name);
 }
 
 /* The model's keys for strategies that this policy does not list are passed over. */
 static void
-inherit_settings (Reader *self, PolicyDraft *draft)
+inherit_settings (PolicyReader *self, const PolicyLayer *layer)
 {
-  const PolicyGroup *group = self->policy->group;
-  g_autofree char *prefix = g_strconcat (draft->name, ".", NULL);
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) keys = NULL;
+  g_autoptr (GPtrArray) keys = g_ptr_array_new_with_free_func (g_free);
 
-  policy_draft_list_keys (draft, prefix, builder);
-  keys = g_strv_builder_end (builder);
-
-  for (char **key = keys; *key != NULL; key++)
+  list_keys (layer, TRUE, keys);
+  for (guint i = 0; i < keys->len; i++)
     {
-      const PolicyEntry *entry = policy_group_lookup (group->model, *key);
+      const PolicyEntry *entry = policy_lookup_entry (self->policy->model, keys->pdata[i]);
 
-      if (entry != NULL && entry == policy_group_lookup (group, *key))
+      if (entry != NULL && !g_hash_table_contains (self->policy->by_key, entry->key))
         read_setting (self, entry);
     }
 }
 
 static void
-build (Reader *self)
+build (PolicyReader *self)
 {
   Policy *policy = self->policy;
-  const Policy *previous = policy_set_lookup (self->previous, policy->name);
-  g_autoptr (GPtrArray) behaviors = g_ptr_array_new ();
+  MediatorBehavior *behaviors[MEDIATOR_MAX_STRATEGIES];
   g_autoptr (GError) error = NULL;
-  PolicyPlace place = policy_find_place (policy, "", "");
+  PolicyPlace place = policy_find_place (policy, "strategies");
   g_auto (GStrv) lines = NULL;
 
-  for (guint i = 0; i < self->drafts->len; i++)
-    {
-      PolicyDraft *draft = self->drafts->pdata[i];
-      PolicyLayer *layer = policy_draft_build (
-          draft, policy, policy_lookup_layer (previous, draft->name), self->report);
+  policy_build_layers (self);
+  for (guint i = 0; i < policy->layers->len; i++)
+    behaviors[i] = ((PolicyLayer *) policy->layers->pdata[i])->behavior;
 
-      g_ptr_array_add (policy->layers, layer);
-    }
-
-  policy_mark_reordered (policy, previous);
-  for (guint i = 0; i < self->drafts->len; i++)
-    {
-      PolicyLayer *layer = policy->layers->pdata[i];
-
-      if (layer->starts_afresh)
-        policy_draft_renew (self->drafts->pdata[i], layer,
-                            policy_lookup_layer (previous, layer->name));
-      g_ptr_array_add (behaviors, layer->behavior);
-    }
-
-  if (mediator_pipeline_build (policy->resilient, (MediatorBehavior **) behaviors->pdata,
-                               behaviors->len, &error))
+  policy->resilient = g_object_new (MEDIATOR_TYPE_RESILIENT, "name", policy->name, NULL);
+  if (mediator_pipeline_build (policy->resilient, behaviors, policy->layers->len, &error))
     return;
 
   /* The first line only names the pipeline. */
@@ -333,38 +260,34 @@ build (Reader *self)
 
 /* Returns %FALSE once the file is past a limit. */
 static gboolean
-read_policy (Reader *self, const PolicyGroup *group)
+read_policy (PolicyReader *self, Policy *policy)
 {
-  g_autoptr (GPtrArray) drafts =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) policy_draft_free);
-  g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
-
-  self->policy = policy_set_add (self->set, group);
-  self->drafts = drafts;
-  self->unknown = unknown;
+  self->policy = policy;
+  g_clear_object (&self->preset);
+  g_ptr_array_set_size (self->unknown, 0);
 
   read_kinds (self);
   read_strategies (self);
 
-  self->n_layers += drafts->len;
+  self->n_layers += policy->layers->len;
   if (self->n_layers > POLICY_MAX_LAYERS)
     {
-      policy_report_add (self->report, &group->place,
+      policy_report_add (self->report, &policy->place,
                          "the file has more than %d strategies, which is the limit",
                          POLICY_MAX_LAYERS);
       return FALSE;
     }
 
-  for (guint i = 0; i < group->entries->len && !policy_report_is_full (self->report); i++)
+  for (guint i = 0; i < policy->entries->len && !policy_report_is_full (self->report); i++)
     {
-      const PolicyEntry *entry = group->entries->pdata[i];
+      const PolicyEntry *entry = policy->entries->pdata[i];
 
       if (!g_strv_contains (own_keys, entry->key))
         read_setting (self, entry);
     }
 
-  for (guint i = 0; group->model != NULL && i < drafts->len; i++)
-    inherit_settings (self, drafts->pdata[i]);
+  for (guint i = 0; policy->model != NULL && i < policy->layers->len; i++)
+    inherit_settings (self, policy->layers->pdata[i]);
 
   build (self);
 
@@ -381,21 +304,19 @@ policy_set_parse (const char *label,
                   GError **error)
 {
   g_autoptr (PolicyReport) report = policy_report_new (label);
-  PolicyDocument *document = policy_document_parse (text, length, report);
-  g_autoptr (PolicySet) set = document != NULL ? policy_set_new (label, document) : NULL;
-  Reader reader = { set, previous, flags, report };
+  g_autoptr (PolicySet) set = policy_set_new (label);
+  g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
+  PolicyReader reader = { set, previous, flags, report, .unknown = unknown };
+  gboolean goes_on = policy_read_groups (&reader, text, length);
 
-  if (document != NULL)
-    policy_document_link_likes (document, report);
-
-  for (guint i = 0; document != NULL && i < document->groups->len; i++)
-    {
-      if (!read_policy (&reader, document->groups->pdata[i]))
-        break;
-    }
-
-  if (document != NULL && document->groups->len == 0)
+  if (goes_on && set->policies->len == 0)
     policy_report_add (report, &(PolicyPlace){ 0 }, "the file has no policy");
+  if (goes_on)
+    policy_link_likes (&reader);
+
+  for (guint i = 0; goes_on && i < set->policies->len; i++)
+    goes_on = read_policy (&reader, set->policies->pdata[i]);
+  g_clear_object (&reader.preset);
 
   return policy_report_check (report, error) ? g_steal_pointer (&set) : NULL;
 }

@@ -4,32 +4,21 @@
 
 #include "policy-text.h"
 
-typedef struct
-{
-  guint line;
-  char *text;
-} Problem;
-
 struct _PolicyReport
 {
-  char *label;
-  GArray *problems; /* in the order of their lines */
+  const char *label;
+  GPtrArray *problems; /* in the order of their lines; null-terminated */
+  guint lines[POLICY_MAX_PROBLEMS];
 };
 
-static void
-problem_clear (gpointer problem)
-{
-  g_free (((Problem *) problem)->text);
-}
-
+/* @label must outlive it. */
 PolicyReport *
 policy_report_new (const char *label)
 {
   PolicyReport *self = g_new (PolicyReport, 1);
 
-  self->label = g_strdup (label);
-  self->problems = g_array_new (FALSE, FALSE, sizeof (Problem));
-  g_array_set_clear_func (self->problems, problem_clear);
+  self->label = label;
+  self->problems = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 
   return self;
 }
@@ -37,8 +26,7 @@ policy_report_new (const char *label)
 void
 policy_report_free (PolicyReport *self)
 {
-  g_array_unref (self->problems);
-  g_free (self->label);
+  g_ptr_array_unref (self->problems);
   g_free (self);
 }
 
@@ -54,8 +42,7 @@ void
 policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *format, ...)
 {
   guint index = self->problems->len;
-  Problem problem = { place->line };
-  GString *text;
+  g_autoptr (GString) text = NULL;
   va_list args;
 
   if (policy_report_is_full (self))
@@ -74,52 +61,40 @@ policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *for
   g_string_append_vprintf (text, format, args);
   va_end (args);
 
-  while (index > 0 && g_array_index (self->problems, Problem, index - 1).line > place->line)
-    index--;
-  problem.text = g_string_free (text, FALSE);
-
   /* Each policy that is like a faulty one finds the same fault. */
-  for (guint i = 0; i < index; i++)
-    {
-      if (g_str_equal (g_array_index (self->problems, Problem, i).text, problem.text))
-        {
-          g_free (problem.text);
-          return;
-        }
-    }
+  if (g_ptr_array_find_with_equal_func (self->problems, text->str, g_str_equal, NULL))
+    return;
 
-  g_array_insert_val (self->problems, index, problem);
+  for (; index > 0 && self->lines[index - 1] > place->line; index--)
+    self->lines[index] = self->lines[index - 1];
+  self->lines[index] = place->line;
+  g_ptr_array_insert (self->problems, (int) index, g_strdup (text->str));
+
+  if (policy_report_is_full (self))
+    g_ptr_array_add (self->problems, g_strdup_printf ("%s: stopped looking after %d problems",
+                                                      self->label, POLICY_MAX_PROBLEMS));
 }
 
-/* Adds the message of @error, and clears it. */
+/* Adds the message of @error, if that is set, and clears it. */
 void
 policy_report_take (PolicyReport *self, const PolicyPlace *place, GError **error)
 {
-  policy_report_add (self, place, "%s", (*error)->message);
+  if (*error != NULL)
+    policy_report_add (self, place, "%s", (*error)->message);
   g_clear_error (error);
 }
 
 GStrv
 policy_report_get_lines (PolicyReport *self)
 {
-  g_autoptr (GStrvBuilder) lines = g_strv_builder_new ();
-  g_autofree char *last =
-      g_strdup_printf ("%s: stopped looking after %d problems", self->label, POLICY_MAX_PROBLEMS);
-
-  for (guint i = 0; i < self->problems->len; i++)
-    g_strv_builder_add (lines, g_array_index (self->problems, Problem, i).text);
-  if (policy_report_is_full (self))
-    g_strv_builder_add (lines, last);
-
-  return g_strv_builder_end (lines);
+  return g_strdupv ((GStrv) self->problems->pdata);
 }
 
 /* Fails with every problem, one a line, if there is any. */
 gboolean
 policy_report_check (PolicyReport *self, GError **error)
 {
-  g_auto (GStrv) lines = policy_report_get_lines (self);
-  g_autofree char *text = g_strjoinv ("\n", lines);
+  g_autofree char *text = g_strjoinv ("\n", (GStrv) self->problems->pdata);
 
-  return lines[0] == NULL || policy_fail (error, "%s", text);
+  return self->problems->len == 0 || policy_fail (error, "%s", text);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "policy-set.h"
+#include "policy-reader.h"
+#include "policy-text.h"
 
 static void
 layer_free (gpointer data)
@@ -8,8 +9,9 @@ layer_free (gpointer data)
   PolicyLayer *self = data;
 
   g_free (self->name);
-  g_free (self->source);
-  g_object_unref (self->behavior);
+  g_hash_table_unref (self->entries);
+  g_clear_object (&self->behavior);
+  g_type_class_unref (self->klass);
   g_free (self);
 }
 
@@ -20,43 +22,54 @@ policy_free (gpointer data)
 
   g_strfreev (self->kinds);
   g_ptr_array_unref (self->layers);
-  g_object_unref (self->resilient);
+  g_clear_object (&self->resilient);
+  g_hash_table_unref (self->by_key);
+  g_ptr_array_unref (self->entries);
   g_free (self);
 }
 
-/* Takes over @document. */
 PolicySet *
-policy_set_new (const char *label, PolicyDocument *document)
+policy_set_new (const char *label)
 {
   PolicySet *self = g_atomic_rc_box_new (PolicySet);
 
   *self = (PolicySet){
-    .label = g_strdup (label),
-    .document = document,
+    .strings = g_string_chunk_new (4096),
     .policies = g_ptr_array_new_with_free_func (policy_free),
     .by_name = g_hash_table_new (g_str_hash, g_str_equal),
     .matcher = _mediator_glob_index_new (),
   };
+  self->label = g_string_chunk_insert (self->strings, label);
 
   return self;
 }
 
 Policy *
-policy_set_add (PolicySet *self, const PolicyGroup *group)
+policy_set_add (PolicySet *self, const PolicyPlace *place)
 {
   Policy *policy = g_new (Policy, 1);
 
   *policy = (Policy){
-    .group = group,
-    .name = group->place.group,
+    .name = place->group,
     .index = self->policies->len,
+    .place = *place,
+    .entries = g_ptr_array_new_with_free_func (g_free),
+    .by_key = g_hash_table_new (g_str_hash, g_str_equal),
     .layers = g_ptr_array_new_with_free_func (layer_free),
-    .resilient = g_object_new (MEDIATOR_TYPE_RESILIENT, "name", group->place.group, NULL),
   };
   g_ptr_array_add (self->policies, policy);
   g_hash_table_insert (self->by_name, (gpointer) policy->name, policy);
 
   return policy;
+}
+
+void
+policy_add_layer (Policy *self, const char *name, GType type, const char *preset)
+{
+  PolicyLayer layer = { g_strdup (name), self->layers->len, g_type_class_ref (type), preset,
+                        g_hash_table_new (NULL, NULL) };
+
+  g_ptr_array_add (self->layers, g_memdup2 (&layer, sizeof layer));
 }
 
 static void
@@ -67,8 +80,7 @@ policy_set_clear (gpointer data)
   _mediator_glob_index_free (self->matcher);
   g_hash_table_unref (self->by_name);
   g_ptr_array_unref (self->policies);
-  policy_document_free (self->document);
-  g_free (self->label);
+  g_string_chunk_free (self->strings);
 }
 
 PolicySet *
@@ -88,6 +100,26 @@ const Policy *
 policy_set_lookup (const PolicySet *self, const char *name)
 {
   return self != NULL && name != NULL ? g_hash_table_lookup (self->by_name, name) : NULL;
+}
+
+/* For a name that someone typed. The error suggests another name only if there are
+ * at most @max_compared. */
+const Policy *
+policy_set_choose (const PolicySet *self, const char *name, guint max_compared, GError **error)
+{
+  const Policy *policy = g_hash_table_lookup (self->by_name, name);
+  guint n_names = self->policies->len <= max_compared ? self->policies->len : 0;
+  g_autofree const char **names = NULL;
+
+  if (policy != NULL)
+    return policy;
+
+  names = g_new0 (const char *, n_names + 1);
+  for (guint i = 0; i < n_names; i++)
+    names[i] = ((const Policy *) self->policies->pdata[i])->name;
+  policy_fail_unknown (error, "policy", name, names);
+
+  return NULL;
 }
 
 static const Policy *
@@ -119,6 +151,18 @@ policy_set_match (const PolicySet *self, const char *kind)
   return best;
 }
 
+/* Any key but “kinds” that a policy lacks is that of the policy which it is like. */
+const PolicyEntry *
+policy_lookup_entry (const Policy *self, const char *key)
+{
+  const PolicyEntry *entry = self != NULL ? g_hash_table_lookup (self->by_key, key) : NULL;
+
+  if (entry != NULL || self == NULL || g_str_equal (key, "kinds"))
+    return entry;
+
+  return policy_lookup_entry (self->model, key);
+}
+
 const PolicyLayer *
 policy_lookup_layer (const Policy *self, const char *name)
 {
@@ -133,22 +177,53 @@ policy_lookup_layer (const Policy *self, const char *name)
   return NULL;
 }
 
+/* For a count, a duration, a truth or a choice. Of no layer, it is unlimited. */
+int
+policy_layer_get_int (const PolicyLayer *self, const char *property)
+{
+  int value = MEDIATOR_UNLIMITED;
+
+  if (self != NULL)
+    g_object_get (self->behavior, property, &value, NULL);
+
+  return value;
+}
+
+/* The shortest timeout with a fixed time among the layers from @start to before @end, or %NULL. */
+const PolicyLayer *
+policy_find_timeout (const Policy *self, guint start, guint end)
+{
+  const PolicyLayer *shortest = NULL;
+
+  for (guint i = start; i < end; i++)
+    {
+      const PolicyLayer *layer = self->layers->pdata[i];
+      int after_ms = MEDIATOR_IS_TIMEOUT (layer->behavior)
+                         ? policy_layer_get_int (layer, "after-ms")
+                         : MEDIATOR_UNLIMITED;
+
+      if (after_ms != MEDIATOR_AUTOMATIC && after_ms < policy_layer_get_int (shortest, "after-ms"))
+        shortest = layer;
+    }
+
+  return shortest;
+}
+
 /* Where a setting is written, or else where its strategy is. */
 PolicyPlace
-policy_find_place (const Policy *self, const char *layer, const char *setting)
+policy_find_place (const Policy *self, const char *key)
 {
-  g_autofree char *key = g_strconcat (layer, ".", setting, NULL);
   const char *keys[] = { key, "strategies", "preset" };
 
   for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
     {
-      const PolicyEntry *entry = policy_group_lookup (self->group, keys[i]);
+      const PolicyEntry *entry = policy_lookup_entry (self, keys[i]);
 
       if (entry != NULL)
         return entry->place;
     }
 
-  return self->group->place;
+  return self->place;
 }
 
 static void

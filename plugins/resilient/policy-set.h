@@ -3,44 +3,75 @@
 #pragma once
 
 #include "mediator-glob-index-private.h"
-#include "policy-document.h"
+#include "policy-report.h"
 
 #include <mediator-behaviors.h>
 
 G_BEGIN_DECLS
 
 #define POLICY_MAX_FILE_SIZE (8 << 20)
+#define POLICY_MAX_POLICIES 20000
 #define POLICY_MAX_PATTERNS 100000
 #define POLICY_MAX_LAYERS 100000
+#define POLICY_MAX_LIKE_DEPTH 16
 
+/* A line `key = value`. */
+typedef struct
+{
+  PolicyPlace place; /* with the key as it was written */
+  const char *key;   /* folded */
+  const char *text;  /* as it was written */
+  const char *value; /* the same, without quotes around it */
+} PolicyEntry;
+
+/* One of a policy's strategies. */
 typedef struct
 {
   char *name;
-  char *source; /* all that it was made from, to tell whether a reload changes it */
+  guint index;
+  GObjectClass *klass;
+  const char *preset;  /* the name of the one that sets what the file does not, or %NULL */
+  GHashTable *entries; /* by GParamSpec; also those that the policy has through “like” */
   MediatorBehavior *behavior;
   gboolean starts_afresh; /* takes over no state on a reload */
 } PolicyLayer;
 
-typedef struct
+typedef struct _Policy Policy;
+struct _Policy
 {
-  const PolicyGroup *group;
   const char *name;
   guint index;
+  PolicyPlace place;
+  GPtrArray *entries; /* PolicyEntry, in order; only its own */
+  GHashTable *by_key;
+  Policy *model;     /* the policy that its “like” names */
+  gboolean is_model; /* of another */
+
   GStrv kinds;
   GPtrArray *layers; /* PolicyLayer, outermost first */
   MediatorPipeline *resilient;
-} Policy;
+};
 
 /* The policies of one valid file. It never changes, so any thread may read it. */
 typedef struct
 {
-  char *label;
-  PolicyDocument *document;
+  const char *label;
+  GStringChunk *strings;
   GPtrArray *policies; /* Policy, in order; never empty */
   GHashTable *by_name;
   GlobIndex *matcher;
   const PolicyEntry *omitted_store; /* the first, if it was read without stores */
+  gboolean has_end_mark;
+  guint unended_line; /* the last, if it has no line end; or 0 */
 } PolicySet;
+
+/* How a file came to change. */
+typedef enum
+{
+  POLICY_WRITE_REPLACED, /* by a rename, or a link that was turned */
+  POLICY_WRITE_CLOSED,   /* written where it stands */
+  POLICY_WRITE_STALLED,  /* the same, but the writer fell silent with the file open */
+} PolicyWrite;
 
 typedef enum
 {
@@ -62,16 +93,21 @@ PolicySet *policy_set_ref (PolicySet *self);
 void policy_set_unref (PolicySet *self);
 
 const Policy *policy_set_lookup (const PolicySet *self, const char *name);
+const Policy *
+policy_set_choose (const PolicySet *self, const char *name, guint max_compared, GError **error);
 const Policy *policy_set_match (const PolicySet *self, const char *kind);
+gboolean policy_set_check_whole (const PolicySet *self,
+                                 const PolicySet *previous,
+                                 PolicyWrite how,
+                                 GError **error);
 void policy_set_adopt (PolicySet *self, const PolicySet *previous);
 GVariant *policy_set_describe (const PolicySet *self);
 
+const PolicyEntry *policy_lookup_entry (const Policy *self, const char *key);
 const PolicyLayer *policy_lookup_layer (const Policy *self, const char *name);
-PolicyPlace policy_find_place (const Policy *self, const char *layer, const char *setting);
-
-/* For the reader. */
-PolicySet *policy_set_new (const char *label, PolicyDocument *document);
-Policy *policy_set_add (PolicySet *self, const PolicyGroup *group);
+const PolicyLayer *policy_find_timeout (const Policy *self, guint start, guint end);
+PolicyPlace policy_find_place (const Policy *self, const char *key);
+int policy_layer_get_int (const PolicyLayer *self, const char *property);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicySet, policy_set_unref)
 

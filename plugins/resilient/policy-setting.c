@@ -240,7 +240,7 @@ parse_typed (
   else if (type == MEDIATOR_TYPE_PREDICATE)
     g_value_take_object (
         value, policy_parse_predicate (text, preset != NULL ? g_value_get_object (preset) : NULL,
-                                       &problem));
+                                       NULL, &problem));
 
   if (problem != NULL)
     g_propagate_error (error, problem);

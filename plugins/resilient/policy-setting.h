@@ -15,4 +15,6 @@ gboolean policy_setting_parse (
     GParamSpec *pspec, const char *text, const GValue *preset, GValue *value, GError **error);
 char *policy_setting_format (GParamSpec *pspec, const GValue *value);
 
+char *policy_effect_find_obstacle (MediatorBehavior *behavior, const char *property);
+
 G_END_DECLS

@@ -5,7 +5,6 @@
 
 #include "policy-text.h"
 
-#define MAX_QUOTED 60
 #define MAX_NAME 64
 #define MAX_LISTED 24
 
@@ -45,6 +44,41 @@ char *
 policy_text_fold (const char *text)
 {
   return g_strdelimit (g_ascii_strdown (text, -1), "_", '-');
+}
+
+/* Whether the two are spellings of one keyword. */
+gboolean
+policy_text_equal (const char *a, const char *b)
+{
+  g_autofree char *x = policy_text_fold (a);
+  g_autofree char *y = policy_text_fold (b);
+
+  return g_str_equal (x, y);
+}
+
+/* The index of the keyword that @text spells, or -1. */
+int
+policy_text_find (const char *text, const char *const *names)
+{
+  for (int i = 0; names[i] != NULL; i++)
+    {
+      if (policy_text_equal (text, names[i]))
+        return i;
+    }
+
+  return -1;
+}
+
+/* The same, but for none it fails with “unknown @what”. */
+int
+policy_text_choose (const char *what, const char *text, const char *const *names, GError **error)
+{
+  int index = policy_text_find (text, names);
+
+  if (index < 0)
+    policy_fail_unknown (error, what, text, names);
+
+  return index;
 }
 
 /* Splits at , and ; and leaves out empty items. */
@@ -92,8 +126,8 @@ policy_text_is_name (const char *text, const char *punctuation)
 
 /* Shows text from a file: short, on one line, and without anything that could
  * be part of an address with a password in it. */
-static char *
-quote (const char *text, guint max_length)
+char *
+policy_text_quote (const char *text, guint max_length)
 {
   GString *quoted = g_string_new ("“");
   const char *address = strstr (text, "://");
@@ -114,18 +148,6 @@ quote (const char *text, guint max_length)
     }
 
   return g_string_free (g_string_append (quoted, *p != '\0' ? "…”" : "”"), FALSE);
-}
-
-char *
-policy_text_quote (const char *text)
-{
-  return quote (text, MAX_QUOTED);
-}
-
-char *
-policy_text_quote_whole (const char *text)
-{
-  return quote (text, G_MAXUINT);
 }
 
 /* The edits that turn one word into the other; swapping neighbours is one. */
@@ -220,7 +242,7 @@ policy_fail (GError **error, const char *format, ...)
 gboolean
 policy_fail_on (GError **error, const char *text, const char *complaint)
 {
-  g_autofree char *quoted = policy_text_quote (text);
+  g_autofree char *quoted = policy_text_quote (text, POLICY_MAX_QUOTED);
 
   return policy_fail (error, "%s %s", quoted, complaint);
 }
@@ -228,7 +250,7 @@ policy_fail_on (GError **error, const char *text, const char *complaint)
 gboolean
 policy_fail_unknown (GError **error, const char *what, const char *text, const char *const *names)
 {
-  g_autofree char *quoted = policy_text_quote (text);
+  g_autofree char *quoted = policy_text_quote (text, POLICY_MAX_QUOTED);
   g_autofree char *suggestion = policy_text_suggest (text, names);
 
   return policy_fail (error, "unknown %s %s%s", what, quoted, suggestion);

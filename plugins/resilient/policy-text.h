@@ -6,14 +6,20 @@
 
 G_BEGIN_DECLS
 
+/* The characters of a text that a complaint shows. */
+#define POLICY_MAX_QUOTED 60
+
 const char *policy_text_skip_spaces (const char *text);
 char *policy_text_strip (char *text);
 char *policy_text_fold (const char *text);
+gboolean policy_text_equal (const char *a, const char *b);
+int policy_text_find (const char *text, const char *const *names);
+int
+policy_text_choose (const char *what, const char *text, const char *const *names, GError **error);
 GStrv policy_text_split (const char *text);
 const char *policy_text_after_word (const char *text, const char *word);
 gboolean policy_text_is_name (const char *text, const char *punctuation);
-char *policy_text_quote (const char *text);
-char *policy_text_quote_whole (const char *text);
+char *policy_text_quote (const char *text, guint max_length);
 gboolean policy_text_is_near (const char *text, const char *name);
 char *policy_text_suggest (const char *text, const char *const *names);
 

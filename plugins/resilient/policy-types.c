@@ -2,8 +2,7 @@
 
 /* What the names of strategies and presets stand for. */
 
-#include "policy-types.h"
-
+#include "policy-reader.h"
 #include "policy-text.h"
 
 static const struct
@@ -53,28 +52,17 @@ policy_find_type (const char *name, GError **error)
   return type;
 }
 
+/* Sets @name to a static string. */
 MediatorPreset *
-policy_find_preset (const char *name, GError **error)
+policy_find_preset (const char *text, const char **name, GError **error)
 {
-  static const struct
-  {
-    const char *name;
-    MediatorPreset *(*create) (void);
-  } presets[] = { { "standard", mediator_preset_new_standard },
-                  { "http", mediator_preset_new_http } };
+  static const char *const names[] = { "standard", "http", NULL };
+  int index = policy_text_choose ("preset", text, names, error);
 
-  for (guint i = 0; i < G_N_ELEMENTS (presets); i++)
-    {
-      if (g_ascii_strcasecmp (name, presets[i].name) == 0)
-        {
-          MediatorPreset *preset = presets[i].create ();
+  if (index < 0)
+    return NULL;
 
-          g_object_set_data (G_OBJECT (preset), POLICY_PRESET_NAME, (gpointer) presets[i].name);
-          return preset;
-        }
-    }
+  *name = names[index];
 
-  policy_fail_unknown (error, "preset", name, (const char *const[]){ "standard", "http", NULL });
-
-  return NULL;
+  return index == 0 ? mediator_preset_new_standard () : mediator_preset_new_http ();
 }

@@ -22,14 +22,6 @@ static const struct
   { { "d", "day", "days" }, 24 * 60 * 60 * 1000 },
 };
 
-static gboolean
-is_one_of (const char *text, const char *const *words)
-{
-  g_autofree char *folded = policy_text_fold (text);
-
-  return g_strv_contains (words, folded);
-}
-
 /* Reads a decimal number at *@cursor, which is in @text, and any space after it.
  * strtod() alone would also take hexadecimal, inf and nan. */
 static gboolean
@@ -96,7 +88,7 @@ scan_unit (const char *text, const char **cursor, double *milliseconds, GError *
 
   for (guint i = 0; i < G_N_ELEMENTS (units); i++)
     {
-      if (is_one_of (unit, units[i].names))
+      if (policy_text_find (unit, units[i].names) >= 0)
         {
           *milliseconds = units[i].milliseconds;
           *cursor = policy_text_skip_spaces (end);
@@ -116,7 +108,7 @@ policy_parse_duration (const char *text, int *milliseconds, GError **error)
   double total = 0, last_unit = G_MAXDOUBLE;
   const char *cursor = text;
 
-  if (is_one_of (text, (const char *const[]){ "0", "off", "unlimited", NULL }))
+  if (policy_text_find (text, (const char *const[]){ "0", "off", "unlimited", NULL }) >= 0)
     {
       *milliseconds = *text == '0' ? 0 : MEDIATOR_UNLIMITED;
       return TRUE;
@@ -182,43 +174,36 @@ policy_parse_number (const char *text, double *number, GError **error)
 gboolean
 policy_parse_boolean (const char *text, gboolean *boolean, GError **error)
 {
-  *boolean = is_one_of (text, (const char *const[]){ "true", "yes", "on", "1", NULL });
+  *boolean = policy_text_find (text, (const char *const[]){ "true", "yes", "on", "1", NULL }) >= 0;
 
-  return *boolean || is_one_of (text, (const char *const[]){ "false", "no", "off", "0", NULL })
+  return *boolean
+         || policy_text_find (text, (const char *const[]){ "false", "no", "off", "0", NULL }) >= 0
          || policy_fail_on (error, text, "is neither true nor false");
 }
 
-static gboolean
-find_nick (const char *text, GPtrArray *nicks, guint *index, GError **error)
+/* Free only the array. */
+const char **
+policy_list_nicks (const GEnumClass *klass)
 {
-  g_autofree char *folded = policy_text_fold (text);
+  const char **nicks = g_new0 (const char *, klass->n_values + 1);
 
-  for (*index = 0; *index < nicks->len; ++*index)
-    {
-      g_autofree char *nick = policy_text_fold (nicks->pdata[*index]);
+  for (guint i = 0; i < klass->n_values; i++)
+    nicks[i] = klass->values[i].value_nick;
 
-      if (g_str_equal (nick, folded))
-        return TRUE;
-    }
-
-  return policy_fail_unknown (error, "value", text, (const char *const *) nicks->pdata);
+  return nicks;
 }
 
 gboolean
 policy_parse_enum (const char *text, GType type, int *value, GError **error)
 {
   g_autoptr (GEnumClass) klass = g_type_class_ref (type);
-  g_autoptr (GPtrArray) nicks = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  guint index;
+  g_autofree const char **nicks = policy_list_nicks (klass);
+  int index = policy_text_choose ("value", text, nicks, error);
 
-  for (guint i = 0; i < klass->n_values; i++)
-    g_ptr_array_add (nicks, (gpointer) klass->values[i].value_nick);
-  if (!find_nick (text, nicks, &index, error))
-    return FALSE;
+  if (index >= 0)
+    *value = klass->values[index].value;
 
-  *value = klass->values[index].value;
-
-  return TRUE;
+  return index >= 0;
 }
 
 gboolean
@@ -227,7 +212,6 @@ policy_parse_flags (const char *text, GType type, guint *value, GError **error)
   g_autoptr (GFlagsClass) klass = g_type_class_ref (type);
   g_autoptr (GPtrArray) nicks = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_auto (GStrv) items = policy_text_split (text);
-  guint index;
 
   for (guint i = 0; i < klass->n_values; i++)
     g_ptr_array_add (nicks, (gpointer) klass->values[i].value_nick);
@@ -235,7 +219,9 @@ policy_parse_flags (const char *text, GType type, guint *value, GError **error)
   *value = 0;
   for (guint i = 0; items[i] != NULL; i++)
     {
-      if (!find_nick (items[i], nicks, &index, error))
+      int index = policy_text_choose ("value", items[i], (const char *const *) nicks->pdata, error);
+
+      if (index < 0)
         return FALSE;
       *value |= klass->values[index].value;
     }

@@ -15,4 +15,6 @@ gboolean policy_parse_enum (const char *text, GType type, int *value, GError **e
 gboolean policy_parse_flags (const char *text, GType type, guint *value, GError **error);
 char *policy_parse_string (const char *text);
 
+const char **policy_list_nicks (const GEnumClass *klass);
+
 G_END_DECLS

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "policy-document.h"
+#include "policy-set.h"
 
 G_BEGIN_DECLS
 

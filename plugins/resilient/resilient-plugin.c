@@ -56,22 +56,6 @@ dup_set (MediatorResilientPlugin *self)
   return self->set != NULL ? policy_set_ref (self->set) : NULL;
 }
 
-/* Here and below, @change is %NULL if the application asked for the file to be read. */
-static gboolean
-check_whole (const PolicySet *set,
-             const PolicySet *previous,
-             const PolicyWrite *change,
-             GError **error)
-{
-  if (change == NULL
-      || policy_document_check_whole (set->document, previous->document, *change, error))
-    return TRUE;
-
-  g_prefix_error (error, "%s: ", set->label);
-
-  return FALSE;
-}
-
 /* A reload repeats none that the last load gave. */
 static void
 log_warnings (MediatorResilientPlugin *self, const PolicySet *set)
@@ -86,6 +70,7 @@ log_warnings (MediatorResilientPlugin *self, const PolicySet *set)
     }
 }
 
+/* Here and below, @change is %NULL if the application asked for the file to be read. */
 static gboolean
 load (MediatorResilientPlugin *self, const PolicyWrite *change, GError **error)
 {
@@ -93,7 +78,7 @@ load (MediatorResilientPlugin *self, const PolicyWrite *change, GError **error)
   g_autoptr (PolicySet) set = policy_set_load (self->path, previous, POLICY_READ_DEFAULT, error);
   PolicySet *replaced;
 
-  if (set == NULL || !check_whole (set, previous, change, error))
+  if (set == NULL || (change != NULL && !policy_set_check_whole (set, previous, *change, error)))
     return FALSE;
 
   policy_set_adopt (set, previous);

@@ -2,7 +2,7 @@
 
 /* Prints policies as nested layers. */
 
-#include "policy-effect.h"
+#include "policy-setting.h"
 #include "policy-text.h"
 #include "tool.h"
 #include "worst-case.h"
@@ -26,15 +26,6 @@ static const struct
   { mediator_timeout_get_type, "idle-ms", "counts only the time without progress" },
 };
 
-static const PolicyEntry *
-find_entry (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
-{
-  g_autofree char *setting = policy_setting_get_key (pspec);
-  g_autofree char *key = g_strconcat (layer->name, ".", setting, NULL);
-
-  return policy_group_lookup (policy->group, key);
-}
-
 static gboolean
 is_built_in (const PolicyLayer *layer)
 {
@@ -53,13 +44,10 @@ get_type_name (const PolicyLayer *layer)
 static char *
 resolve (const PolicyLayer *layer, GParamSpec *pspec, const char *text)
 {
-  int backoff = 0;
-
   if (pspec->value_type != MEDIATOR_TYPE_JITTER || !g_str_has_prefix (text, "auto"))
     return g_strdup (text);
 
-  g_object_get (layer->behavior, "backoff", &backoff, NULL);
-  if (backoff != MEDIATOR_BACKOFF_EXPONENTIAL)
+  if (policy_layer_get_int (layer, "backoff") != MEDIATOR_BACKOFF_EXPONENTIAL)
     return g_strdup ("none");
 
   return g_strdup (g_str_equal (text, "auto") ? "full" : "equal");
@@ -67,9 +55,9 @@ resolve (const PolicyLayer *layer, GParamSpec *pspec, const char *text)
 
 /* Returns %NULL for a setting that has no value. */
 static char *
-format_setting (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
+format_setting (const PolicyLayer *layer, GParamSpec *pspec)
 {
-  const PolicyEntry *entry = find_entry (policy, layer, pspec);
+  const PolicyEntry *entry = g_hash_table_lookup (layer->entries, pspec);
   g_auto (GValue) value = G_VALUE_INIT;
   g_autofree char *text = NULL;
 
@@ -86,19 +74,19 @@ format_setting (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspe
 
   /* The text of another plugin's strategy could be a token. */
   return is_built_in (layer) || pspec->value_type == MEDIATOR_TYPE_PREDICATE
-             ? policy_text_quote_whole (entry->value)
+             ? policy_text_quote (entry->value, G_MAXUINT)
              : g_strdup ("(not shown)");
 }
 
 static gboolean
-has_effect (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
+has_effect (const Policy *policy, const PolicyLayer *layer, const char *property)
 {
-  g_autofree char *obstacle = policy_effect_find_obstacle (layer->behavior, pspec->name);
+  g_autofree char *obstacle = policy_effect_find_obstacle (layer->behavior, property);
   g_autofree char *store = g_strconcat (layer->name, ".store", NULL);
 
   /* Only the file can tell, since a dry run leaves stores out. */
-  if (is_built_in (layer) && g_str_equal (pspec->name, "store-timeout-ms"))
-    return policy_group_lookup (policy->group, store) != NULL;
+  if (is_built_in (layer) && g_str_equal (property, "store-timeout-ms"))
+    return policy_lookup_entry (policy, store) != NULL;
 
   return obstacle == NULL;
 }
@@ -106,8 +94,7 @@ has_effect (const Policy *policy, const PolicyLayer *layer, GParamSpec *pspec)
 static void
 print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written, int indent)
 {
-  g_autofree GParamSpec **pspecs =
-      g_object_class_list_properties (G_OBJECT_GET_CLASS (layer->behavior), NULL);
+  g_autofree GParamSpec **pspecs = g_object_class_list_properties (layer->klass, NULL);
   int column = 0;
 
   for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
@@ -116,9 +103,9 @@ print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written
       g_autofree char *value = NULL;
 
       if (policy_setting_is_writable (*pspec)
-          && (find_entry (policy, layer, *pspec) != NULL) == written
-          && has_effect (policy, layer, *pspec))
-        value = format_setting (policy, layer, *pspec);
+          && g_hash_table_contains (layer->entries, *pspec) == written
+          && has_effect (policy, layer, (*pspec)->name))
+        value = format_setting (layer, *pspec);
       if (value == NULL)
         continue;
 
@@ -138,17 +125,13 @@ print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written
 static void
 print_automatic_settings (const Policy *policy, const PolicyLayer *layer, int indent)
 {
-  GObjectClass *klass = G_OBJECT_GET_CLASS (layer->behavior);
-
   for (guint i = 0; i < G_N_ELEMENTS (automatic_settings); i++)
     {
       const char *property = automatic_settings[i].property;
-      int value = 0;
 
-      if (G_OBJECT_CLASS_TYPE (klass) == automatic_settings[i].get_type ())
-        g_object_get (layer->behavior, property, &value, NULL);
-      if (value == MEDIATOR_AUTOMATIC
-          && has_effect (policy, layer, g_object_class_find_property (klass, property)))
+      if (G_OBJECT_TYPE (layer->behavior) == automatic_settings[i].get_type ()
+          && policy_layer_get_int (layer, property) == MEDIATOR_AUTOMATIC
+          && has_effect (policy, layer, property))
         printf ("%*s│  %-8s %s\n", indent, "", "so it", automatic_settings[i].meaning);
     }
 }

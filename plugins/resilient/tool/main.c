@@ -104,21 +104,12 @@ tool_inspect (const char *path, GError **error)
 const Policy *
 tool_choose_policy (const PolicySet *set, const char *name, GError **error)
 {
-  const Policy *policy = policy_set_lookup (set, name);
-  g_autofree const char **names = NULL;
+  const Policy *policy =
+      name != NULL ? policy_set_choose (set, name, G_MAXUINT, error) : set->policies->pdata[0];
 
-  if (name == NULL)
-    return set->policies->pdata[0];
-  if (policy != NULL)
-    return policy;
-
-  names = g_new0 (const char *, set->policies->len + 1);
-  for (guint i = 0; i < set->policies->len; i++)
-    names[i] = ((const Policy *) set->policies->pdata[i])->name;
-  policy_fail_unknown (error, "policy", name, names);
   g_prefix_error (error, "%s: ", set->label);
 
-  return NULL;
+  return policy;
 }
 
 void

@@ -52,25 +52,6 @@ add_up_attempts (MediatorRetry *retry, int attempts, GTimeSpan each)
              : total;
 }
 
-static int
-find_room_ms (const Policy *policy, guint index)
-{
-  int room_ms = MEDIATOR_UNLIMITED;
-
-  while (index-- > 0)
-    {
-      const PolicyLayer *layer = policy->layers->pdata[index];
-      int after_ms = MEDIATOR_IS_TIMEOUT (layer->behavior)
-                         ? mediator_timeout_get_after_ms (MEDIATOR_TIMEOUT (layer->behavior))
-                         : MEDIATOR_UNLIMITED;
-
-      if (after_ms != MEDIATOR_AUTOMATIC)
-        room_ms = MIN (room_ms, after_ms);
-    }
-
-  return room_ms;
-}
-
 static void
 apply_retry (MediatorRetry *retry, int room_ms, MediatorWorstCase *worst)
 {
@@ -113,7 +94,9 @@ worst_case_print (const Policy *policy)
 
       mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &worst);
       if (MEDIATOR_IS_RETRY (layer->behavior))
-        apply_retry (MEDIATOR_RETRY (layer->behavior), find_room_ms (policy, i), &by_backoff);
+        apply_retry (MEDIATOR_RETRY (layer->behavior),
+                     policy_layer_get_int (policy_find_timeout (policy, 0, i), "after-ms"),
+                     &by_backoff);
       else
         mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &by_backoff);
     }

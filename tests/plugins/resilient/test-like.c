@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "policy-advice.h"
-#include "policy-like.h"
 #include "support.h"
 
 #define BASE "[base]\nstrategies = retry; timeout\nretry.max-attempts = 7\ntimeout.after = 3s\n"
