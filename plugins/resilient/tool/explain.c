@@ -5,9 +5,15 @@
 #include "policy-setting.h"
 #include "policy-text.h"
 #include "tool.h"
-#include "worst-case.h"
 
 #define WIDTH 100
+
+static char *chosen;
+
+const GOptionEntry explain_options[] = {
+  { "policy", 0, 0, G_OPTION_ARG_FILENAME, &chosen, "Show only this policy", "NAME" },
+  G_OPTION_ENTRY_NULL,
+};
 
 /* What a setting does when it is automatic. */
 static const struct
@@ -160,29 +166,20 @@ print_policy (const Policy *policy)
     }
 
   printf ("%*s└─ handler\n", indent, "");
-  worst_case_print (policy);
+  tool_print_worst_case (policy);
 }
 
 gboolean
-tool_explain (GStrv *args, GError **error)
+tool_explain (GStrv operands, GError **error)
 {
-  g_autofree char *name = NULL;
-  const GOptionEntry entries[] = {
-    { "policy", 0, 0, G_OPTION_ARG_FILENAME, &name, "Show only this policy", "NAME" },
-    G_OPTION_ENTRY_NULL,
-  };
-  g_autoptr (PolicySet) set = NULL;
-  const Policy *first = NULL;
+  g_autoptr (PolicySet) set = tool_inspect (operands[0], error);
+  const Policy *first = set != NULL ? tool_choose_policy (set, chosen, error) : NULL;
 
-  if (tool_parse_arguments (args, entries, 1, 1, error))
-    set = tool_inspect ((*args)[1], error);
-  if (set != NULL)
-    first = tool_choose_policy (set, name, error);
   if (first == NULL)
     return FALSE;
 
   print_policy (first);
-  for (guint i = 1; name == NULL && i < set->policies->len; i++)
+  for (guint i = 1; chosen == NULL && i < set->policies->len; i++)
     {
       putchar ('\n');
       print_policy (set->policies->pdata[i]);

@@ -15,24 +15,41 @@
 
 #define EXIT_USAGE 2
 
-static const struct Command
+static GStrv plugins;
+static GObject *host;
+
+static const GOptionEntry file_options[] = {
+  { "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins,
+    "Load a plugin that provides strategies or stores", "[FOLDER/]NAME" },
+  G_OPTION_ENTRY_NULL,
+};
+
+typedef struct
 {
   const char *name;
   const char *operands;
+  guint least, most; /* of those */
   const char *summary;
-  gboolean (*run) (GStrv *args, GError **error);
-  gboolean is_remote; /* it reads no policy file, and so needs no plugin */
-} commands[] = {
-  { "check", "FILE...", "Report every error in policy files", tool_check },
-  { "explain", "FILE", "Show each policy's layers, settings and worst case", tool_explain },
-  { "replay", "POLICY CALLS", "Run scripted calls under a policy file", tool_replay },
-  { "simulate", "FILE [OTHER]", "Run a policy against a described service", tool_simulate },
-  { "status", "BUS-NAME [POLICY [PARTITION]]", "Show the policies of a running program", tool_status, TRUE },
-  { "isolate", "BUS-NAME POLICY [PARTITION]", "Refuse a policy's calls until it is reset", tool_isolate, TRUE },
-  { "reset", "BUS-NAME POLICY [PARTITION]", "Close a policy's circuits", tool_reset, TRUE },
-}, *command;
+  gboolean (*run) (GStrv operands, GError **error);
+  const GOptionEntry *common_options, *options, *more_options; /* the last two may be %NULL */
+} Command;
 
-static GObject *host;
+static const Command commands[] = {
+  { "check", "FILE...", 1, G_MAXUINT, "Report every error in policy files", tool_check,
+    file_options },
+  { "explain", "FILE", 1, 1, "Show each policy's layers, settings and worst case", tool_explain,
+    file_options, explain_options },
+  { "replay", "POLICY CALLS", 2, 2, "Run scripted calls under a policy file", tool_replay,
+    file_options, replay_options },
+  { "simulate", "FILE [OTHER]", 1, 2, "Run a policy against a described service", tool_simulate,
+    file_options, scenario_options, simulate_options },
+  { "status", "BUS-NAME [POLICY [PARTITION]]", 1, 3, "Show the policies of a running program",
+    tool_status, remote_options, status_options },
+  { "isolate", "BUS-NAME POLICY [PARTITION]", 2, 3, "Refuse a policy's calls until it is reset",
+    tool_isolate, remote_options },
+  { "reset", "BUS-NAME POLICY [PARTITION]", 2, 3, "Close a policy's circuits", tool_reset,
+    remote_options },
+};
 
 static gboolean
 load_plugins (GStrv names, GError **error)
@@ -61,30 +78,26 @@ load_plugins (GStrv names, GError **error)
 #endif
 }
 
-/* Leaves the command's name and from @least to @most operands in @args. */
-gboolean
-tool_parse_arguments (
-    GStrv *args, const GOptionEntry *entries, guint least, guint most, GError **error)
+/* Leaves the command's name and its operands in @args. */
+static gboolean
+parse_arguments (const Command *command, GStrv *args, GError **error)
 {
   g_autoptr (GOptionContext) context = g_option_context_new (command->operands);
-  g_auto (GStrv) plugins = NULL;
-  const GOptionEntry common[] = {
-    { "plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins,
-      "Load a plugin that provides strategies or stores", "[FOLDER/]NAME" },
-    G_OPTION_ENTRY_NULL,
-  };
+  const GOptionEntry *lists[] = { command->options, command->more_options,
+                                  command->common_options };
   guint n_operands;
 
   g_option_context_set_summary (context, command->summary);
-  if (entries != NULL)
-    g_option_context_add_main_entries (context, entries, NULL);
-  if (!command->is_remote)
-    g_option_context_add_main_entries (context, common, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (lists); i++)
+    {
+      if (lists[i] != NULL)
+        g_option_context_add_main_entries (context, lists[i], NULL);
+    }
   if (!g_option_context_parse_strv (context, args, error))
     return FALSE;
 
   n_operands = g_strv_length (*args) - 1;
-  if (n_operands >= least && n_operands <= most)
+  if (n_operands >= command->least && n_operands <= command->most)
     return load_plugins (plugins, error);
 
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "expected %s", command->operands);
@@ -123,23 +136,20 @@ tool_print_warnings (const PolicySet *set)
 }
 
 void
-tool_append_json_string (GString *json, const char *text)
+tool_print_json_string (const char *text)
 {
   g_autoptr (JsonNode) node = json_node_init_string (json_node_alloc (), text);
   g_autofree char *quoted = json_to_string (node, FALSE);
 
-  g_string_append (json, quoted);
+  fputs (quoted, stdout);
 }
 
 gboolean
-tool_check (GStrv *args, GError **error)
+tool_check (GStrv operands, GError **error)
 {
   g_autoptr (GString) problems = g_string_new (NULL);
 
-  if (!tool_parse_arguments (args, NULL, 1, G_MAXUINT, error))
-    return FALSE;
-
-  for (char **path = *args + 1; *path != NULL; path++)
+  for (char **path = operands; *path != NULL; path++)
     {
       g_autoptr (GError) problem = NULL;
       g_autoptr (PolicySet) set = tool_inspect (*path, &problem);
@@ -171,14 +181,15 @@ print_usage (FILE *stream)
 }
 
 static int
-run (GStrv given)
+run (const Command *command, GStrv given)
 {
   g_auto (GStrv) args = g_strdupv (given);
   g_autofree char *name = g_strconcat ("mediator-policy ", command->name, NULL);
   g_autoptr (GError) error = NULL;
 
   g_set_prgname (name);
-  if (command->run (&args, &error) && (fflush (stdout) != 0 || ferror (stdout)))
+  if (parse_arguments (command, &args, &error) && command->run (args + 1, &error)
+      && (fflush (stdout) != 0 || ferror (stdout)))
     policy_fail (&error, "cannot write the output: %s", g_strerror (errno));
   g_clear_object (&host);
 
@@ -210,10 +221,10 @@ main (int argc, char **argv)
   if (g_str_equal (argv[1], "--version"))
     return puts ("mediator-policy " VERSION) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 
-  for (command = commands; command < commands + G_N_ELEMENTS (commands); command++)
+  for (const Command *command = commands; command < commands + G_N_ELEMENTS (commands); command++)
     {
       if (g_str_equal (command->name, argv[1]))
-        return run (argv + 1);
+        return run (command, argv + 1);
     }
 
   fprintf (stderr, "mediator-policy: unknown command “%s”\n\n", argv[1]);

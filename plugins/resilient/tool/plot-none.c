@@ -2,9 +2,8 @@
 
 /* Takes the place of plot.c where there is no Cairo. */
 
-#include "plot.h"
-
 #include "policy-text.h"
+#include "simulation.h"
 
 gboolean
 plot_check_path (const char *path, GError **error)

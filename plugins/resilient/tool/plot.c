@@ -2,9 +2,8 @@
 
 /* Draws two simulations as three panels over one time axis. */
 
-#include "plot.h"
-
 #include "policy-text.h"
+#include "simulation.h"
 
 #include <cairo-svg.h>
 #include <math.h>
@@ -85,7 +84,8 @@ sample (Plot *self, guint run)
 
       self->times[i] = (start + end) / 2;
       self->panels[PANEL_ANSWERED].values[run][i] =
-          sum.requests > 0 ? 100.0 * (double) sum.answered / (double) sum.requests : NAN;
+          sum.requests > 0 ? 100.0 * (double) sum.endings[ENDING_ANSWERED] / (double) sum.requests
+                           : NAN;
       self->panels[PANEL_LATENCY].values[run][i] = log10 (p99 < 1000 ? 1000 : p99);
       self->panels[PANEL_LOAD].values[run][i] =
           (double) sum.calls * G_TIME_SPAN_SECOND / (end - start);

@@ -9,12 +9,28 @@
 
 #define CALL_TIMEOUT_MS 10000
 
+static char *address;
+static gboolean as_json, follows;
+
+const GOptionEntry remote_options[] = {
+  { "address", 0, 0, G_OPTION_ARG_FILENAME, &address, "Use this bus instead of the session bus",
+    "ADDRESS" },
+  G_OPTION_ENTRY_NULL,
+};
+
+const GOptionEntry status_options[] = {
+  { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON, one object a line", NULL },
+  { "watch", 0, 0, G_OPTION_ARG_NONE, &follows, "Go on to print events as they happen", NULL },
+  G_OPTION_ENTRY_NULL,
+};
+
 typedef struct
 {
   GDBusConnection *bus;
   char *name;
   const char *policy;           /* empty for all */
   const char *const *partition; /* one, or none for all */
+  gboolean has_ended;           /* there is no more to watch */
 } Remote;
 
 static gboolean
@@ -37,27 +53,15 @@ fail_on_call (const Remote *self, GError *cause, GError **error)
   return policy_fail (error, "%s: %s", self->name, message);
 }
 
-/* Reads `BUS-NAME [POLICY [PARTITION]]`, of which @least are needed. @self borrows from @args. */
+/* Reads `BUS-NAME [POLICY [PARTITION]]`. @self borrows from @operands. */
 static gboolean
-remote_open (Remote *self, GStrv *args, const GOptionEntry *entries, guint least, GError **error)
+remote_open (Remote *self, GStrv operands, GError **error)
 {
-  g_autoptr (GArray) options = g_array_new (TRUE, TRUE, sizeof (GOptionEntry));
-  g_autofree char *address = NULL;
-  const GOptionEntry common = { "address", 0,
-                                0,         G_OPTION_ARG_FILENAME,
-                                &address,  "Use this bus instead of the session bus",
-                                "ADDRESS" };
   guint64 process;
 
-  for (; entries != NULL && entries->long_name != NULL; entries++)
-    g_array_append_vals (options, entries, 1);
-  g_array_append_vals (options, &common, 1);
-  if (!tool_parse_arguments (args, &g_array_index (options, GOptionEntry, 0), least, 3, error))
-    return FALSE;
-
-  self->name = g_ascii_string_to_unsigned ((*args)[1], 10, 1, G_MAXINT, &process, NULL)
+  self->name = g_ascii_string_to_unsigned (operands[0], 10, 1, G_MAXINT, &process, NULL)
                    ? g_strdup_printf (INSPECTOR_NAME_PREFIX "%d", (int) process)
-                   : inspector_escape ((*args)[1]);
+                   : inspector_escape (operands[0]);
   if (!g_dbus_is_name (self->name))
     {
       g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
@@ -65,8 +69,8 @@ remote_open (Remote *self, GStrv *args, const GOptionEntry *entries, guint least
       return FALSE;
     }
 
-  self->policy = (*args)[2] != NULL ? (*args)[2] : "";
-  self->partition = (const char *const *) *args + ((*args)[2] != NULL ? 3 : 2);
+  self->policy = operands[1] != NULL ? operands[1] : "";
+  self->partition = (const char *const *) operands + (operands[1] != NULL ? 2 : 1);
   if (!g_utf8_validate (self->policy, -1, NULL)
       || (self->partition[0] != NULL && !g_utf8_validate (self->partition[0], -1, NULL)))
     return policy_fail (error, "a name is not UTF-8; write it as “status” shows it");
@@ -113,7 +117,7 @@ fetch_status (const Remote *remote, GError **error)
 }
 
 static gboolean
-print_status (const Remote *remote, gboolean as_json, GError **error)
+print_status (const Remote *remote, GError **error)
 {
   g_autoptr (GVariant) status = fetch_status (remote, error);
 
@@ -122,13 +126,6 @@ print_status (const Remote *remote, gboolean as_json, GError **error)
 
   return status != NULL;
 }
-
-typedef struct
-{
-  const Remote *remote;
-  gboolean as_json;
-  gboolean has_ended;
-} Watch;
 
 /* An event that has no @key, such as a reload, concerns everything. */
 static gboolean
@@ -149,16 +146,15 @@ on_event (GDBusConnection *bus,
           GVariant *parameters,
           gpointer data)
 {
-  Watch *self = data;
+  Remote *self = data;
   g_autoptr (GVariant) event = NULL;
-  const char *partition = self->remote->partition[0];
 
   if (!g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(a{sv})")))
     return;
 
   event = g_variant_get_child_value (parameters, 0);
-  if (concerns (event, "policy", self->remote->policy) && concerns (event, "key", partition))
-    (self->as_json ? report_print_json : report_print_event) (event);
+  if (concerns (event, "policy", self->policy) && concerns (event, "key", self->partition[0]))
+    (as_json ? report_print_json : report_print_event) (event);
 
   self->has_ended |= fflush (stdout) != 0 || concerns (event, "name", "unloaded");
 }
@@ -166,24 +162,23 @@ on_event (GDBusConnection *bus,
 static void
 on_vanished (GDBusConnection *bus, const char *name, gpointer data)
 {
-  ((Watch *) data)->has_ended = TRUE;
+  ((Remote *) data)->has_ended = TRUE;
 }
 
 /* It subscribes before it asks for the status, so that no change falls between the two. */
 static gboolean
-watch (const Remote *remote, gboolean as_json, GError **error)
+watch (Remote *remote, GError **error)
 {
-  Watch self = { remote, as_json };
   guint name_watch = g_bus_watch_name_on_connection (
-      remote->bus, remote->name, G_BUS_NAME_WATCHER_FLAGS_NONE, NULL, on_vanished, &self, NULL);
+      remote->bus, remote->name, G_BUS_NAME_WATCHER_FLAGS_NONE, NULL, on_vanished, remote, NULL);
   guint subscription = g_dbus_connection_signal_subscribe (
       remote->bus, remote->name, INSPECTOR_INTERFACE, "Event", INSPECTOR_PATH, NULL,
-      G_DBUS_SIGNAL_FLAGS_NONE, on_event, &self, NULL);
+      G_DBUS_SIGNAL_FLAGS_NONE, on_event, remote, NULL);
   g_autoptr (GVariant) reply = remote_call (remote, "Watch", error);
-  gboolean has_started = reply != NULL && print_status (remote, as_json, error);
+  gboolean has_started = reply != NULL && print_status (remote, error);
 
   fflush (stdout);
-  while (has_started && !self.has_ended)
+  while (has_started && !remote->has_ended)
     g_main_context_iteration (NULL, TRUE);
 
   g_dbus_connection_signal_unsubscribe (remote->bus, subscription);
@@ -193,26 +188,20 @@ watch (const Remote *remote, gboolean as_json, GError **error)
 }
 
 gboolean
-tool_status (GStrv *args, GError **error)
+tool_status (GStrv operands, GError **error)
 {
   g_auto (Remote) remote = { NULL };
-  gboolean as_json = FALSE, follows = FALSE;
-  const GOptionEntry entries[] = {
-    { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON, one object a line", NULL },
-    { "watch", 0, 0, G_OPTION_ARG_NONE, &follows, "Go on to print events as they happen", NULL },
-    G_OPTION_ENTRY_NULL,
-  };
 
-  return remote_open (&remote, args, entries, 1, error)
-         && (follows ? watch : print_status) (&remote, as_json, error);
+  return remote_open (&remote, operands, error)
+         && (follows ? watch (&remote, error) : print_status (&remote, error));
 }
 
 static gboolean
-give_order (GStrv *args, const char *method, const char *result, GError **error)
+give_order (GStrv operands, const char *method, const char *result, GError **error)
 {
   g_auto (Remote) remote = { NULL };
   g_autoptr (GVariant) before =
-      remote_open (&remote, args, NULL, 2, error) ? fetch_status (&remote, error) : NULL;
+      remote_open (&remote, operands, error) ? fetch_status (&remote, error) : NULL;
   g_autoptr (GVariant) reply = before != NULL ? remote_call (&remote, method, error) : NULL;
   g_autofree char *subject = NULL;
   g_autofree char *escaped = NULL;
@@ -234,13 +223,13 @@ give_order (GStrv *args, const char *method, const char *result, GError **error)
 }
 
 gboolean
-tool_isolate (GStrv *args, GError **error)
+tool_isolate (GStrv operands, GError **error)
 {
-  return give_order (args, "Isolate", "isolated", error);
+  return give_order (operands, "Isolate", "isolated", error);
 }
 
 gboolean
-tool_reset (GStrv *args, GError **error)
+tool_reset (GStrv operands, GError **error)
 {
-  return give_order (args, "Reset", "closed", error);
+  return give_order (operands, "Reset", "closed", error);
 }

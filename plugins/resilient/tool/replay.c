@@ -17,6 +17,13 @@
 /* The dot keeps it out of what coalesce and cache compare. */
 #define RUN_ITEM ".run"
 
+static int seed;
+
+const GOptionEntry replay_options[] = {
+  { "seed", 0, 0, G_OPTION_ARG_INT, &seed, "The seed for jitter (0)", "N" },
+  G_OPTION_ENTRY_NULL,
+};
+
 typedef struct
 {
   Stage stage;
@@ -77,12 +84,6 @@ on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
   run->end = stage_now (&run->replay->stage);
 }
 
-static void
-cancel (gpointer data)
-{
-  g_cancellable_cancel (((Run *) data)->cancellable);
-}
-
 static const char *
 get_kind (const ScriptedCall *script)
 {
@@ -100,9 +101,10 @@ arrive (gpointer data)
   if (script->cancel_at != MEDIATOR_NEVER)
     run->cancellable = g_cancellable_new ();
   if (script->cancel_at < script->at)
-    cancel (run);
+    g_cancellable_cancel (run->cancellable);
   else if (script->cancel_at != MEDIATOR_NEVER)
-    stage_call_at (&run->replay->stage, script->cancel_at, cancel, run);
+    stage_call_at (&run->replay->stage, script->cancel_at, (MediatorTimerFunc) g_cancellable_cancel,
+                   run->cancellable);
 
   mediator_options_set_key (options, script->key);
   g_value_set_pointer (g_value_init (&item, G_TYPE_POINTER), run);
@@ -147,41 +149,30 @@ add_kinds (Replay *self, const PolicySet *set, GPtrArray *calls, const char *lab
 }
 
 static void
-append_time (GString *json, gint64 time)
-{
-  g_string_append_printf (json, "%.16g", (double) time / 1000);
-}
-
-static void
 print_run (const Run *run)
 {
   const GError *error = run->outcome->error;
   gboolean refused = g_error_matches (error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED);
   gboolean cancelled = mediator_outcome_is_cancelled (run->outcome);
   int retry_after = mediator_outcome_get_retry_after_ms (run->outcome);
-  g_autoptr (GString) json = g_string_new (NULL);
 
-  g_string_printf (json, "{\"outcome\": \"%s\", \"end\": ",
-                   error == NULL ? "ok"
-                   : refused     ? "refused"
-                   : cancelled   ? "cancelled"
-                                 : "error");
-  append_time (json, run->end);
-
-  g_string_append (json, ", \"attempts\": [");
+  printf ("{\"outcome\": \"%s\", \"end\": %.16g, \"attempts\": [",
+          error == NULL ? "ok"
+          : refused     ? "refused"
+          : cancelled   ? "cancelled"
+                        : "error",
+          (double) run->end / 1000);
   for (guint i = 0; i < run->starts->len; i++)
-    append_time (g_string_append (json, i > 0 ? ", " : ""), g_array_index (run->starts, gint64, i));
-  g_string_append (json, "]");
+    printf ("%s%.16g", i > 0 ? ", " : "", (double) g_array_index (run->starts, gint64, i) / 1000);
+  fputs (refused ? "], \"reason\": " : "]", stdout);
 
   if (refused)
-    tool_append_json_string (g_string_append (json, ", \"reason\": "),
-                             mediator_outcome_get_reason (run->outcome));
+    tool_print_json_string (mediator_outcome_get_reason (run->outcome));
   else if (!cancelled)
-    g_string_append_printf (json, ", \"answered_by\": %u", stage_get_attempt_number (run->outcome));
+    printf (", \"answered_by\": %u", stage_get_attempt_number (run->outcome));
   if (refused && retry_after > 0)
-    g_string_append_printf (json, ", \"retry_after\": %d", retry_after);
-
-  printf ("%s}\n", json->str);
+    printf (", \"retry_after\": %d", retry_after);
+  puts ("}");
 }
 
 static gboolean
@@ -222,42 +213,23 @@ play (Replay *self, GPtrArray *calls, const char *label, GError **error)
   return TRUE;
 }
 
-static gboolean
-replay_files (Replay *self, const char *policy_path, const char *calls_path, GError **error)
-{
-  g_autoptr (PolicySet) set =
-      policy_set_load (policy_path, NULL, POLICY_READ_WITHOUT_STORES, error);
-  g_autofree char *label = g_filename_display_name (calls_path);
-  g_autoptr (GPtrArray) calls = NULL;
-  g_autofree char *text = NULL;
-  gsize length = 0;
-
-  if (set != NULL)
-    text = policy_text_load (g_str_equal (calls_path, "-") ? "/dev/stdin" : calls_path,
-                             SCRIPT_MAX_FILE_SIZE, &length, error);
-  if (text != NULL)
-    calls = script_parse (label, text, length, error);
-
-  return calls != NULL && add_kinds (self, set, calls, label, error)
-         && play (self, calls, label, error);
-}
-
 gboolean
-tool_replay (GStrv *args, GError **error)
+tool_replay (GStrv operands, GError **error)
 {
-  int seed = 0;
-  const GOptionEntry entries[] = {
-    { "seed", 0, 0, G_OPTION_ARG_INT, &seed, "The seed for jitter (0)", "N" },
-    G_OPTION_ENTRY_NULL,
-  };
+  const char *path = g_str_equal (operands[1], "-") ? "/dev/stdin" : operands[1];
+  g_autofree char *label = g_filename_display_name (operands[1]);
+  g_autoptr (PolicySet) set =
+      policy_set_load (operands[0], NULL, POLICY_READ_WITHOUT_STORES, error);
+  gsize length = 0;
+  g_autofree char *text =
+      set != NULL ? policy_text_load (path, SCRIPT_MAX_FILE_SIZE, &length, error) : NULL;
+  g_autoptr (GPtrArray) calls = text != NULL ? script_parse (label, text, length, error) : NULL;
   Replay replay = { 0 };
   gboolean done;
 
-  if (!tool_parse_arguments (args, entries, 2, 2, error))
-    return FALSE;
-
   stage_init (&replay.stage, seed);
-  done = replay_files (&replay, (*args)[1], (*args)[2], error);
+  done = calls != NULL && add_kinds (&replay, set, calls, label, error)
+         && play (&replay, calls, label, error);
   stage_clear (&replay.stage);
 
   return done;

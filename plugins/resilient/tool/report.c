@@ -11,14 +11,13 @@
 
 typedef void (*ItemFunc) (GVariant *item);
 
-/* Prints @line, and empties it. */
+/* All text that comes from the other program is printed through this. */
 static void
-print_line (GString *line)
+print_text (const char *before, const char *text, const char *after)
 {
-  g_autofree char *escaped = inspector_escape (g_strchomp (line->str));
+  g_autofree char *escaped = inspector_escape (text);
 
-  puts (escaped);
-  g_string_truncate (line, 0);
+  printf ("%s%s%s", before, escaped, after);
 }
 
 static char *
@@ -32,22 +31,21 @@ format_value (GVariant *value)
   return g_variant_print (value, FALSE);
 }
 
-/* Appends nothing, and returns %FALSE, if there is no such key. */
+/* Prints nothing, and returns %FALSE, if there is no such key. */
 static gboolean
-append_field (
-    GString *line, const char *before, GVariant *dictionary, const char *key, const char *after)
+print_field (const char *before, GVariant *dictionary, const char *key, const char *after)
 {
   g_autoptr (GVariant) value = g_variant_lookup_value (dictionary, key, NULL);
   g_autofree char *text = value != NULL ? format_value (value) : NULL;
 
   if (text != NULL)
-    g_string_append_printf (line, "%s%s%s", before, text, after);
+    print_text (before, text, after);
 
   return text != NULL;
 }
 
 static void
-append_duration (GString *line, const char *before, GVariant *dictionary, const char *key)
+print_duration (const char *before, GVariant *dictionary, const char *key)
 {
   int ms;
 
@@ -55,14 +53,14 @@ append_duration (GString *line, const char *before, GVariant *dictionary, const 
     return;
 
   if (ms < 1000)
-    g_string_append_printf (line, "%s%dms", before, ms);
+    printf ("%s%dms", before, ms);
   else
-    g_string_append_printf (line, "%s%.1fs", before, ms / 1000.0);
+    printf ("%s%.1fs", before, ms / 1000.0);
 }
 
 /* As a policy file names it, or else by domain and code. */
 static gboolean
-append_error (GString *line, GVariant *failure)
+print_error (GVariant *failure)
 {
   g_autofree char *domain = NULL;
   const char *name;
@@ -73,16 +71,15 @@ append_error (GString *line, GVariant *failure)
     return FALSE;
 
   name = policy_name_error (domain, code);
-  if (name != NULL)
-    g_string_append (line, name);
-  else
-    g_string_append_printf (line, "%s:%d", domain, code);
+  print_text ("", name != NULL ? name : domain, "");
+  if (name == NULL)
+    printf (":%d", code);
 
   return TRUE;
 }
 
 static void
-append_failure (GString *line, const char *before, GVariant *dictionary)
+print_failure (const char *before, GVariant *dictionary)
 {
   g_autoptr (GVariant) failure =
       g_variant_lookup_value (dictionary, "failure", G_VARIANT_TYPE_VARDICT);
@@ -90,12 +87,11 @@ append_failure (GString *line, const char *before, GVariant *dictionary)
   if (failure == NULL)
     return;
 
-  g_string_append (line, before);
-  if (!append_field (line, "status ", failure, "status", "")
-      && !append_field (line, "", failure, "exception", "")
-      && !append_field (line, "", failure, "reason", "") && !append_error (line, failure))
-    g_string_append (line, "a slow or unwanted value");
-  append_field (line, " (", failure, "class", ")");
+  fputs (before, stdout);
+  if (!print_field ("status ", failure, "status", "") && !print_field ("", failure, "exception", "")
+      && !print_field ("", failure, "reason", "") && !print_error (failure))
+    fputs ("a slow or unwanted value", stdout);
+  print_field (" (", failure, "class", ")");
 }
 
 static int
@@ -104,9 +100,9 @@ compare_keys (gconstpointer a, gconstpointer b)
   return strcmp (*(const char *const *) a, *(const char *const *) b);
 }
 
-/* Appends `key value` for each entry but those in @omitted, by key. */
+/* Prints `key value` for each entry but those in @omitted, by key. */
 static void
-append_entries (GString *line, GVariant *dictionary, const char *const *omitted)
+print_entries (GVariant *dictionary, const char *const *omitted)
 {
   g_autoptr (GPtrArray) entries = g_ptr_array_new_with_free_func (g_free);
   GVariantIter iter;
@@ -126,7 +122,7 @@ append_entries (GString *line, GVariant *dictionary, const char *const *omitted)
 
   g_ptr_array_sort (entries, compare_keys);
   for (guint i = 0; i < entries->len; i++)
-    g_string_append_printf (line, "%s%s", i > 0 ? ", " : "", (char *) entries->pdata[i]);
+    print_text (i > 0 ? ", " : "", entries->pdata[i], "");
 }
 
 /* Returns the number of items. */
@@ -149,31 +145,29 @@ for_each_item (GVariant *dictionary, const char *key, const char *type, ItemFunc
 static void
 print_circuit (GVariant *circuit)
 {
-  g_autoptr (GString) line = g_string_new ("    ");
   int left_ms;
 
-  if (!append_field (line, "", circuit, "partition", ": "))
-    g_string_append (line, "circuit: ");
-  append_field (line, "", circuit, "state", "");
-  append_field (line, ", failures in a row: ", circuit, "consecutive-failures", "");
+  if (!print_field ("    ", circuit, "partition", ": "))
+    fputs ("    circuit: ", stdout);
+  print_field ("", circuit, "state", "");
+  print_field (", failures in a row: ", circuit, "consecutive-failures", "");
 
   if (g_variant_lookup (circuit, "open-left-ms", "i", &left_ms) && left_ms == 0)
-    g_string_append (line, " until the next call");
+    fputs (" until the next call", stdout);
   else
-    append_duration (line, " for another ", circuit, "open-left-ms");
+    print_duration (" for another ", circuit, "open-left-ms");
 
-  append_failure (line, ", opened by ", circuit);
-  print_line (line);
+  print_failure (", opened by ", circuit);
+  putchar ('\n');
 }
 
 static void
 print_limit (GVariant *limit)
 {
-  g_autoptr (GString) line = g_string_new ("    ");
-
-  append_field (line, "", limit, "partition", ": ");
-  append_entries (line, limit, (const char *const[]){ "partition", NULL });
-  print_line (line);
+  fputs ("    ", stdout);
+  print_field ("", limit, "partition", ": ");
+  print_entries (limit, (const char *const[]){ "partition", NULL });
+  putchar ('\n');
 }
 
 static void
@@ -182,42 +176,39 @@ print_strategy (GVariant *strategy)
   g_autoptr (GVariant) settings =
       g_variant_lookup_value (strategy, "settings", G_VARIANT_TYPE_VARDICT);
   g_autoptr (GVariant) state = g_variant_lookup_value (strategy, "state", G_VARIANT_TYPE_VARDICT);
-  g_autoptr (GString) line = g_string_new ("  ");
   g_autofree char *limit = NULL;
   gboolean observe_only = FALSE;
 
-  append_field (line, "", strategy, "name", "");
+  print_field ("  ", strategy, "name", "");
   if (settings != NULL && g_variant_lookup (settings, "limit", "s", &limit)
       && g_str_equal (limit, "automatic"))
-    g_string_append (line, " (automatic)");
+    fputs (" (automatic)", stdout);
   if (settings != NULL && g_variant_lookup (settings, "observe-only", "b", &observe_only)
       && observe_only)
-    g_string_append (line, " (observes only)");
+    fputs (" (observes only)", stdout);
   if (state != NULL && g_variant_n_children (state) > 0)
     {
-      g_string_append (line, ": ");
-      append_entries (line, state, (const char *const[]){ "state", NULL });
+      fputs (": ", stdout);
+      print_entries (state, (const char *const[]){ "state", NULL });
     }
-  print_line (line);
+  putchar ('\n');
 
   for_each_item (strategy, "circuits", "aa{sv}", print_circuit);
-  if (append_field (line, "    and ", strategy, "unlisted-closed", " more that are closed"))
-    print_line (line);
+  print_field ("    and ", strategy, "unlisted-closed", " more that are closed\n");
   for_each_item (strategy, "limits", "aa{sv}", print_limit);
 }
 
 static void
 print_policy (GVariant *policy)
 {
-  g_autoptr (GString) line = g_string_new (NULL);
   g_auto (GStrv) kinds = NULL;
 
-  append_field (line, "", policy, "name", "");
-  append_field (line, " (", policy, "origin", ")");
+  print_field ("", policy, "name", "");
+  print_field (" (", policy, "origin", ")");
   g_variant_lookup (policy, "kinds", "^as", &kinds);
   for (guint i = 0; kinds != NULL && kinds[i] != NULL; i++)
-    g_string_append_printf (line, "%s%s", i > 0 ? "; " : " on ", kinds[i]);
-  print_line (line);
+    print_text (i > 0 ? "; " : " on ", kinds[i], "");
+  putchar ('\n');
 
   for_each_item (policy, "strategies", "aa{sv}", print_strategy);
 }
@@ -225,20 +216,16 @@ print_policy (GVariant *policy)
 static void
 print_sends (GVariant *sends)
 {
-  g_autoptr (GString) line = g_string_new (NULL);
-
-  append_field (line, "sends of ", sends, "kind", ": ");
-  append_field (line, "", sends, "outcome", " ");
-  append_field (line, "", sends, "count", "");
-  print_line (line);
+  print_field ("sends of ", sends, "kind", ": ");
+  print_field ("", sends, "outcome", " ");
+  print_field ("", sends, "count", "");
+  putchar ('\n');
 }
 
 static void
 print_complaint (GVariant *complaint)
 {
-  g_autoptr (GString) line = g_string_new ("  ");
-
-  print_line (g_string_append (line, g_variant_get_string (complaint, NULL)));
+  print_text ("  ", g_variant_get_string (complaint, NULL), "\n");
 }
 
 static void
@@ -286,7 +273,7 @@ report_has_partition (GVariant *status)
 }
 
 static void
-append_time (GString *line, GVariant *event)
+print_time (GVariant *event)
 {
   g_autoptr (GDateTime) time = NULL;
   gint64 microseconds;
@@ -294,28 +281,25 @@ append_time (GString *line, GVariant *event)
   if (g_variant_lookup (event, "time", "x", &microseconds))
     time = g_date_time_new_from_unix_local (microseconds / G_USEC_PER_SEC);
   if (time != NULL)
-    g_string_append_printf (line, "%02d:%02d:%02d.%03d ", g_date_time_get_hour (time),
-                            g_date_time_get_minute (time), g_date_time_get_second (time),
-                            (int) (microseconds % G_USEC_PER_SEC / 1000));
+    printf ("%02d:%02d:%02d.%03d ", g_date_time_get_hour (time), g_date_time_get_minute (time),
+            g_date_time_get_second (time), (int) (microseconds % G_USEC_PER_SEC / 1000));
 }
 
 void
 report_print_event (GVariant *event)
 {
-  g_autoptr (GString) line = g_string_new (NULL);
-
-  append_time (line, event);
-  append_field (line, "", event, "policy", " ");
-  append_field (line, "", event, "source", ": ");
-  append_field (line, "", event, "name", "");
-  append_field (line, " ", event, "detail", "");
-  append_field (line, " ", event, "count", " events");
-  append_field (line, ", kind ", event, "kind", "");
-  append_field (line, ", key ", event, "key", "");
-  append_field (line, ", attempt ", event, "attempt", "");
-  append_duration (line, ", delay ", event, "delay-ms");
-  append_failure (line, ", after ", event);
-  print_line (line);
+  print_time (event);
+  print_field ("", event, "policy", " ");
+  print_field ("", event, "source", ": ");
+  print_field ("", event, "name", "");
+  print_field (" ", event, "detail", "");
+  print_field (" ", event, "count", " events");
+  print_field (", kind ", event, "kind", "");
+  print_field (", key ", event, "key", "");
+  print_field (", attempt ", event, "attempt", "");
+  print_duration (", delay ", event, "delay-ms");
+  print_failure (", after ", event);
+  putchar ('\n');
 
   for_each_item (event, "problem", "as", print_complaint);
 }

@@ -6,6 +6,7 @@
 
 #include "policy-text.h"
 #include "policy-value.h"
+#include "tool.h"
 
 #define MAX_RATE 1e7
 #define MAX_REQUESTS 1e9
@@ -13,53 +14,43 @@
 #define MAX_BURST 1000000
 #define MAX_CLIENTS 1000
 
-void
-scenario_options_add_entries (ScenarioOptions *self, GArray *entries)
+/* As they were typed; %NULL stands for the default. */
+static struct
 {
-  const GOptionEntry own[] = {
-    { "rate", 0, 0, G_OPTION_ARG_STRING, &self->rate, "Requests a second (100)", "N" },
-    { "duration", 0, 0, G_OPTION_ARG_STRING, &self->duration,
-      "How long requests keep coming (1min)", "TIME" },
-    { "patience", 0, 0, G_OPTION_ARG_STRING, &self->patience, "When a caller gives up (30s)",
-      "TIME" },
-    { "latency", 0, 0, G_OPTION_ARG_STRING, &self->latency, "The service's median latency (20ms)",
-      "TIME" },
-    { "tail", 0, 0, G_OPTION_ARG_STRING, &self->tail, "Its 99th percentile (5 times the median)",
-      "TIME" },
-    { "errors", 0, 0, G_OPTION_ARG_STRING, &self->errors,
-      "The share of calls that fail anyway (0%)", "SHARE" },
-    { "capacity", 0, 0, G_OPTION_ARG_STRING, &self->capacity,
-      "The calls a second that it can serve (any number)", "N" },
-    { "shed", 0, 0, G_OPTION_ARG_NONE, &self->shed,
-      "Fail calls over the capacity at once, instead of queueing them" },
-    { "outage", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->outages,
-      "A time in which every call fails, as in 20s+10s", "START+LENGTH" },
-    { "stall", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->stalls, "A time in which every call hangs",
-      "START+LENGTH" },
-    { "slow", 0, 0, G_OPTION_ARG_STRING_ARRAY, &self->slowdowns,
-      "A time in which calls take five times as long", "START+LENGTH" },
-    { "burst", 0, 0, G_OPTION_ARG_STRING, &self->burst,
-      "More requests that come at one instant, as in 20s+2000", "START+N" },
-    { "clients", 0, 0, G_OPTION_ARG_STRING, &self->clients,
-      "The programs that share the requests, each with its own policy (1)", "N" },
-    { "seed", 0, 0, G_OPTION_ARG_STRING, &self->seed, "The seed of all that is random (0)", "N" },
-  };
+  char *rate, *duration, *patience, *latency, *tail, *errors, *capacity, *burst, *clients, *seed;
+  GStrv outages, stalls, slowdowns;
+  gboolean shed;
+} given;
 
-  g_array_append_vals (entries, own, G_N_ELEMENTS (own));
-}
-
-void
-scenario_options_clear (ScenarioOptions *self)
-{
-  char *texts[] = { self->rate,   self->duration, self->patience, self->latency, self->tail,
-                    self->errors, self->capacity, self->burst,    self->clients, self->seed };
-
-  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
-    g_free (texts[i]);
-  g_strfreev (self->outages);
-  g_strfreev (self->stalls);
-  g_strfreev (self->slowdowns);
-}
+const GOptionEntry scenario_options[] = {
+  { "rate", 0, 0, G_OPTION_ARG_STRING, &given.rate, "Requests a second (100)", "N" },
+  { "duration", 0, 0, G_OPTION_ARG_STRING, &given.duration, "How long requests keep coming (1min)",
+    "TIME" },
+  { "patience", 0, 0, G_OPTION_ARG_STRING, &given.patience, "When a caller gives up (30s)",
+    "TIME" },
+  { "latency", 0, 0, G_OPTION_ARG_STRING, &given.latency, "The service's median latency (20ms)",
+    "TIME" },
+  { "tail", 0, 0, G_OPTION_ARG_STRING, &given.tail, "Its 99th percentile (5 times the median)",
+    "TIME" },
+  { "errors", 0, 0, G_OPTION_ARG_STRING, &given.errors, "The share of calls that fail anyway (0%)",
+    "SHARE" },
+  { "capacity", 0, 0, G_OPTION_ARG_STRING, &given.capacity,
+    "The calls a second that it can serve (any number)", "N" },
+  { "shed", 0, 0, G_OPTION_ARG_NONE, &given.shed,
+    "Fail calls over the capacity at once, instead of queueing them" },
+  { "outage", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.outages,
+    "A time in which every call fails, as in 20s+10s", "START+LENGTH" },
+  { "stall", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.stalls, "A time in which every call hangs",
+    "START+LENGTH" },
+  { "slow", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.slowdowns,
+    "A time in which calls take five times as long", "START+LENGTH" },
+  { "burst", 0, 0, G_OPTION_ARG_STRING, &given.burst,
+    "More requests that come at one instant, as in 20s+2000", "START+N" },
+  { "clients", 0, 0, G_OPTION_ARG_STRING, &given.clients,
+    "The programs that share the requests, each with its own policy (1)", "N" },
+  { "seed", 0, 0, G_OPTION_ARG_STRING, &given.seed, "The seed of all that is random (0)", "N" },
+  G_OPTION_ENTRY_NULL,
+};
 
 /* Makes a failure that of @option. */
 static gboolean
@@ -182,39 +173,38 @@ sort_outages (GArray *outages, GError **error)
 
 /* @error must not be %NULL. Clear @self even if it fails. */
 gboolean
-scenario_init (Scenario *self, const ScenarioOptions *options, GError **error)
+scenario_init (Scenario *self, GError **error)
 {
   *self = (Scenario){
     .rate = 100,
     .duration = G_TIME_SPAN_MINUTE,
     .patience = 30 * G_TIME_SPAN_SECOND,
     .median = 20 * G_TIME_SPAN_MILLISECOND,
-    .sheds = options->shed,
+    .sheds = given.shed,
     .n_clients = 1,
     .outages = g_array_new (FALSE, FALSE, sizeof (Outage)),
   };
 
-  if (!blame ("latency", read_span (options->latency, 1, &self->median, error), error))
+  if (!blame ("latency", read_span (given.latency, 1, &self->median, error), error))
     return FALSE;
 
   self->tail = 5 * self->median;
 
-  return blame ("tail", read_span (options->tail, (int) (self->median / 1000), &self->tail, error),
+  return blame ("tail", read_span (given.tail, (int) (self->median / 1000), &self->tail, error),
                 error)
-         && blame ("rate", read_number (options->rate, 0.001, MAX_RATE, &self->rate, error), error)
-         && blame ("duration", read_span (options->duration, 1, &self->duration, error), error)
-         && blame ("patience", read_span (options->patience, 1, &self->patience, error), error)
-         && blame ("errors", read_number (options->errors, 0, 1, &self->errors, error), error)
+         && blame ("rate", read_number (given.rate, 0.001, MAX_RATE, &self->rate, error), error)
+         && blame ("duration", read_span (given.duration, 1, &self->duration, error), error)
+         && blame ("patience", read_span (given.patience, 1, &self->patience, error), error)
+         && blame ("errors", read_number (given.errors, 0, 1, &self->errors, error), error)
          && blame ("capacity",
-                   read_number (options->capacity, 0.001, MAX_RATE, &self->capacity, error), error)
+                   read_number (given.capacity, 0.001, MAX_RATE, &self->capacity, error), error)
          && blame ("seed",
-                   options->seed == NULL || policy_parse_count (options->seed, &self->seed, error),
-                   error)
-         && blame ("outage", read_outages (self, options->outages, OUTAGE_FAILS, error), error)
-         && blame ("stall", read_outages (self, options->stalls, OUTAGE_STALLS, error), error)
-         && blame ("slow", read_outages (self, options->slowdowns, OUTAGE_SLOWS, error), error)
-         && blame ("burst", read_burst (self, options->burst, error), error)
-         && blame ("clients", read_count (options->clients, MAX_CLIENTS, &self->n_clients, error),
+                   given.seed == NULL || policy_parse_count (given.seed, &self->seed, error), error)
+         && blame ("outage", read_outages (self, given.outages, OUTAGE_FAILS, error), error)
+         && blame ("stall", read_outages (self, given.stalls, OUTAGE_STALLS, error), error)
+         && blame ("slow", read_outages (self, given.slowdowns, OUTAGE_SLOWS, error), error)
+         && blame ("burst", read_burst (self, given.burst, error), error)
+         && blame ("clients", read_count (given.clients, MAX_CLIENTS, &self->n_clients, error),
                    error)
          && blame ("shed",
                    !self->sheds || self->capacity > 0 || policy_fail (error, "needs --capacity"),

@@ -40,23 +40,11 @@ typedef struct
   int seed;
 } Scenario;
 
-/* The same as it was typed; %NULL stands for the default. */
-typedef struct
-{
-  char *rate, *duration, *patience, *latency, *tail, *errors, *capacity, *burst, *clients, *seed;
-  GStrv outages, stalls, slowdowns;
-  gboolean shed;
-} ScenarioOptions;
-
-void scenario_options_add_entries (ScenarioOptions *self, GArray *entries);
-void scenario_options_clear (ScenarioOptions *self);
-
-gboolean scenario_init (Scenario *self, const ScenarioOptions *options, GError **error);
+gboolean scenario_init (Scenario *self, GError **error);
 void scenario_clear (Scenario *self);
 char *scenario_describe (const Scenario *self);
 char *scenario_format_span (double span);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ScenarioOptions, scenario_options_clear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scenario, scenario_clear)
 
 G_END_DECLS

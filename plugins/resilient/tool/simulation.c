@@ -27,6 +27,7 @@ typedef struct
 {
   Simulation *simulation;
   const Scenario *scenario;
+  GError *error; /* what has ended the run early */
   Stage stage;
   GPtrArray *kinds; /* one for each client */
   MediatorOptions *options;
@@ -46,14 +47,6 @@ typedef struct
   World *world;
   gint64 start;
 } Request;
-
-typedef enum
-{
-  ENDING_ANSWERED,
-  ENDING_REPLACED,
-  ENDING_REFUSED,
-  ENDING_FAILED,
-} Ending;
 
 /* Above 0 and below 1. */
 static double
@@ -133,11 +126,10 @@ cancels_only_at_deadline (const Policy *policy)
 {
   for (guint i = 0; i < policy->layers->len; i++)
     {
-      gpointer behavior = ((const PolicyLayer *) policy->layers->pdata[i])->behavior;
-      int idle_ms = 0;
+      const PolicyLayer *layer = policy->layers->pdata[i];
+      gpointer behavior = layer->behavior;
+      int idle_ms = MEDIATOR_IS_TIMEOUT (behavior) ? policy_layer_get_int (layer, "idle-ms") : 0;
 
-      if (MEDIATOR_IS_TIMEOUT (behavior))
-        g_object_get (behavior, "idle-ms", &idle_ms, NULL);
       if (idle_ms != MEDIATOR_UNLIMITED && !MEDIATOR_IS_RETRY (behavior)
           && !MEDIATOR_IS_BREAKER (behavior) && !MEDIATOR_IS_BULKHEAD (behavior)
           && !MEDIATOR_IS_RATE_LIMIT (behavior) && !MEDIATOR_IS_FALLBACK (behavior))
@@ -151,16 +143,13 @@ static gboolean
 handle (MediatorCall *call, gpointer data, GError **error)
 {
   World *self = data;
-  Simulation *simulation = self->simulation;
   gint64 now = stage_now (&self->stage);
   Attempt attempt = serve (self, now);
 
-  if (simulation->error == NULL
-      && ++self->n_calls > MAX_CALLS_A_REQUEST * self->n_requests + SPARE_CALLS)
-    policy_fail (&simulation->error,
-                 "%s makes more than %d calls for each request, which is the limit",
-                 simulation->label, MAX_CALLS_A_REQUEST);
-  if (simulation->error != NULL)
+  if (self->error == NULL && ++self->n_calls > MAX_CALLS_A_REQUEST * self->n_requests + SPARE_CALLS)
+    policy_fail (&self->error, "%s makes more than %d calls for each request, which is the limit",
+                 self->simulation->label, MAX_CALLS_A_REQUEST);
+  if (self->error != NULL)
     attempt = (Attempt){ 0, GIVES_CANCELLED };
 
   /* Listening for a cancellation is a third of a request's cost, so skip it if none can come. */
@@ -178,10 +167,8 @@ record (World *self, gint64 start, GTimeSpan latency, Ending ending)
 
   slice->requests++;
   slice_add_latency (slice, latency);
-  slice->answered += ending == ENDING_ANSWERED ? 1 : 0;
+  slice->endings[ending]++;
   slice->prompt += ending == ENDING_ANSWERED && latency <= 2 * self->scenario->tail ? 1 : 0;
-  slice->replaced += ending == ENDING_REPLACED ? 1 : 0;
-  slice->refused += ending == ENDING_REFUSED ? 1 : 0;
 }
 
 static Ending
@@ -209,16 +196,15 @@ on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
 static void
 send_under_policy (World *self, gint64 now, const char *kind)
 {
-  Simulation *simulation = self->simulation;
   Request request = { self, now };
   GValue number = G_VALUE_INIT;
 
   mediator_manual_clock_advance_to (self->stage.clock, now);
-  if (++self->in_flight > MAX_IN_FLIGHT && simulation->error == NULL)
-    policy_fail (&simulation->error,
+  if (++self->in_flight > MAX_IN_FLIGHT && self->error == NULL)
+    policy_fail (&self->error,
                  "with %s more than %d requests wait at once, which is the limit; lower --rate or "
                  "--patience",
-                 simulation->label, MAX_IN_FLIGHT);
+                 self->simulation->label, MAX_IN_FLIGHT);
 
   /* Equal requests would be answered by a cache, or share one call. */
   g_value_set_uint64 (g_value_init (&number, G_TYPE_UINT64), self->n_requests);
@@ -245,7 +231,7 @@ send_request (World *self, gint64 now, GRand *random)
   int client = n_clients > 1 ? g_rand_int_range (random, 0, n_clients) : 0;
 
   self->n_requests++;
-  if (self->simulation->policies != NULL)
+  if (self->kinds->len > 0)
     send_under_policy (self, now, self->kinds->pdata[client]);
   else
     send_directly (self, now);
@@ -260,7 +246,7 @@ send_requests (World *self, SimulationProgressFunc progress, gpointer user_data)
   int burst_left = scenario->burst_size;
   double time = 0;
 
-  while (self->simulation->error == NULL)
+  while (self->error == NULL)
     {
       time -= log (draw_uniform (random)) * G_TIME_SPAN_SECOND / scenario->rate;
       for (; burst_left > 0 && time >= (double) scenario->burst_at; burst_left--)
@@ -278,22 +264,18 @@ send_requests (World *self, SimulationProgressFunc progress, gpointer user_data)
     }
 }
 
-static gboolean
-add_clients (World *self)
+static void
+add_clients (World *self, const GPtrArray *policies)
 {
-  Simulation *simulation = self->simulation;
-
-  for (guint i = 0; simulation->policies != NULL && i < simulation->policies->len; i++)
+  for (guint i = 0; i < policies->len && self->error == NULL; i++)
     {
-      const Policy *policy = simulation->policies->pdata[i];
+      const Policy *policy = policies->pdata[i];
 
+      self->cancels_only_at_deadline = cancels_only_at_deadline (policy);
       g_ptr_array_add (self->kinds, g_strdup_printf ("client-%u", i + 1));
-      if (!stage_add_kind (&self->stage, self->kinds->pdata[i], policy->resilient, handle, self,
-                           &simulation->error))
-        return FALSE;
+      stage_add_kind (&self->stage, self->kinds->pdata[i], policy->resilient, handle, self,
+                      &self->error);
     }
-
-  return TRUE;
 }
 
 /* Over whole seconds, or slices if those are longer. */
@@ -313,8 +295,11 @@ find_peak_load (const Timeline *timeline, GTimeSpan duration)
   return (double) most * G_TIME_SPAN_SECOND / (double) MIN (n * timeline->width, duration);
 }
 
-void
-simulation_run (Simulation *self, SimulationProgressFunc progress, gpointer user_data)
+gboolean
+simulation_run (Simulation *self,
+                SimulationProgressFunc progress,
+                gpointer user_data,
+                GError **error)
 {
   g_autoptr (MediatorOptions) options = mediator_options_new ();
   g_autoptr (GPtrArray) kinds = g_ptr_array_new_with_free_func (g_free);
@@ -325,8 +310,6 @@ simulation_run (Simulation *self, SimulationProgressFunc progress, gpointer user
     .scenario = scenario,
     .kinds = kinds,
     .options = options,
-    .cancels_only_at_deadline =
-        self->policies != NULL && cancels_only_at_deadline (self->policies->pdata[0]),
     .random = random,
     .sigma = log ((double) scenario->tail / (double) scenario->median) / Z_99,
     .spare_normal = NAN,
@@ -334,28 +317,34 @@ simulation_run (Simulation *self, SimulationProgressFunc progress, gpointer user
 
   timeline_init (&self->timeline, scenario);
   stage_init (&world.stage, scenario->seed);
-  if (add_clients (&world))
-    send_requests (&world, progress, user_data);
+  add_clients (&world, self->policies);
+  send_requests (&world, progress, user_data);
   while (stage_step (&world.stage))
     ;
   stage_clear (&world.stage);
 
-  if (self->error == NULL && world.in_flight > 0)
-    policy_fail (&self->error, "with %s requests wait for something that is not on the clock",
-                 self->label);
-  if (self->error == NULL && world.n_requests == 0)
-    policy_fail (&self->error, "no request arrived; raise --rate or --duration");
+  if (world.error != NULL)
+    {
+      g_propagate_error (error, world.error);
+      return FALSE;
+    }
+  if (world.in_flight > 0)
+    return policy_fail (error, "with %s requests wait for something that is not on the clock",
+                        self->label);
 
   timeline_sum (&self->timeline, 0, self->timeline.n_slices + 1, &self->total);
   self->recovery = timeline_get_recovery (&self->timeline, scenario);
   self->peak_load = find_peak_load (&self->timeline, scenario->duration);
+
+  return world.n_requests > 0
+         || policy_fail (error, "no request arrived; raise --rate or --duration");
 }
 
 void
 simulation_clear (Simulation *self)
 {
   timeline_clear (&self->timeline);
-  g_clear_pointer (&self->policies, g_ptr_array_unref);
-  g_clear_error (&self->error);
+  g_ptr_array_unref (self->policies);
+  g_clear_pointer (&self->sets, g_ptr_array_unref);
   g_clear_pointer (&self->label, g_free);
 }

@@ -2,8 +2,7 @@
 
 /* The figures of a simulation, for people and for programs. */
 
-#include "summary.h"
-
+#include "simulation.h"
 #include "tool.h"
 
 #include <math.h>
@@ -16,76 +15,54 @@ typedef enum
   UNIT_SPAN, /* microseconds; infinite for never, and NaN where it does not apply */
 } Unit;
 
-typedef enum
-{
-  REQUESTS,
-  ANSWERED,
-  REPLACED,
-  REFUSED,
-  FAILED,
-  P50,
-  P99,
-  CALLS,
-  LOAD,
-  PEAK_LOAD,
-  RECOVERY,
-  N_FIGURES,
-} Figure;
-
-static const struct
+typedef struct
 {
   const char *title;
   const char *field;
+  double value;
   Unit unit;
-} figures[N_FIGURES] = {
-  [REQUESTS] = { "requests", "requests", UNIT_COUNT },
-  [ANSWERED] = { "answered", "answered", UNIT_SHARE },
-  [REPLACED] = { "given a fallback", "fallback", UNIT_SHARE },
-  [REFUSED] = { "refused", "refused", UNIT_SHARE },
-  [FAILED] = { "failed", "failed", UNIT_SHARE },
-  [P50] = { "p50", "p50_ms", UNIT_SPAN },
-  [P99] = { "p99", "p99_ms", UNIT_SPAN },
-  [CALLS] = { "calls to the service", "calls", UNIT_COUNT },
-  [LOAD] = { "calls for each request", "calls_per_request", UNIT_RATIO },
-  [PEAK_LOAD] = { "most calls a second", "peak_calls_per_second", UNIT_COUNT },
-  [RECOVERY] = { "time to recover", "recovery_ms", UNIT_SPAN },
-};
+  gboolean is_dull; /* it needs no row in the table */
+} Figure;
 
 static double
-measure (const Simulation *simulation, Figure figure)
+get_share (const Simulation *simulation, Ending ending)
+{
+  return (double) simulation->total.endings[ending] / (double) simulation->total.requests;
+}
+
+/* The last has no title. */
+static Figure *
+measure (const Simulation *simulation)
 {
   const Slice *total = &simulation->total;
-  double requests = (double) total->requests;
-  GTimeSpan recovery = simulation->recovery;
-  const double values[N_FIGURES] = {
-    [REQUESTS] = requests,
-    [ANSWERED] = (double) total->answered / requests,
-    [REPLACED] = (double) total->replaced / requests,
-    [REFUSED] = (double) total->refused / requests,
-    [FAILED] =
-        (double) (total->requests - total->answered - total->replaced - total->refused) / requests,
-    [P50] = slice_get_quantile (total, 0.5),
-    [P99] = slice_get_quantile (total, 0.99),
-    [CALLS] = (double) total->calls,
-    [LOAD] = (double) total->calls / requests,
-    [PEAK_LOAD] = round (simulation->peak_load),
-    [RECOVERY] = recovery < 0                 ? NAN
-                 : recovery == MEDIATOR_NEVER ? INFINITY
-                                              : (double) recovery,
+  double requests = (double) total->requests, calls = (double) total->calls;
+  double replaced = get_share (simulation, ENDING_REPLACED);
+  const Figure figures[] = {
+    { "requests", "requests", requests, UNIT_COUNT },
+    { "answered", "answered", get_share (simulation, ENDING_ANSWERED), UNIT_SHARE },
+    { "given a fallback", "fallback", replaced, UNIT_SHARE, replaced == 0 },
+    { "refused", "refused", get_share (simulation, ENDING_REFUSED), UNIT_SHARE },
+    { "failed", "failed", get_share (simulation, ENDING_FAILED), UNIT_SHARE },
+    { "p50", "p50_ms", slice_get_quantile (total, 0.5), UNIT_SPAN },
+    { "p99", "p99_ms", slice_get_quantile (total, 0.99), UNIT_SPAN },
+    { "calls to the service", "calls", calls, UNIT_COUNT },
+    { "calls for each request", "calls_per_request", calls / requests, UNIT_RATIO },
+    { "most calls a second", "peak_calls_per_second", round (simulation->peak_load), UNIT_COUNT },
+    { "time to recover", "recovery_ms", simulation->recovery, UNIT_SPAN,
+      simulation->scenario->outages->len == 0 },
+    { NULL },
   };
 
-  return values[figure];
+  return g_memdup2 (figures, sizeof figures);
 }
 
 static char *
-format (const Simulation *simulation, Figure figure)
+format (Unit unit, double value)
 {
-  double value = measure (simulation, figure);
-
   if (!isfinite (value))
     return g_strdup (isnan (value) ? "-" : "never");
 
-  switch (figures[figure].unit)
+  switch (unit)
     {
     case UNIT_COUNT:
       return g_strdup_printf ("%.0f", value);
@@ -102,94 +79,89 @@ format (const Simulation *simulation, Figure figure)
   return scenario_format_span (value);
 }
 
-static void
-print_cell (const Simulation *simulation, const char *text)
+/* The spaces that put @text at the right of its column. */
+static int
+get_padding (const Simulation *simulation, const char *text)
 {
   glong width = MAX (g_utf8_strlen (simulation->label, -1), 10);
 
-  printf ("   %*s%s", (int) MAX (width - g_utf8_strlen (text, -1), 0), "", text);
+  return 3 + (int) MAX (width - g_utf8_strlen (text, -1), 0);
 }
 
-static gboolean
-is_worth_a_row (const Simulation *simulations, Figure figure)
+static void
+print_row (const Simulation *simulations, const char *title, const char *first, const char *second)
 {
-  if (figure == REPLACED)
-    return simulations[0].total.replaced + simulations[1].total.replaced > 0;
-
-  return figure != RECOVERY || simulations->scenario->outages->len > 0;
+  printf ("%-22s%*s%s%*s%s\n", title, get_padding (&simulations[0], first), "", first,
+          get_padding (&simulations[1], second), "", second);
 }
 
 void
 summary_print_table (const Simulation *simulations)
 {
   g_autofree char *scenario = scenario_describe (simulations->scenario);
+  g_autofree Figure *left = measure (&simulations[0]);
+  g_autofree Figure *right = measure (&simulations[1]);
 
-  printf ("%s\n\n%22s", scenario, "");
-  for (guint i = 0; i < N_SIMULATIONS; i++)
-    print_cell (&simulations[i], simulations[i].label);
-  putchar ('\n');
+  printf ("%s\n\n", scenario);
+  print_row (simulations, "", simulations[0].label, simulations[1].label);
 
-  for (Figure figure = 0; figure < N_FIGURES; figure++)
+  for (guint i = 0; left[i].title != NULL; i++)
     {
-      if (!is_worth_a_row (simulations, figure))
-        continue;
+      g_autofree char *first = format (left[i].unit, left[i].value);
+      g_autofree char *second = format (right[i].unit, right[i].value);
 
-      printf ("%-22s", figures[figure].title);
-      for (guint i = 0; i < N_SIMULATIONS; i++)
-        {
-          g_autofree char *text = format (&simulations[i], figure);
-
-          print_cell (&simulations[i], text);
-        }
-      putchar ('\n');
+      if (!left[i].is_dull || !right[i].is_dull)
+        print_row (simulations, left[i].title, first, second);
     }
 }
 
 static void
-append_run (GString *json, const Simulation *simulation)
+print_run (const Simulation *simulation)
 {
-  tool_append_json_string (g_string_append (json, "{\"name\": "), simulation->label);
+  g_autofree Figure *figures = measure (simulation);
 
-  for (Figure figure = 0; figure < N_FIGURES; figure++)
+  fputs ("  {\"name\": ", stdout);
+  tool_print_json_string (simulation->label);
+
+  for (const Figure *figure = figures; figure->title != NULL; figure++)
     {
-      double value = measure (simulation, figure) / (figures[figure].unit == UNIT_SPAN ? 1000 : 1);
+      double value = figure->value / (figure->unit == UNIT_SPAN ? 1000 : 1);
 
-      g_string_append_printf (json, ", \"%s\": ", figures[figure].field);
       if (isfinite (value))
-        g_string_append_printf (json, "%.12g", round (value * 1e9) / 1e9);
+        printf (", \"%s\": %.12g", figure->field, round (value * 1e9) / 1e9);
       else
-        g_string_append (json, "null");
+        printf (", \"%s\": null", figure->field);
     }
 
-  g_string_append_printf (json, ", \"recovered\": %s}",
-                          simulation->recovery < 0                 ? "null"
-                          : simulation->recovery == MEDIATOR_NEVER ? "false"
-                                                                   : "true");
+  printf (", \"recovered\": %s}", isnan (simulation->recovery)   ? "null"
+                                  : isinf (simulation->recovery) ? "false"
+                                                                 : "true");
 }
 
 void
 summary_print_json (const Simulation *simulations)
 {
-  g_autoptr (GString) json = g_string_new (NULL);
-
+  printf ("{\"seed\": %d, \"runs\": [\n", simulations->scenario->seed);
   for (guint i = 0; i < N_SIMULATIONS; i++)
-    append_run (g_string_append (json, i > 0 ? ",\n  " : "  "), &simulations[i]);
-
-  printf ("{\"seed\": %d, \"runs\": [\n%s\n]}\n", simulations->scenario->seed, json->str);
+    {
+      print_run (&simulations[i]);
+      puts (i + 1 < N_SIMULATIONS ? "," : "\n]}");
+    }
 }
 
 /* The main figures on one line. */
 char *
 summary_describe (const Simulation *simulation)
 {
-  g_autofree char *answered = format (simulation, ANSWERED);
-  g_autofree char *p99 = format (simulation, P99);
-  g_autofree char *load = format (simulation, LOAD);
-  g_autofree char *recovery = format (simulation, RECOVERY);
+  const Slice *total = &simulation->total;
+  g_autofree char *answered = format (UNIT_SHARE, get_share (simulation, ENDING_ANSWERED));
+  g_autofree char *p99 = format (UNIT_SPAN, slice_get_quantile (total, 0.99));
+  g_autofree char *load = format (UNIT_RATIO, (double) total->calls / (double) total->requests);
+  g_autofree char *recovery = format (UNIT_SPAN, simulation->recovery);
   GString *text = g_string_new (NULL);
 
   g_string_printf (text, "%s answered, p99 %s, %s calls a request", answered, p99, load);
-  if (simulation->recovery == MEDIATOR_NEVER)
+  if (isinf (simulation->recovery))
     g_string_append (text, ", never recovers");
   else if (simulation->recovery == 0)
     g_string_append (text, ", recovers at once");

@@ -5,7 +5,6 @@
 #include "timeline.h"
 
 #include <math.h>
-#include <mediator.h>
 
 #define MAX_SLICES 3600
 #define REQUESTS_IN_A_SLICE 20
@@ -51,11 +50,10 @@ timeline_sum (const Timeline *self, guint start, guint end, Slice *sum)
   for (const Slice *slice = self->slices + start; slice < self->slices + end; slice++)
     {
       sum->requests += slice->requests;
-      sum->answered += slice->answered;
       sum->prompt += slice->prompt;
-      sum->replaced += slice->replaced;
-      sum->refused += slice->refused;
       sum->calls += slice->calls;
+      for (guint i = 0; i < N_ENDINGS; i++)
+        sum->endings[i] += slice->endings[i];
       for (guint i = 0; i < SLICE_BUCKETS; i++)
         sum->latencies[i] += slice->latencies[i];
     }
@@ -75,7 +73,7 @@ get_prompt_share (const Timeline *self, guint start, guint end)
   return requests > 0 ? (double) prompt / (double) requests : NAN;
 }
 
-static GTimeSpan
+static double
 find_recovery (const Timeline *self, gint64 start, gint64 limit, double wanted)
 {
   guint end = (guint) MIN ((limit + self->width - 1) / self->width, self->n_slices);
@@ -84,24 +82,23 @@ find_recovery (const Timeline *self, gint64 start, gint64 limit, double wanted)
     {
       if (get_prompt_share (self, i, i + 1) >= wanted
           && get_prompt_share (self, i, MIN (i + RECOVERED_SLICES, end)) >= wanted)
-        return i * self->width - start;
+        return (double) (i * self->width - start);
     }
 
-  return MEDIATOR_NEVER;
+  return INFINITY;
 }
 
 /* The longest time from the end of an outage until requests are answered
- * promptly about as often as before the first. Gives -1 if no outage ends in
- * time to tell, and %MEDIATOR_NEVER if the run or the next outage comes first. */
-GTimeSpan
+ * promptly about as often as before the first. Gives NaN if no outage ends in
+ * time to tell, and infinity if the run or the next outage comes first. */
+double
 timeline_get_recovery (const Timeline *self, const Scenario *scenario)
 {
   const GArray *outages = scenario->outages;
-  GTimeSpan longest = -1;
-  double usual;
+  double longest = NAN, usual;
 
   if (outages->len == 0)
-    return -1;
+    return NAN;
 
   usual = get_prompt_share (self, 0, g_array_index (outages, Outage, 0).start / self->width);
   if (!(usual > 0))
@@ -112,11 +109,9 @@ timeline_get_recovery (const Timeline *self, const Scenario *scenario)
       gint64 end = g_array_index (outages, Outage, i).end;
       gint64 limit =
           i + 1 < outages->len ? g_array_index (outages, Outage, i + 1).start : scenario->duration;
-      GTimeSpan recovery = limit - end >= self->width
-                               ? find_recovery (self, end, limit, RECOVERED_SHARE * usual)
-                               : -1;
 
-      longest = MAX (longest, recovery);
+      if (limit - end >= self->width)
+        longest = fmax (longest, find_recovery (self, end, limit, RECOVERED_SHARE * usual));
     }
 
   return longest;

@@ -8,14 +8,21 @@ G_BEGIN_DECLS
 
 #define SLICE_BUCKETS 1152
 
+typedef enum
+{
+  ENDING_ANSWERED, /* by the service */
+  ENDING_REPLACED, /* answered by a fallback */
+  ENDING_REFUSED,
+  ENDING_FAILED,
+  N_ENDINGS,
+} Ending;
+
 /* The requests that arrived in some stretch of time, and the calls that started in it. */
 typedef struct
 {
   guint64 requests;
-  guint64 answered; /* by the service */
-  guint64 prompt;   /* of those, the ones that took at most twice its tail */
-  guint64 replaced; /* answered by a fallback */
-  guint64 refused;
+  guint64 endings[N_ENDINGS];
+  guint64 prompt; /* of those answered, the ones that took at most twice the service's tail */
   guint64 calls;
   guint32 latencies[SLICE_BUCKETS];
 } Slice;
@@ -31,7 +38,7 @@ void timeline_init (Timeline *self, const Scenario *scenario);
 void timeline_clear (Timeline *self);
 Slice *timeline_get_slice (const Timeline *self, gint64 time);
 void timeline_sum (const Timeline *self, guint start, guint end, Slice *sum);
-GTimeSpan timeline_get_recovery (const Timeline *self, const Scenario *scenario);
+double timeline_get_recovery (const Timeline *self, const Scenario *scenario);
 
 void slice_add_latency (Slice *self, GTimeSpan latency);
 double slice_get_quantile (const Slice *self, double quantile);

@@ -3,9 +3,7 @@
 /* The most that one request can cost under a policy. Each strategy knows its own
  * part; this adds what a retry's delays and the timeouts around it say together. */
 
-#include "worst-case.h"
-
-#include <stdio.h>
+#include "tool.h"
 
 /* Later delays are not worked out one by one, but bounded. */
 #define MAX_DELAYS 1000
@@ -75,7 +73,7 @@ format_latency (GTimeSpan latency)
 }
 
 void
-worst_case_print (const Policy *policy)
+tool_print_worst_case (const Policy *policy)
 {
   MediatorWorstCase worst = { MEDIATOR_NEVER, 1 }, by_backoff = worst;
   g_autofree char *latency = NULL;
