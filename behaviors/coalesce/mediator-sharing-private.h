@@ -72,6 +72,7 @@ typedef struct
 {
   const Sharing *sharing;
   Role role;
+  guint n_missed_pings; /* in a row */
   gsize handler_number;
   Flight *flight;
   GList link;             /* a follower's */

@@ -8,8 +8,11 @@
 #include "mediator-internal.h"
 #include "mediator-pipeline-private.h"
 
-/* How long a follower lets the main context of another send's run lie idle. */
-#define CONTEXT_PATIENCE G_TIME_SPAN_SECOND
+#define PING_INTERVAL G_TIME_SPAN_SECOND
+
+/* How many pings in a row the context of a run may miss while its leader waits. That leader
+ * has to iterate it, so it is more likely busy than deserted. One that has left need not. */
+#define PINGS_FOR_BUSY_CONTEXT 10
 
 static gpointer
 sharing_prepare (gpointer behavior, const MediatorStep *step)
@@ -61,8 +64,9 @@ clear_ping (Member *member)
 }
 
 /* A run on a context whose thread has stopped iterating it would never end, and
- * nothing announces that. So a follower from elsewhere sends the context a ping, and
- * starts over if that has not been dispatched when it next wakes. */
+ * nothing announces that. So a follower from elsewhere pings the context, and starts
+ * over if the pings are not dispatched. Acquiring the context would show whether it has
+ * an owner, but make a g_main_context_push_thread_default() of the application's fail. */
 static MediatorAction
 wait_for_flight (MediatorFrame *frame, Member *member)
 {
@@ -77,7 +81,7 @@ wait_for_flight (MediatorFrame *frame, Member *member)
   g_source_set_static_name (member->ping, "[mediator] ping");
   g_source_set_callback (member->ping, answer_ping, NULL, NULL);
   g_source_attach (member->ping, context);
-  mediator_frame_wake_at (frame, mediator_frame_get_time (frame) + CONTEXT_PATIENCE);
+  mediator_frame_wake_at (frame, mediator_frame_get_time (frame) + PING_INTERVAL);
 
   return MEDIATOR_ACTION_WAIT;
 }
@@ -280,13 +284,16 @@ static MediatorAction
 follower_wake (const Sharing *self, MediatorFrame *frame, Member *member, MediatorOutcome *outcome)
 {
   Flight *flight = member->flight;
-  gboolean gives_up = member->ping != NULL && !g_source_is_destroyed (member->ping);
+  gboolean missed_ping = member->ping != NULL && !g_source_is_destroyed (member->ping);
   g_autoptr (MediatorOutcome) copy = NULL;
   MediatorAction action;
-  gboolean has_ended;
+  gboolean has_ended, gives_up;
+
+  member->n_missed_pings = missed_ping ? member->n_missed_pings + 1 : 0;
 
   g_mutex_lock (&self->flights->lock);
   has_ended = flight->has_ended;
+  gives_up = member->n_missed_pings >= (flight->leader_left ? 1 : PINGS_FOR_BUSY_CONTEXT);
   if (gives_up)
     _mediator_flight_unlist (flight);
   if (has_ended || gives_up)
@@ -299,6 +306,7 @@ follower_wake (const Sharing *self, MediatorFrame *frame, Member *member, Mediat
   clear_ping (member);
   mediator_frame_wake_at (frame, MEDIATOR_NEVER);
   member->flight = NULL;
+  member->n_missed_pings = 0;
 
   if (has_ended && flight->outcome != NULL)
     {

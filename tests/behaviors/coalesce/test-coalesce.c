@@ -222,11 +222,11 @@ test_deserted_context (Held *held, gconstpointer data)
   stranded = held_take (held);
   second = held_send (held, "a");
 
-  /* While the context is iterated, the run may take as long as it likes. */
+  /* While the context is iterated now and then, the run may take as long as it likes. */
   for (int i = 0; i < 5; i++)
     {
       g_main_context_iteration (context, FALSE);
-      mediator_manual_clock_advance (held->clock, 1000);
+      mediator_manual_clock_advance (held->clock, 10000);
     }
   assert_calls (held, 1);
 
@@ -238,6 +238,33 @@ test_deserted_context (Held *held, gconstpointer data)
   while (g_main_context_iteration (context, FALSE))
     ;
   assert_got (deserter.sender, 7);
+}
+
+static void
+test_context_of_one_who_left (Held *held, gconstpointer data)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  Sender *first = sender_new (held, "a"), *second;
+  MediatorCall *stranded;
+
+  held_use (held, mediator_coalesce_new ());
+  send_and_exit (&(Deserter){ first, context });
+  stranded = held_take (held);
+  second = held_send (held, "a");
+  g_cancellable_cancel (first->cancellable);
+  while (g_main_context_iteration (context, FALSE))
+    ;
+  assert_cancelled (first);
+
+  mediator_manual_clock_advance (held->clock, 1000);
+  assert_calls (held, 1);
+  mediator_manual_clock_advance (held->clock, 1000);
+  give (held_take (held), 8);
+  assert_got (second, 8);
+
+  give (stranded, 7);
+  while (g_main_context_iteration (context, FALSE))
+    ;
 }
 
 typedef struct
@@ -280,7 +307,7 @@ test_context_is_left_alone (Held *held, gconstpointer data)
     }
 
   thread = g_thread_new ("pusher", push_and_pop, &pusher);
-  mediator_manual_clock_advance (held->clock, 1000);
+  mediator_manual_clock_advance (held->clock, 10000);
   g_atomic_int_set (&pusher.stop, TRUE);
   g_thread_join (thread);
 
@@ -518,6 +545,7 @@ main (int argc, char **argv)
   add_with ("/coalesce/cancels-a-handler-that-blocks-for-nobody", test_blocked_thread, "");
   held_add ("/coalesce/outlives-the-thread-of-an-async-first-sender", test_thread_ends);
   held_add ("/coalesce/starts-over-if-the-runs-context-stops", test_deserted_context);
+  held_add ("/coalesce/starts-over-sooner-if-the-first-sender-left", test_context_of_one_who_left);
   held_add ("/coalesce/never-acquires-the-runs-context", test_context_is_left_alone);
   held_add ("/coalesce/does-not-wait-for-a-run-that-it-blocks", test_blocking_on_the_runs_thread);
   held_add ("/coalesce/does-not-wait-for-a-handler-that-it-blocks",
