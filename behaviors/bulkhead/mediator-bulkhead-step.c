@@ -338,6 +338,15 @@ const MediatorStepClass _mediator_adaptive_bulkhead_step = {
   .release = bulkhead_release,
 };
 
+/* While no limit is in sight the permits that idle threads keep may count too, which saves the lock. */
+static inline int
+estimate_in_flight (PermitPool *pool)
+{
+  return G_UNLIKELY (g_atomic_int_get (&pool->wants_answers))
+             ? _mediator_permit_pool_read (pool).in_flight
+             : g_atomic_int_get (&pool->n_out);
+}
+
 static MediatorAction
 automatic_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
@@ -346,7 +355,7 @@ automatic_enter (gpointer self, MediatorFrame *frame, gpointer scratch, Mediator
 
   automatic->call.started_at = mediator_frame_get_time (frame);
   admission = ask_for_permit (self, frame, &automatic->pass);
-  automatic->call.in_flight = g_atomic_int_get (&automatic->pass.pool->n_out);
+  automatic->call.in_flight = estimate_in_flight (automatic->pass.pool);
 
   return G_LIKELY (admission == ADMISSION_GRANTED)
              ? MEDIATOR_ACTION_PROCEED

@@ -467,16 +467,15 @@ _mediator_permit_pool_let_threads_keep (PermitPool *self)
   g_atomic_pointer_set (&self->kept, kept);
 }
 
-/* Fills in the sample's calls in flight. The free permits that other threads keep
- * count too, since those threads have lately had a call in flight. */
+/* Fills in the sample's calls in flight. Only a window's peak matters, so the permits
+ * that threads keep are taken back only when they would pass for a new one. */
 int
 _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  KeptPermit *kept = _mediator_permit_pool_get_kept (self);
 
   sample->in_flight =
-      self->n_out - (kept != NULL && g_atomic_pointer_get (&kept->holder) == HOLDER_NOBODY);
+      self->n_out > self->gradient.window_peak ? count_in_flight (self) : self->n_out;
 
   return self->limits.max_limit > 0 && _mediator_gradient_add (&self->gradient, sample)
              ? update_limit (self)

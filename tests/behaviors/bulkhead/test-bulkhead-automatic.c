@@ -3,6 +3,7 @@
 /* An automatic limit, call by call. tests/system/availability shows it under steady traffic. */
 
 #include "send-driver.h"
+#include "send-helpers.h"
 
 #define TAKES(ms) SCRIPT ({ ms, GIVES_OK })
 #define HANGS TAKES (1000000)
@@ -76,6 +77,30 @@ test_cuts_raises_and_lifts (SendDriver *driver)
   driver_advance_to (driver, 11000);
   driver_send (driver, TAKES (10));
   assert_limit (bulkhead, MEDIATOR_UNLIMITED);
+}
+
+static gpointer
+send_and_hand_over (gpointer dispatcher)
+{
+  static int n_threads;
+
+  assert_answer (send_int (dispatcher, FALSE, "add", 1), 2);
+
+  return ++n_threads < 6 ? g_thread_join (g_thread_new ("sender", send_and_hand_over, dispatcher))
+                         : NULL;
+}
+
+/* Each of them keeps a permit, but only one call at a time is in flight. */
+static void
+test_idle_threads_are_no_load (SendDriver *driver)
+{
+  MediatorBulkhead *bulkhead = use_automatic (driver);
+
+  add_handler (driver->dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  time_out_a_run (driver, HANGS);
+  send_and_hand_over (driver->dispatcher);
+
+  assert_limit (bulkhead, 4);
 }
 
 static void
@@ -178,6 +203,8 @@ main (int argc, char **argv)
                    test_stays_out_of_the_way);
   driver_add_mode ("/automatic/cuts-raises-and-lifts-its-limit", DRIVER_ASYNC,
                    test_cuts_raises_and_lifts);
+  driver_add_mode ("/automatic/idle-threads-do-not-raise-it", DRIVER_ASYNC,
+                   test_idle_threads_are_no_load);
   driver_add_mode ("/automatic/an-old-limit-refuses-no-burst", DRIVER_ASYNC, test_idle_time_lifts);
   driver_add_mode ("/automatic/one-batch-does-not-limit-the-next", DRIVER_ASYNC,
                    test_one_batch_does_not_limit_the_next);

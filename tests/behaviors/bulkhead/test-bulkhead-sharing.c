@@ -314,6 +314,40 @@ test_idle_threads_keep_no_permit_from_others (MediatorDispatcher *dispatcher, gb
   g_assert_cmpint (mediator_bulkhead_count_in_flight (bulkhead, NULL), ==, 0);
 }
 
+typedef struct
+{
+  MediatorDispatcher *dispatcher;
+  int n_left;
+} Relay;
+
+/* Each thread lives on, idle, until the later ones have ended. */
+static gpointer
+send_and_hand_over (gpointer data)
+{
+  Relay *relay = data;
+
+  for (int i = 0; i < 100; i++)
+    send_once (relay->dispatcher);
+
+  return --relay->n_left > 0 ? g_thread_join (g_thread_new ("sender", send_and_hand_over, relay))
+                             : NULL;
+}
+
+static void
+test_idle_threads_raise_no_adaptive_limit (void)
+{
+  g_autoptr (MediatorManualClock) clock = mediator_manual_clock_new ();
+  g_autoptr (MediatorDispatcher) dispatcher =
+      g_object_new (MEDIATOR_TYPE_DISPATCHER, "clock", clock, NULL);
+  MediatorBulkhead *bulkhead = mediator_bulkhead_new_adaptive (4, 100, 0);
+
+  take_behavior (dispatcher, "*", mediator_resilient_new ("policy", NULL, bulkhead, NULL));
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  send_and_hand_over (&(Relay){ dispatcher, 20 });
+
+  g_assert_cmpint (mediator_bulkhead_get_current_limit (bulkhead, NULL), ==, 4);
+}
+
 static gpointer
 lower_limit_when_awaited (gpointer bulkhead)
 {
@@ -421,6 +455,8 @@ main (int argc, char **argv)
   add_send_test ("/bulkhead/threads-stay-within-the-limit", test_threads_stay_within_the_limit);
   add_send_case ("/bulkhead/idle-threads-keep-no-permit-from-others",
                  test_idle_threads_keep_no_permit_from_others, FALSE);
+  g_test_add_func ("/bulkhead/idle-threads-raise-no-adaptive-limit",
+                   test_idle_threads_raise_no_adaptive_limit);
   add_send_case ("/bulkhead/lowered-limit-frees-a-blocked-waiter",
                  test_lowered_limit_frees_a_blocked_waiter, FALSE);
   add_send_case ("/bulkhead/opposite-orders-do-not-deadlock", test_opposite_orders_do_not_deadlock,
