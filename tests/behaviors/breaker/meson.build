@@ -2,6 +2,7 @@ unit_tests += {
   'behaviors/breaker': [
     'breaker',
     'breaker-automatic',
+    'breaker-clock',
     'breaker-control',
     'breaker-counting',
     'breaker-events',
