@@ -43,7 +43,7 @@ typedef struct
   PermitPoolLimits limits;
   int limit;
   GQueue waiting;
-  guint n_blocking; /* waiters whose blocked thread keeps some permits from coming free */
+  int out_of_reach; /* permits that the blocked threads of waiters keep from coming free */
   GArray *users;    /* the async sends that own or await a permit, by main context */
 
   Gradient gradient; /* if the limit is adaptive */

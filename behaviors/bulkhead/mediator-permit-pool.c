@@ -167,7 +167,7 @@ dequeue (PermitPool *self, Claim *claim, ClaimState state)
   if (state != CLAIM_GONE)
     mediator_frame_wake (claim->frame);
 
-  self->n_blocking -= claim->out_of_reach > 0;
+  self->out_of_reach -= claim->out_of_reach;
   claim->state = state;
 }
 
@@ -203,8 +203,9 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   if (self->waiting.length >= (guint) self->limits.queue)
     return ADMISSION_FULL;
 
+  /* Threads that each keep only some permits would wait for one another's. */
   out_of_reach = count_out_of_reach (self, frame, lender);
-  if (out_of_reach >= self->limit)
+  if (out_of_reach > 0 && self->out_of_reach + out_of_reach >= self->limit)
     return ADMISSION_WOULD_BLOCK;
   if (!_mediator_wait_graph_add (mediator_frame_get_step (frame)))
     return ADMISSION_WOULD_DEADLOCK;
@@ -214,7 +215,7 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   claim->queued_at = mediator_frame_get_time (frame);
   claim->out_of_reach = out_of_reach;
   claim->lender = lender;
-  self->n_blocking += out_of_reach > 0;
+  self->out_of_reach += out_of_reach;
 
   g_queue_push_tail_link (&self->waiting, &claim->link);
   if (lender != NULL)
@@ -222,6 +223,12 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   count_user (self, pass->context, claim->thread, 1);
 
   return ADMISSION_WAITING;
+}
+
+static gboolean
+is_stuck (const PermitPool *self, const Claim *waiter)
+{
+  return waiter->out_of_reach > 0 && self->out_of_reach >= self->limit;
 }
 
 static void
@@ -236,11 +243,14 @@ set_limit (PermitPool *self, int limit)
 
   /* Permits above the new limit must not stay with their threads. */
   count_in_flight (self);
-  for (GList *link = self->waiting.head; self->n_blocking > 0 && link != NULL; link = link->next)
+  if (self->out_of_reach < limit)
+    return;
+
+  for (GList *link = self->waiting.head; link != NULL; link = link->next)
     {
       const Claim *claim = link->data;
 
-      if (claim->out_of_reach >= limit)
+      if (is_stuck (self, claim))
         mediator_frame_wake (claim->frame);
     }
 }
@@ -340,7 +350,7 @@ _mediator_pass_check (Pass *self, gboolean is_late)
 
   if (self->claim->state == CLAIM_OWNING || self->claim->state == CLAIM_BORROWING)
     return ADMISSION_GRANTED;
-  if (self->claim->state == CLAIM_GONE || (!is_late && self->claim->out_of_reach < pool->limit))
+  if (self->claim->state == CLAIM_GONE || (!is_late && !is_stuck (pool, self->claim)))
     return ADMISSION_WAITING;
 
   dequeue (pool, self->claim, CLAIM_GONE);

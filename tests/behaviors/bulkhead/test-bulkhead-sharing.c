@@ -87,7 +87,7 @@ hold (MediatorCall *call, gpointer data, GError **error)
 static void
 run_pending (void)
 {
-  while (g_main_context_iteration (NULL, FALSE))
+  while (g_main_context_iteration (g_main_context_get_thread_default (), FALSE))
     ;
 }
 
@@ -242,6 +242,40 @@ test_does_not_block_behind_own_waiter (MediatorDispatcher *dispatcher, gboolean 
   assert_answer (g_thread_join (thread), 7);
   iterate_until_set (&waiter.call);
   held_finish (&waiter);
+}
+
+static gpointer
+hold_and_block (gpointer dispatcher)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  Held own;
+
+  g_main_context_push_thread_default (context);
+  held_start (&own, dispatcher, NULL);
+  assert_answer (send_to_add (dispatcher), 2);
+  held_finish (&own);
+  g_main_context_pop_thread_default (context);
+
+  return NULL;
+}
+
+/* Neither thread has all the permits, but each would wait for the other's. */
+static void
+test_threads_do_not_block_each_other (MediatorDispatcher *dispatcher, gboolean async)
+{
+  MediatorBulkhead *bulkhead = use_bulkhead (dispatcher, 2, 5);
+  GThread *thread;
+  Held own;
+
+  add_handler (dispatcher, "hold", MEDIATOR_RUN_ASYNC, hold, NULL);
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  held_start (&own, dispatcher, NULL);
+  thread = g_thread_new ("other", hold_and_block, dispatcher);
+  assert_eventually (mediator_bulkhead_count_waiting (bulkhead, NULL) == 1);
+
+  assert_failure (send_to_add (dispatcher), G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK, "*");
+  held_finish (&own);
+  g_thread_join (thread);
 }
 
 typedef struct
@@ -452,6 +486,8 @@ main (int argc, char **argv)
                  FALSE);
   add_send_case ("/bulkhead/does-not-block-behind-own-waiter",
                  test_does_not_block_behind_own_waiter, FALSE);
+  add_send_case ("/bulkhead/threads-do-not-block-each-other", test_threads_do_not_block_each_other,
+                 FALSE);
   add_send_test ("/bulkhead/threads-stay-within-the-limit", test_threads_stay_within_the_limit);
   add_send_case ("/bulkhead/idle-threads-keep-no-permit-from-others",
                  test_idle_threads_keep_no_permit_from_others, FALSE);
