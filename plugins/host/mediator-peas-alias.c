@@ -32,8 +32,8 @@
   "    raise ImportError(f'the module name {name!r} is taken by {module!r}')\n"                    \
   "sys.modules[__name__] = module\n"
 
-static void
-remove_tree (const char *path)
+void
+_mediator_peas_alias_remove (const char *path)
 {
   g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
   const char *name;
@@ -42,58 +42,44 @@ remove_tree (const char *path)
     {
       g_autofree char *child = g_build_filename (path, name, NULL);
 
-      remove_tree (child);
+      _mediator_peas_alias_remove (child);
     }
   g_remove (path);
 }
 
-void
-_mediator_peas_alias_free (Alias *self)
-{
-  remove_tree (self->folder);
-  g_free (self->folder);
-  g_free (self->name);
-  g_free (self);
-}
-
 static gboolean
-write_file (Alias *self, const char *suffix, const char *text, GError **error)
+write_file (
+    const char *folder, const char *name, const char *suffix, const char *text, GError **error)
 {
-  g_autofree char *path = g_strconcat (self->folder, "/", self->name, suffix, NULL);
+  g_autofree char *path = g_strconcat (folder, "/", name, suffix, NULL);
 
   return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-static gboolean
-write_files (Alias *self, const Manifest *manifest, GError **error)
+char *
+_mediator_peas_alias_create (const Manifest *manifest, GError **error)
 {
-  g_autofree char *folder = g_strescape (manifest->folder, NULL);
-  g_autofree char *name = g_strescape (manifest->name, NULL);
-  g_autofree char *module = g_strdup_printf (MODULE_FORMAT, folder, name);
+  g_autofree char *real_folder = g_strescape (manifest->folder, NULL);
+  g_autofree char *real_name = g_strescape (manifest->name, NULL);
+  g_autofree char *module = g_strdup_printf (MODULE_FORMAT, real_folder, real_name);
   g_autofree char *original = g_key_file_to_data (manifest->keys, NULL, NULL);
-  /* GKeyFile merges a repeated group, and the last value of a key wins. The host has
-   * loaded the dependencies, whose own files this libpeas might not take. */
-  g_autofree char *keys = g_strdup_printf (
-      "%s\n[Plugin]\nModule=%s\nLoader=" PYTHON_LOADER "\nDepends=\n", original, self->name);
-
-  return write_file (self, ".py", module, error) && write_file (self, ".plugin", keys, error);
-}
-
-Alias *
-_mediator_peas_alias_new (const Manifest *manifest, GError **error)
-{
   g_autofree char *folder = g_dir_make_tmp ("mediator_plugin_XXXXXX", error);
-  Alias *self;
+  g_autofree char *name = NULL;
+  g_autofree char *keys = NULL;
 
   if (folder == NULL)
     return NULL;
 
-  self = g_new0 (Alias, 1);
-  self->name = g_path_get_basename (folder);
-  self->folder = g_steal_pointer (&folder);
+  /* GKeyFile merges a repeated group, and the last value of a key wins. The host has
+   * loaded the dependencies, whose own files this libpeas might not take. */
+  name = g_path_get_basename (folder);
+  keys = g_strdup_printf ("%s\n[Plugin]\nModule=%s\nLoader=" PYTHON_LOADER "\nDepends=\n", original,
+                          name);
+  if (write_file (folder, name, ".py", module, error)
+      && write_file (folder, name, ".plugin", keys, error))
+    return g_steal_pointer (&folder);
 
-  if (!write_files (self, manifest, error))
-    g_clear_pointer (&self, _mediator_peas_alias_free);
+  _mediator_peas_alias_remove (folder);
 
-  return self;
+  return NULL;
 }

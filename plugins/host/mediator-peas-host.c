@@ -21,6 +21,7 @@
 
 typedef struct
 {
+  const char *name; /* interned, as are all names in lists here */
   MediatorPluginContext *context;
   MediatorPlugin *plugin;
   PeasEngine *engine;
@@ -35,8 +36,8 @@ struct _MediatorPeasHost
 
   MediatorDispatcher *dispatcher;
   PeasEngine *shared_engine;
-  GPtrArray *folders;
-  GPtrArray *loaded; /* in the order of loading */
+  GPtrArray *folders; /* null-terminated; the last is the installation's */
+  GPtrArray *loaded;  /* in the order of loading */
 };
 
 G_DEFINE_FINAL_TYPE (MediatorPeasHost, mediator_peas_host, G_TYPE_OBJECT)
@@ -54,7 +55,7 @@ find_loaded (MediatorPeasHost *self, const char *name)
     {
       Loaded *loaded = self->loaded->pdata[i];
 
-      if (g_str_equal (mediator_plugin_context_get_name (loaded->context), name))
+      if (g_str_equal (loaded->name, name))
         return loaded;
     }
 
@@ -68,8 +69,7 @@ find_newest_dependent (MediatorPeasHost *self, const char *name)
     {
       Loaded *loaded = self->loaded->pdata[i];
 
-      if (loaded->is_active
-          && g_ptr_array_find_with_equal_func (loaded->needs, name, g_str_equal, NULL))
+      if (loaded->is_active && g_ptr_array_find (loaded->needs, name, NULL))
         return loaded;
     }
 
@@ -80,13 +80,12 @@ find_newest_dependent (MediatorPeasHost *self, const char *name)
 static void
 discard (MediatorPeasHost *self, Loaded *loaded)
 {
-  const char *name = mediator_plugin_context_get_name (loaded->context);
   gboolean was_active = loaded->is_active;
   Loaded *dependent;
 
   /* From here on it cannot be found as a dependent, so a circle of them ends. */
   loaded->is_active = FALSE;
-  while (was_active && (dependent = find_newest_dependent (self, name)) != NULL)
+  while (was_active && (dependent = find_newest_dependent (self, loaded->name)) != NULL)
     discard (self, dependent);
 
   g_ptr_array_remove (self->loaded, loaded);
@@ -200,7 +199,8 @@ mediator_peas_host_class_init (MediatorPeasHostClass *klass)
 static void
 mediator_peas_host_init (MediatorPeasHost *self)
 {
-  self->folders = g_ptr_array_new_with_free_func (g_free);
+  self->folders = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_ptr_array_add (self->folders, _mediator_peas_dup_installed_folder ());
   self->loaded = g_ptr_array_new ();
 }
 
@@ -276,9 +276,10 @@ mediator_peas_host_add_search_path (MediatorPeasHost *self, const char *folder)
   g_return_if_fail (MEDIATOR_PEAS_IS_HOST (self));
   g_return_if_fail (folder != NULL && *folder != '\0');
 
-  g_ptr_array_add (self->folders, g_str_has_prefix (folder, "resource://")
-                                      ? g_strdup (folder)
-                                      : g_canonicalize_filename (folder, NULL));
+  g_ptr_array_insert (self->folders, (int) self->folders->len - 1,
+                      g_str_has_prefix (folder, "resource://")
+                          ? g_strdup (folder)
+                          : g_canonicalize_filename (folder, NULL));
 }
 
 /**
@@ -294,79 +295,46 @@ mediator_peas_host_add_search_path (MediatorPeasHost *self, const char *folder)
 char **
 mediator_peas_host_dup_search_path (MediatorPeasHost *self)
 {
-  char **path;
-
   g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
 
-  path = g_new0 (char *, self->folders->len + 2);
-  for (guint i = 0; i < self->folders->len; i++)
-    path[i] = g_strdup (self->folders->pdata[i]);
-  path[self->folders->len] = _mediator_peas_dup_installed_folder ();
-
-  return path;
+  return g_strdupv ((char **) self->folders->pdata);
 }
 
+/* The plugin is the application's @info, or else that of @manifest. */
 static gboolean
-load_from_manifest (MediatorPeasHost *self,
-                    Loaded *loaded,
-                    const Manifest *manifest,
-                    GError **error)
+activate (MediatorPeasHost *self,
+          Loaded *loaded,
+          PeasPluginInfo *info,
+          const Manifest *manifest,
+          GError **error)
 {
   g_auto (GStrv) path = mediator_peas_host_dup_search_path (self);
+  gboolean was_loaded = info != NULL && peas_plugin_info_is_loaded (info);
 
-  /* An engine never forgets a file or a failure, so each load gets a new one. The
-   * first engine of a process becomes its default, so let libpeas make that one itself. */
-  peas_engine_get_default ();
-  loaded->engine = peas_engine_new ();
-  loaded->plugin = _mediator_peas_create_from_manifest (loaded->engine, manifest,
-                                                        (const char *const *) path, error);
-  if (loaded->plugin != NULL)
-    return mediator_plugin_context_attach (loaded->context, loaded->plugin, error);
+  if (info != NULL)
+    {
+      loaded->engine = g_object_ref (self->shared_engine);
+      loaded->plugin = _mediator_peas_create_from_engine (loaded->engine, info, error);
+    }
+  else
+    {
+      /* An engine never forgets a file or a failure, so each load gets a new one. The
+       * first engine of a process becomes its default, so let libpeas make that one itself. */
+      peas_engine_get_default ();
+      loaded->engine = peas_engine_new ();
+      loaded->plugin = _mediator_peas_create_from_manifest (loaded->engine, manifest, path, error);
+    }
 
-  g_prefix_error (error, _ ("The plugin “%s” (%s) could not be loaded: "), manifest->name,
-                  manifest->path);
-
-  return FALSE;
-}
-
-static gboolean
-load_from_shared_engine (MediatorPeasHost *self,
-                         Loaded *loaded,
-                         PeasPluginInfo *info,
-                         GError **error)
-{
-  gboolean was_loaded = peas_plugin_info_is_loaded (info);
-
-  loaded->engine = g_object_ref (self->shared_engine);
-  loaded->plugin = _mediator_peas_create_from_engine (loaded->engine, info, error);
   if (loaded->plugin == NULL)
-    g_prefix_error (error, _ ("The plugin “%s” (%s) could not be loaded: "),
-                    peas_plugin_info_get_module_name (info),
-                    peas_plugin_info_get_module_dir (info));
+    g_prefix_error (error, _ ("The plugin “%s” (%s) could not be loaded: "), loaded->name,
+                    info != NULL ? peas_plugin_info_get_module_dir (info) : manifest->path);
   else if (mediator_plugin_context_attach (loaded->context, loaded->plugin, error))
     return TRUE;
 
-  if (!was_loaded)
+  if (info != NULL && !was_loaded)
     peas_engine_unload_plugin (loaded->engine, info);
 
   return FALSE;
-}
-
-static Manifest *
-find_manifest (MediatorPeasHost *self, const char *name, GError **error)
-{
-  g_auto (GStrv) path = mediator_peas_host_dup_search_path (self);
-  Manifest *manifest = _mediator_peas_manifest_find ((const char *const *) path, name);
-  g_autofree char *folders = g_strjoinv (", ", path);
-
-  if (manifest == NULL)
-    g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NOT_FOUND,
-                 self->shared_engine != NULL
-                     ? _ ("There is no plugin “%s” in the application’s engine, %s")
-                     : _ ("There is no plugin “%s” in %s"),
-                 name, folders);
-
-  return manifest;
 }
 
 static gboolean load_plugin (MediatorPeasHost *self,
@@ -378,8 +346,8 @@ static gboolean load_plugin (MediatorPeasHost *self,
 static void
 add_need (gpointer name, gpointer needs)
 {
-  if (!g_ptr_array_find_with_equal_func (needs, name, g_str_equal, NULL))
-    g_ptr_array_add (needs, g_strdup (name));
+  if (!g_ptr_array_find (needs, name, NULL))
+    g_ptr_array_add (needs, name);
 }
 
 static gboolean
@@ -391,7 +359,7 @@ load_dependency (MediatorPeasHost *self,
 {
   g_autoptr (MediatorPluginContext) context =
       mediator_plugin_context_new (self->dispatcher, name, NULL);
-  g_autoptr (GPtrArray) needs = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) needs = g_ptr_array_new ();
   const Loaded *loaded = find_loaded (self, name);
   g_autoptr (GError) problem = NULL;
 
@@ -400,12 +368,12 @@ load_dependency (MediatorPeasHost *self,
       && !g_error_matches (problem, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE))
     {
       g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
-                   _ ("The plugin “%s” depends on “%s”: %s"),
-                   mediator_plugin_context_get_name (dependent->context), name, problem->message);
+                   _ ("The plugin “%s” depends on “%s”: %s"), dependent->name, name,
+                   problem->message);
       return FALSE;
     }
 
-  add_need ((char *) name, dependent->needs);
+  add_need ((char *) g_intern_string (name), dependent->needs);
   g_ptr_array_foreach (loaded != NULL ? loaded->needs : needs, add_need, dependent->needs);
 
   return TRUE;
@@ -417,10 +385,12 @@ load_with_dependencies (MediatorPeasHost *self,
                         GPtrArray *activated,
                         GError **error)
 {
-  const char *name = mediator_plugin_context_get_name (loaded->context);
-  PeasPluginInfo *info =
-      self->shared_engine != NULL ? peas_engine_get_plugin_info (self->shared_engine, name) : NULL;
-  g_autoptr (Manifest) manifest = info == NULL ? find_manifest (self, name, error) : NULL;
+  PeasPluginInfo *info = self->shared_engine != NULL
+                             ? peas_engine_get_plugin_info (self->shared_engine, loaded->name)
+                             : NULL;
+  g_autoptr (GTree) manifests =
+      info == NULL ? _mediator_peas_manifest_scan ((char **) self->folders->pdata) : NULL;
+  const Manifest *manifest = info == NULL ? g_tree_lookup (manifests, loaded->name) : NULL;
   g_auto (GStrv) dependencies = NULL;
 
   if (info != NULL)
@@ -428,7 +398,16 @@ load_with_dependencies (MediatorPeasHost *self,
   else if (manifest != NULL)
     dependencies = g_key_file_get_string_list (manifest->keys, "Plugin", "Depends", NULL, NULL);
   else
-    return FALSE;
+    {
+      g_autofree char *folders = g_strjoinv (", ", (char **) self->folders->pdata);
+
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NOT_FOUND,
+                   self->shared_engine != NULL
+                       ? _ ("There is no plugin “%s” in the application’s engine, %s")
+                       : _ ("There is no plugin “%s” in %s"),
+                   loaded->name, folders);
+      return FALSE;
+    }
 
   for (guint i = 0; dependencies != NULL && dependencies[i] != NULL; i++)
     {
@@ -440,8 +419,7 @@ load_with_dependencies (MediatorPeasHost *self,
   g_ptr_array_remove (self->loaded, loaded);
   g_ptr_array_add (self->loaded, loaded);
 
-  return info != NULL ? load_from_shared_engine (self, loaded, info, error)
-                      : load_from_manifest (self, loaded, manifest, error);
+  return activate (self, loaded, info, manifest, error);
 }
 
 /* Adds to @needs the names that the plugin depends on, and to @activated those that became active. */
@@ -455,7 +433,8 @@ load_plugin (MediatorPeasHost *self,
   Loaded *loaded = g_new (Loaded, 1);
 
   /* Listed from the start, so that a plugin cannot load itself. */
-  *loaded = (Loaded){ .context = g_object_ref (context),
+  *loaded = (Loaded){ .name = g_intern_string (mediator_plugin_context_get_name (context)),
+                      .context = g_object_ref (context),
                       .needs = g_ptr_array_ref (needs),
                       .is_implicit = TRUE };
   g_ptr_array_add (self->loaded, loaded);
@@ -467,24 +446,24 @@ load_plugin (MediatorPeasHost *self,
       return FALSE;
     }
 
-  g_ptr_array_add (activated, g_strdup (mediator_plugin_context_get_name (context)));
+  g_ptr_array_add (activated, (char *) loaded->name);
 
   return TRUE;
 }
 
 /* A program may load a dependency by name after its dependent, unless it has settings for it. */
 static gboolean
-check_reload (const Loaded *loaded, const char *name, GVariant *settings, GError **error)
+check_reload (const Loaded *loaded, GVariant *settings, GError **error)
 {
   if (!loaded->is_active || !loaded->is_implicit)
     g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_ALREADY_LOADED,
-                 _ ("The plugin “%s” is loaded already; unload it first"), name);
+                 _ ("The plugin “%s” is loaded already; unload it first"), loaded->name);
   else if (!g_variant_is_of_type (settings, G_VARIANT_TYPE_VARDICT)
            || g_variant_n_children (settings) > 0)
     g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_ALREADY_LOADED,
                  _ ("The plugin “%s” is loaded already, with no settings, because another depends "
                     "on it; load it before that one"),
-                 name);
+                 loaded->name);
   else
     return TRUE;
 
@@ -513,8 +492,8 @@ mediator_peas_host_load (MediatorPeasHost *self,
                          GError **error)
 {
   g_autoptr (MediatorPluginContext) context = NULL;
-  g_autoptr (GPtrArray) needs = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GPtrArray) activated = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) needs = g_ptr_array_new ();
+  g_autoptr (GPtrArray) activated = g_ptr_array_new ();
   Loaded *loaded;
 
   g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), FALSE);
@@ -522,9 +501,8 @@ mediator_peas_host_load (MediatorPeasHost *self,
 
   context = mediator_plugin_context_new (self->dispatcher, name, settings);
   loaded = find_loaded (self, name);
-  if (loaded != NULL
-          ? check_reload (loaded, name, mediator_plugin_context_get_settings (context), error)
-          : load_plugin (self, context, needs, activated, error))
+  if (loaded != NULL ? check_reload (loaded, mediator_plugin_context_get_settings (context), error)
+                     : load_plugin (self, context, needs, activated, error))
     {
       find_loaded (self, name)->is_implicit = FALSE;
       return TRUE;
@@ -607,16 +585,10 @@ mediator_peas_host_list_loaded (MediatorPeasHost *self)
       Loaded *loaded = self->loaded->pdata[i];
 
       if (loaded->is_active)
-        g_strv_builder_add (names, mediator_plugin_context_get_name (loaded->context));
+        g_strv_builder_add (names, loaded->name);
     }
 
   return g_strv_builder_end (names);
-}
-
-static int
-compare_names (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(const char *const *) a, *(const char *const *) b);
 }
 
 /**
@@ -632,24 +604,15 @@ compare_names (gconstpointer a, gconstpointer b)
 char **
 mediator_peas_host_list_available (MediatorPeasHost *self)
 {
-  g_auto (GStrv) path = NULL;
-  g_autoptr (GPtrArray) manifests = NULL;
-  GPtrArray *names;
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  g_autoptr (GTree) manifests = NULL;
 
   g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
 
-  path = mediator_peas_host_dup_search_path (self);
-  manifests = _mediator_peas_manifest_scan ((const char *const *) path);
-  names = g_ptr_array_new ();
-  for (guint i = 0; i < manifests->len; i++)
-    {
-      Manifest *manifest = manifests->pdata[i];
+  manifests = _mediator_peas_manifest_scan ((char **) self->folders->pdata);
+  for (GTreeNode *node = g_tree_node_first (manifests); node != NULL;
+       node = g_tree_node_next (node))
+    g_strv_builder_add (names, g_tree_node_key (node));
 
-      if (!g_ptr_array_find_with_equal_func (names, manifest->name, g_str_equal, NULL))
-        g_ptr_array_add (names, g_strdup (manifest->name));
-    }
-  g_ptr_array_sort (names, compare_names);
-  g_ptr_array_add (names, NULL);
-
-  return (char **) g_ptr_array_free (names, FALSE);
+  return g_strv_builder_end (names);
 }

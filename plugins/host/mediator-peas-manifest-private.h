@@ -16,12 +16,8 @@ typedef struct
   GError *problem; /* set if libpeas would not take the file */
 } Manifest;
 
-GPtrArray *_mediator_peas_manifest_scan (const char *const *search_path);
-Manifest *_mediator_peas_manifest_find (const char *const *search_path, const char *name);
+GTree *_mediator_peas_manifest_scan (GStrv search_path);
 char *_mediator_peas_manifest_dup (const Manifest *self, const char *key);
-void _mediator_peas_manifest_free (Manifest *self);
 char *_mediator_peas_dup_installed_folder (void);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Manifest, _mediator_peas_manifest_free)
 
 G_END_DECLS

@@ -10,9 +10,11 @@
 
 #define SUFFIX ".plugin"
 
-void
-_mediator_peas_manifest_free (Manifest *self)
+static void
+manifest_free (gpointer data)
 {
+  Manifest *self = data;
+
   g_free (self->name);
   g_free (self->path);
   g_free (self->folder);
@@ -49,8 +51,9 @@ require_key (Manifest *self, const char *key)
   return value != NULL;
 }
 
-static Manifest *
-read_manifest (const char *folder, const char *basename)
+/* Of two with one name, the first stays. */
+static void
+add_manifest (const char *folder, const char *basename, GTree *manifests)
 {
   Manifest *self = g_new0 (Manifest, 1);
   g_autoptr (GFile) file = NULL;
@@ -74,11 +77,14 @@ read_manifest (const char *folder, const char *basename)
     self->problem = g_error_new_literal (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
                                          _ ("“Module” must be a name, not a path"));
 
-  return self;
+  if (g_tree_lookup (manifests, self->name) == NULL)
+    g_tree_insert (manifests, self->name, self);
+  else
+    manifest_free (self);
 }
 
 static void
-scan_folder (const char *path, gboolean descend, GPtrArray *manifests)
+scan_folder (const char *path, gboolean descend, GTree *manifests)
 {
   g_autoptr (GFile) folder = open_path (path);
   g_autoptr (GFileEnumerator) children =
@@ -95,33 +101,26 @@ scan_folder (const char *path, gboolean descend, GPtrArray *manifests)
       if (type == G_FILE_TYPE_DIRECTORY && descend)
         scan_folder (inner, FALSE, manifests);
       else if (type == G_FILE_TYPE_REGULAR && g_str_has_suffix (name, SUFFIX))
-        g_ptr_array_add (manifests, read_manifest (path, name));
+        add_manifest (path, name, manifests);
     }
 }
 
-/* Looks in each folder and one level below it, as libpeas does. */
-GPtrArray *
-_mediator_peas_manifest_scan (const char *const *search_path)
+static int
+compare_names (gconstpointer a, gconstpointer b, gpointer unused)
 {
-  GPtrArray *manifests =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) _mediator_peas_manifest_free);
+  return strcmp (a, b);
+}
+
+/* Looks in each folder and one level below it, as libpeas does. Gives each Manifest by its name. */
+GTree *
+_mediator_peas_manifest_scan (GStrv search_path)
+{
+  GTree *manifests = g_tree_new_full (compare_names, NULL, NULL, manifest_free);
 
   for (guint i = 0; search_path[i] != NULL; i++)
     scan_folder (search_path[i], TRUE, manifests);
 
   return manifests;
-}
-
-Manifest *
-_mediator_peas_manifest_find (const char *const *search_path, const char *name)
-{
-  g_autoptr (GPtrArray) manifests = _mediator_peas_manifest_scan (search_path);
-
-  for (guint i = 0; i < manifests->len; i++)
-    if (g_str_equal (((Manifest *) manifests->pdata[i])->name, name))
-      return g_ptr_array_steal_index (manifests, i);
-
-  return NULL;
 }
 
 /* The folder beside this library comes first, so that an installation can be moved. */

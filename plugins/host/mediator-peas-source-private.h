@@ -20,19 +20,12 @@ MediatorPlugin *
 _mediator_peas_create_from_engine (PeasEngine *engine, PeasPluginInfo *info, GError **error);
 MediatorPlugin *_mediator_peas_create_from_manifest (PeasEngine *engine,
                                                      const Manifest *manifest,
-                                                     const char *const *search_path,
+                                                     GStrv search_path,
                                                      GError **error);
 
-/* A stand-in for a Python plugin that libpeas could not load as it is. */
-typedef struct
-{
-  char *name;
-  char *folder;
-} Alias;
-
-Alias *_mediator_peas_alias_new (const Manifest *manifest, GError **error);
-void _mediator_peas_alias_free (Alias *self);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Alias, _mediator_peas_alias_free)
+/* Returns the folder of a stand-in for a Python plugin that libpeas could not load
+ * as it is. The stand-in has the folder's name. */
+char *_mediator_peas_alias_create (const Manifest *manifest, GError **error);
+void _mediator_peas_alias_remove (const char *path);
 
 G_END_DECLS

@@ -183,11 +183,8 @@ open_module (const Manifest *manifest, GError **error)
 }
 
 static MediatorPlugin *
-create_named (PeasEngine *engine,
-              const char *name,
-              const char *folder,
-              const char *const *search_path,
-              GError **error)
+create_named (
+    PeasEngine *engine, const char *name, const char *folder, GStrv search_path, GError **error)
 {
   g_auto (Capture) capture = capture_begin ();
   PeasPluginInfo *info;
@@ -232,14 +229,13 @@ enable_loader (PeasEngine *engine, const char *loader, GError **error)
 MediatorPlugin *
 _mediator_peas_create_from_manifest (PeasEngine *engine,
                                      const Manifest *manifest,
-                                     const char *const *search_path,
+                                     GStrv search_path,
                                      GError **error)
 {
   g_autofree char *written = _mediator_peas_manifest_dup (manifest, "Loader");
   g_autofree char *loader = g_ascii_strdown (written != NULL ? written : "c", -1);
   gboolean is_python = g_str_equal (loader, "python") || g_str_equal (loader, "python3");
   g_autofree char *depends = _mediator_peas_manifest_dup (manifest, "Depends");
-  g_autoptr (Alias) alias = NULL;
   GModule *module = NULL;
   MediatorPlugin *plugin;
 
@@ -263,9 +259,15 @@ _mediator_peas_create_from_manifest (PeasEngine *engine,
       && (!g_str_equal (loader, PYTHON_LOADER) || depends != NULL
           || g_str_has_prefix (manifest->folder, "resource://")))
     {
-      alias = _mediator_peas_alias_new (manifest, error);
-      return alias != NULL ? create_named (engine, alias->name, alias->folder, search_path, error)
-                           : NULL;
+      g_autofree char *folder = _mediator_peas_alias_create (manifest, error);
+      g_autofree char *name = folder != NULL ? g_path_get_basename (folder) : NULL;
+
+      if (folder == NULL)
+        return NULL;
+
+      plugin = create_named (engine, name, folder, search_path, error);
+      _mediator_peas_alias_remove (folder);
+      return plugin;
     }
 
   plugin = create_named (engine, manifest->name, manifest->folder, search_path, error);
