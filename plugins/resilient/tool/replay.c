@@ -191,8 +191,7 @@ play (Replay *self, GPtrArray *calls, const char *label, GError **error)
       stage_call_at (&self->stage, run->script->at, arrive, run);
     }
 
-  while (stage_step (&self->stage))
-    ;
+  stage_run (&self->stage);
 
   if (self->endless != NULL)
     return policy_fail (error,

@@ -103,17 +103,15 @@ read_gives (JsonObject *object, Gives *gives, GError **error)
     [GIVES_OK] = "ok", [GIVES_ERROR] = "error", [GIVES_CANCELLED] = "cancelled", NULL
   };
   g_autofree char *text = NULL;
+  int index;
 
   if (!require (object, "gives", error) || !read_text (object, "gives", &text, error))
     return FALSE;
 
-  for (*gives = 0; names[*gives] != NULL; ++*gives)
-    {
-      if (g_ascii_strcasecmp (policy_text_strip (text), names[*gives]) == 0)
-        return TRUE;
-    }
+  index = policy_text_choose ("“gives”", policy_text_strip (text), names, error);
+  *gives = MAX (index, 0);
 
-  return policy_fail_unknown (error, "“gives”", text, names);
+  return index >= 0;
 }
 
 static gboolean

@@ -319,8 +319,7 @@ simulation_run (Simulation *self,
   stage_init (&world.stage, scenario->seed);
   add_clients (&world, self->policies);
   send_requests (&world, progress, user_data);
-  while (stage_step (&world.stage))
-    ;
+  stage_run (&world.stage);
   stage_clear (&world.stage);
 
   if (world.error != NULL)

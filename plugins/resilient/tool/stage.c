@@ -67,12 +67,13 @@ stage_call_at (Stage *self, gint64 time, MediatorTimerFunc func, gpointer user_d
       mediator_clock_call_at (MEDIATOR_CLOCK (self->clock), time, func, user_data, NULL));
 }
 
-/* Does the next thing that is due. Returns %FALSE if there is none. */
-gboolean
-stage_step (Stage *self)
+/* Goes on until nothing more is due. */
+void
+stage_run (Stage *self)
 {
-  return mediator_manual_clock_step (self->clock)
-         || g_main_context_iteration (self->context, FALSE);
+  while (mediator_manual_clock_step (self->clock)
+         || g_main_context_iteration (self->context, FALSE))
+    ;
 }
 
 /* A value is a pointer, which no fallback in a file can give. An error is a

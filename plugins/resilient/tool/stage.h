@@ -41,7 +41,7 @@ gboolean stage_add_kind (Stage *self,
 gint64 stage_now (const Stage *self);
 void stage_call_at (Stage *self, gint64 time, MediatorTimerFunc func, gpointer user_data);
 void stage_answer (Stage *self, MediatorCall *call, const Attempt *attempt, guint number);
-gboolean stage_step (Stage *self);
+void stage_run (Stage *self);
 guint stage_get_attempt_number (const MediatorOutcome *outcome);
 
 G_END_DECLS
