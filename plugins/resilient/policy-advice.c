@@ -170,18 +170,11 @@ review_breaker (const Review *self)
 }
 
 static void
-review_entry (gpointer key, gpointer value, gpointer data)
+review_entry (const Review *self, const GParamSpec *pspec, const PolicyEntry *entry)
 {
-  const GParamSpec *pspec = key;
-  const PolicyEntry *entry = value;
-  const Review *self = data;
   g_autofree char *obstacle = policy_effect_find_obstacle (self->layer->behavior, pspec->name);
   g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (MediatorPredicate) predicate = NULL;
-
-  /* One that the policy has through “like” is reviewed where it is written. */
-  if (entry->place.group != self->policy->name)
-    return;
 
   if (obstacle != NULL)
     policy_report_add (self->report, &entry->place, "has no effect, since %s.%s", self->layer->name,
@@ -193,11 +186,18 @@ review_entry (gpointer key, gpointer value, gpointer data)
 }
 
 static void
-review_layer (Review *self)
+review_layer (const Review *self)
 {
   gpointer behavior = self->layer->behavior;
 
-  g_hash_table_foreach (self->layer->entries, review_entry, self);
+  for (guint i = 0; i < self->layer->settings->len; i++)
+    {
+      const PolicySetting *setting = &g_array_index (self->layer->settings, PolicySetting, i);
+
+      /* One that the policy has through “like” is reviewed where it is written. */
+      if (setting->entry->place.group == self->policy->name)
+        review_entry (self, setting->pspec, setting->entry);
+    }
 
   if (MEDIATOR_IS_TIMEOUT (behavior))
     review_timeout (self);

@@ -26,12 +26,12 @@ omit_store (PolicyReader *reader, GParamSpec *pspec, const PolicyEntry *entry)
   return TRUE;
 }
 
-/* Returns %FALSE if the property keeps its default. An entry that cannot be read
- * becomes %NULL in the layer, so that nothing more is said about it. */
+/* Returns %FALSE if the property keeps its default. */
 static gboolean
 read_value (PolicyReader *reader, PolicyLayer *layer, GParamSpec *pspec, GValue *value)
 {
-  const PolicyEntry *entry = g_hash_table_lookup (layer->entries, pspec);
+  PolicySetting *setting = policy_layer_lookup (layer, pspec);
+  const PolicyEntry *entry = setting != NULL ? setting->entry : NULL;
   g_autofree char *key =
       layer->preset != NULL ? g_strconcat (layer->name, ".", pspec->name, NULL) : NULL;
   const GValue *preset = key != NULL ? mediator_preset_get_value (reader->preset, key) : NULL;
@@ -46,7 +46,7 @@ read_value (PolicyReader *reader, PolicyLayer *layer, GParamSpec *pspec, GValue 
            && !policy_setting_parse (pspec, entry->text, preset, value, &error))
     {
       policy_report_take (reader->report, &entry->place, &error);
-      g_hash_table_insert (layer->entries, pspec, NULL);
+      setting->is_unreadable = TRUE;
       g_value_unset (value);
     }
 
@@ -61,7 +61,7 @@ is_idle (const PolicyLayer *layer, const char *property, const GValue *value)
   GParamSpec *pspec =
       obstacle != NULL ? g_object_class_find_property (layer->klass, property) : NULL;
   const MediatorSetting *row =
-      g_hash_table_contains (layer->entries, pspec) ? _mediator_setting_for_pspec (pspec) : NULL;
+      policy_layer_lookup (layer, pspec) != NULL ? _mediator_setting_for_pspec (pspec) : NULL;
 
   return row != NULL && policy_setting_get_number (value) >= row->min
          && policy_setting_get_number (value) <= row->max;
@@ -123,12 +123,12 @@ report_problem (PolicyReader *reader,
   g_autofree char *setting = pspec != NULL ? policy_setting_get_key (pspec) : g_strdup (property);
   g_autofree char *key = g_strconcat (layer->name, ".", setting, NULL);
   PolicyPlace place = policy_find_place (reader->policy, key);
-  gboolean is_written = g_hash_table_contains (layer->entries, pspec);
+  const PolicySetting *written = policy_layer_lookup (layer, pspec);
 
   place.key = key;
-  if (row != NULL && row->initial < row->min && !is_written)
+  if (row != NULL && row->initial < row->min && written == NULL)
     complaint = "must be set";
-  if (!is_written || g_hash_table_lookup (layer->entries, pspec) != NULL)
+  if (written == NULL || !written->is_unreadable)
     policy_report_add (reader->report, &place, "%s", complaint);
 }
 
@@ -156,19 +156,20 @@ check (PolicyReader *reader, PolicyLayer *layer)
 }
 
 static gboolean
-differs (gpointer pspec, gpointer entry, gpointer old_entries)
-{
-  const PolicyEntry *old = g_hash_table_lookup (old_entries, pspec);
-
-  return old == NULL || !g_str_equal (old->text, ((const PolicyEntry *) entry)->text);
-}
-
-static gboolean
 is_written_as (const PolicyLayer *layer, const PolicyLayer *old)
 {
-  return old != NULL && layer->klass == old->klass && layer->preset == old->preset
-         && g_hash_table_size (layer->entries) == g_hash_table_size (old->entries)
-         && g_hash_table_find (layer->entries, differs, old->entries) == NULL;
+  gboolean is_same = layer->klass == old->klass && layer->preset == old->preset
+                     && layer->settings->len == old->settings->len;
+
+  for (guint i = 0; is_same && i < layer->settings->len; i++)
+    {
+      const PolicySetting *setting = &g_array_index (layer->settings, PolicySetting, i);
+      const PolicySetting *before = policy_layer_lookup (old, setting->pspec);
+
+      is_same = before != NULL && g_str_equal (before->entry->text, setting->entry->text);
+    }
+
+  return is_same;
 }
 
 /* A strategy that is written as it was before is the same object, so that the
@@ -184,7 +185,7 @@ policy_build_layers (PolicyReader *reader)
       PolicyLayer *layer = policy->layers->pdata[i];
       const PolicyLayer *old = policy_lookup_layer (previous, layer->name);
 
-      if (is_written_as (layer, old))
+      if (old != NULL && is_written_as (layer, old))
         layer->behavior = g_object_ref (old->behavior);
       else
         {

@@ -214,7 +214,7 @@ read_setting (PolicyReader *self, const PolicyEntry *entry)
   GParamSpec *pspec = layer != NULL ? policy_setting_find (layer->klass, dot + 1) : NULL;
 
   if (pspec != NULL)
-    g_hash_table_insert (layer->entries, pspec, (gpointer) entry);
+    g_array_append_vals (layer->settings, &(PolicySetting){ pspec, entry }, 1);
   else if (layer != NULL || dot == NULL || !was_complained_of (self, name))
     report_unknown_key (self, entry, name);
 }

@@ -9,7 +9,7 @@ layer_free (gpointer data)
   PolicyLayer *self = data;
 
   g_free (self->name);
-  g_hash_table_unref (self->entries);
+  g_array_unref (self->settings);
   g_clear_object (&self->behavior);
   g_type_class_unref (self->klass);
   g_free (self);
@@ -67,7 +67,7 @@ void
 policy_add_layer (Policy *self, const char *name, GType type, const char *preset)
 {
   PolicyLayer layer = { g_strdup (name), self->layers->len, g_type_class_ref (type), preset,
-                        g_hash_table_new (NULL, NULL) };
+                        g_array_new (FALSE, FALSE, sizeof (PolicySetting)) };
 
   g_ptr_array_add (self->layers, g_memdup2 (&layer, sizeof layer));
 }
@@ -172,6 +172,19 @@ policy_lookup_layer (const Policy *self, const char *name)
 
       if (g_strcmp0 (layer->name, name) == 0)
         return layer;
+    }
+
+  return NULL;
+}
+
+/* Returns %NULL if the file does not set @pspec. */
+PolicySetting *
+policy_layer_lookup (const PolicyLayer *self, const GParamSpec *pspec)
+{
+  for (guint i = 0; i < self->settings->len; i++)
+    {
+      if (g_array_index (self->settings, PolicySetting, i).pspec == pspec)
+        return &g_array_index (self->settings, PolicySetting, i);
     }
 
   return NULL;

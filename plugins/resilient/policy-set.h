@@ -24,14 +24,22 @@ typedef struct
   const char *value; /* the same, without quotes around it */
 } PolicyEntry;
 
+/* An entry, with the property that it sets. */
+typedef struct
+{
+  GParamSpec *pspec;
+  const PolicyEntry *entry;
+  gboolean is_unreadable; /* and so has been complained of */
+} PolicySetting;
+
 /* One of a policy's strategies. */
 typedef struct
 {
   char *name;
   guint index;
   GObjectClass *klass;
-  const char *preset;  /* the name of the one that sets what the file does not, or %NULL */
-  GHashTable *entries; /* by GParamSpec; also those that the policy has through “like” */
+  const char *preset; /* the name of the one that sets what the file does not, or %NULL */
+  GArray *settings;   /* PolicySetting; also those that the policy has through “like” */
   MediatorBehavior *behavior;
   gboolean starts_afresh; /* takes over no state on a reload */
 } PolicyLayer;
@@ -107,6 +115,7 @@ const PolicyEntry *policy_lookup_entry (const Policy *self, const char *key);
 const PolicyLayer *policy_lookup_layer (const Policy *self, const char *name);
 const PolicyLayer *policy_find_timeout (const Policy *self, guint start, guint end);
 PolicyPlace policy_find_place (const Policy *self, const char *key);
+PolicySetting *policy_layer_lookup (const PolicyLayer *self, const GParamSpec *pspec);
 int policy_layer_get_int (const PolicyLayer *self, const char *property);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicySet, policy_set_unref)

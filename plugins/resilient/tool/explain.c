@@ -63,7 +63,7 @@ resolve (const PolicyLayer *layer, GParamSpec *pspec, const char *text)
 static char *
 format_setting (const PolicyLayer *layer, GParamSpec *pspec)
 {
-  const PolicyEntry *entry = g_hash_table_lookup (layer->entries, pspec);
+  const PolicySetting *written = policy_layer_lookup (layer, pspec);
   g_auto (GValue) value = G_VALUE_INIT;
   g_autofree char *text = NULL;
 
@@ -75,12 +75,12 @@ format_setting (const PolicyLayer *layer, GParamSpec *pspec)
 
   if (text != NULL)
     return is_built_in (layer) ? resolve (layer, pspec, text) : g_steal_pointer (&text);
-  if (entry == NULL)
+  if (written == NULL)
     return NULL;
 
   /* The text of another plugin's strategy could be a token. */
   return is_built_in (layer) || pspec->value_type == MEDIATOR_TYPE_PREDICATE
-             ? policy_text_quote (entry->value, G_MAXUINT)
+             ? policy_text_quote (written->entry->value, G_MAXUINT)
              : g_strdup ("(not shown)");
 }
 
@@ -109,7 +109,7 @@ print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written
       g_autofree char *value = NULL;
 
       if (policy_setting_is_writable (*pspec)
-          && g_hash_table_contains (layer->entries, *pspec) == written
+          && (policy_layer_lookup (layer, *pspec) != NULL) == written
           && has_effect (policy, layer, (*pspec)->name))
         value = format_setting (layer, *pspec);
       if (value == NULL)
