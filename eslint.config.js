@@ -13,7 +13,10 @@ export default [
     {
         languageOptions: {
             ecmaVersion: 2022,
-            globals: globals(['TextDecoder', 'TextEncoder', 'console', 'logError', 'print', 'printerr', 'setTimeout']),
+            globals: globals([
+                'TextDecoder', 'TextEncoder', 'clearTimeout', 'console', 'log', 'logError', 'print', 'printerr',
+                'setTimeout',
+            ]),
         },
         rules: {
             '@stylistic/arrow-parens': ['error', 'as-needed'],

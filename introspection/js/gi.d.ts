@@ -6,6 +6,9 @@ declare module 'gi';
 declare module 'system';
 
 // Of GJS's globals, those that the module uses.
+declare function setTimeout(func: () => void, delayMs: number): unknown;
+declare function clearTimeout(timer: unknown): void;
+declare function log(message: string): void;
 declare function logError(error: unknown, message?: string): void;
 declare class TextDecoder {
     decode(bytes: Uint8Array): string;

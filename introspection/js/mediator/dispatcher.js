@@ -10,7 +10,7 @@ import {KindTable} from './classes.js';
 import {findCancellable, packOptions, packPublishMode} from './options.js';
 import {Send, awaitEnd} from './send.js';
 import {construct} from './settings.js';
-import {findCallingSteps, makeOutcomeHook, toStep} from './step.js';
+import {findWaitingStep, makeOutcomeHook, toStep} from './step.js';
 import {StreamReader} from './stream.js';
 import {Trail} from './trail.js';
 import {pack, toStandIn, wrappers} from './values.js';
@@ -28,6 +28,8 @@ const dispatchers = new WeakMap();
 
 // The KindTable of a native dispatcher. Registered, since copies of this module may share one.
 const KINDS = Symbol.for('mediator.kinds');
+
+const SLOW_DRAIN_MS = 5000;
 
 /**
  * @param {string[]} wraps
@@ -48,6 +50,19 @@ function awaitIdle() {
             return GLib.SOURCE_REMOVE;
         });
     });
+}
+
+/**
+ * Not every step that waits for its own drain can be told from one that has only started it.
+ *
+ * @param {Promise<void>} draining
+ * @returns {Promise<void>} the same, with a hint in the log if it takes long
+ */
+function explainIfSlow(draining) {
+    const timer = setTimeout(() => log(`Mediator: drain() has waited ${SLOW_DRAIN_MS / 1000} s for running steps. ` +
+        'If one of them waits for that drain(), neither will ever end.'), SLOW_DRAIN_MS);
+
+    return draining.finally(() => clearTimeout(timer));
 }
 
 /** Routes requests and notifications to their handlers, through behaviors. */
@@ -80,13 +95,12 @@ export class Dispatcher {
     /**
      * @param {KindName} kind
      * @param {(group: any, name: string, trail: Trail) => void} add
-     * @param {unknown} [step] the function that `add` registers
      * @returns {number} for remove()
      */
-    #register(kind, add, step) {
+    #register(kind, add) {
         const group = Native.Group.new(null);
         const ancestry = this.#kinds.register(kind);
-        const trail = new Trail(step);
+        const trail = new Trail();
 
         add(group, this.#kinds.nameKind(kind), trail);
         if (ancestry !== null)
@@ -123,7 +137,7 @@ export class Dispatcher {
         expectNoMore(rest);
 
         return this.#register(kind, (group, name, trail) =>
-            group[add](name, toStep(handler, Native.Handler, trail)), handler);
+            group[add](name, toStep(handler, Native.Handler, trail)));
     }
 
     /**
@@ -136,7 +150,7 @@ export class Dispatcher {
         expectNoMore(rest);
 
         return this.#register(pattern, (group, name, trail) => group.add_behavior_full(name,
-            toStep(behavior, Native.Behavior, trail), expectInteger(priority, 'priority'), toWraps(wraps)), behavior);
+            toStep(behavior, Native.Behavior, trail), expectInteger(priority, 'priority'), toWraps(wraps)));
     }
 
     /**
@@ -151,7 +165,7 @@ export class Dispatcher {
 
         return this.#register(pattern, (group, name, trail) => group.add_hook_full(name, when,
             when === Native.Hook.PRE_PROCESSOR ? toStep(hook, Native.Handler, trail) : makeOutcomeHook(hook, trail),
-            expectInteger(priority, 'priority'), toWraps(wraps)), hook);
+            expectInteger(priority, 'priority'), toWraps(wraps)));
     }
 
     /**
@@ -232,7 +246,7 @@ export class Dispatcher {
         expectNoMore(rest);
 
         return this.#register(kind, (group, name, trail) => group.subscribe_full(
-            name, toStep(subscriber, Native.Handler, trail), expectInteger(priority, 'priority')), subscriber);
+            name, toStep(subscriber, Native.Handler, trail), expectInteger(priority, 'priority')));
     }
 
     /**
@@ -252,7 +266,7 @@ export class Dispatcher {
      */
     setPublisher(pattern, publisher) {
         return this.#register(pattern, (group, name, trail) =>
-            group.set_publisher(name, toStep(publisher, Native.Behavior, trail)), publisher);
+            group.set_publisher(name, toStep(publisher, Native.Behavior, trail)));
     }
 
     /**
@@ -377,15 +391,15 @@ export class Dispatcher {
         expectNoMore(rest);
         expectCancellable(cancellable);
 
-        const isCalledByStep = findCallingSteps(this.native, this.#trails.values());
+        const step = findWaitingStep(new Error(), this.native, this.#trails.values());
 
         this.native.close(Native.CloseMode.DRAIN);
 
-        const closed = awaitEnd(ticket => bridge.wait_closed(ticket, this.native, cancellable))
+        const closed = explainIfSlow(awaitEnd(ticket => bridge.wait_closed(ticket, this.native, cancellable)))
             .then(() => this.close());
 
-        // A step that only starts the drain has answered by the time that the loop is idle.
-        if (isCalledByStep && !await Promise.race([closed.then(() => true), awaitIdle()]) && isCalledByStep()) {
+        // A step may wait for a call that only starts the drain, such as the emission of a signal.
+        if (step && !await Promise.race([closed.then(() => true), awaitIdle()]) && step.pending > 0) {
             throw new Gio.IOErrorEnum({
                 code: Gio.IOErrorEnum.WOULD_BLOCK,
                 message: 'A step cannot wait for drain(), which waits for that step; call it outside the send',

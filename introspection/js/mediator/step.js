@@ -12,7 +12,7 @@ import {
 } from './checks.js';
 import {describeThrown, makeFailure, packException} from './errors.js';
 import {settlingLast} from './send.js';
-import {Trail, findCallingTrails} from './trail.js';
+import {Trail, findWaitingTrail} from './trail.js';
 import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrappers} from './values.js';
 
 /**
@@ -197,21 +197,18 @@ function makeStep(name, isAsync, step, trail, generator) {
 }
 
 /**
- * Finds the steps of a dispatcher that the caller runs within.
+ * Finds the step of a dispatcher that is certain to wait for a function.
  *
+ * @param {Error} probe made in that function
  * @param {any} native a Mediator.Dispatcher
  * @param {Iterable<Trail>} trails of the steps that were registered with it
- * @returns {(() => boolean) | null} tells whether one of those steps has yet to answer; null outside any step
+ * @returns {Trail | undefined} that of the step
  */
-export function findCallingSteps(native, trails) {
-    const state = runningStep;
-    const found = findCallingTrails([...trails, UNREGISTERED].filter(trail =>
-        trail !== state?.trail && (state !== null || trail.pending > 0)));
+export function findWaitingStep(probe, native, trails) {
+    const name = findWaitingTrail(probe);
+    const isOwn = runningStep?.invocation?.get_call().dup_dispatcher() === native;
 
-    if (state === null && found.length === 0)
-        return null;
-
-    return () => state?.invocation?.get_call().dup_dispatcher() === native || found.some(trail => trail.pending > 0);
+    return [...trails, isOwn ? runningStep?.trail : null].find(trail => trail && trail.name === name) ?? undefined;
 }
 
 /**

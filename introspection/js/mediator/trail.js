@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Tells from a stack trace which steps the running code belongs to.
+// Tells from a stack trace which step waits for the running function.
 
 import Gio from 'gi://Gio';
 
 const TRAIL_PREFIX = 'mediatorStep';
+const TRAIL_FRAME = new RegExp(`^(?:.*\\*)?(${TRAIL_PREFIX}\\d+)@`);
 
-// A step that has none of these before a callback does not wait for it, as with a plain timeout.
-const PROMISE_CALLBACK = /\.(then|catch|finally)\(|new Promise\(/;
+// What stands before a call that is waited for. A minifier's `return a(), b` never begins a line.
+const BEFORE_AWAITED_CALL = /(\bawait |^\s*return |=> ?)[\w$.#?]*(\[\w+\])?$/;
 
 let lastTrail = 0;
 
@@ -17,56 +18,36 @@ export class Trail {
     name = `${TRAIL_PREFIX}${++lastTrail}`;
 
     pending = 0;
-
-    /** @param {unknown} [step] */
-    constructor(step) {
-        this.source = typeof step === 'function' ? Function.prototype.toString.call(step) : null;
-    }
 }
 
 /**
- * @param {string} address of a script, as a stack trace has it
- * @returns {string} its text, or '' if it has no file, as for eval()
+ * A stack trace shows who made a call, but not whether they wait for it. Only their script does.
+ *
+ * @param {string} frame a line of a stack trace
+ * @returns {boolean} whether its call is awaited or returned; false if it has no file, as for eval()
  */
-function readScript(address) {
+function awaitsItsCall(frame) {
+    const [, address, line, column] = /@((?:file:|resource:|\/).*):(\d+):(\d+)$/.exec(frame) ?? [];
+
     try {
-        return new TextDecoder().decode(Gio.File.new_for_commandline_arg(address).load_contents(null)[1]);
+        const script = new TextDecoder().decode(Gio.File.new_for_commandline_arg(address).load_contents(null)[1]);
+
+        return BEFORE_AWAITED_CALL.test(script.split('\n')[Number(line) - 1].slice(0, Number(column) - 1));
     } catch {
-        return '';
+        return false;
     }
-}
-
-/**
- * @param {string} stack
- * @returns {{text: string, offset: number}[]} the script of each frame, and its place in that
- */
-function locateFrames(stack) {
-    return [...stack.matchAll(/@((?:file:|resource:|\/).*):(\d+):(\d+)$/gm)].map(([, address, line, column]) => {
-        const text = readScript(address);
-
-        return {text, offset: text.split('\n', Number(line) - 1).join('\n').length + Number(column)};
-    });
 }
 
 /**
  * After an `await`, the stack trace still has the frames that began the async function, and so the
- * name of the trail. That of a callback, such as one for `then()`, has nothing beneath the callback,
- * which then belongs to the step that it is written in.
+ * name of the trail. That of a callback, such as one for `then()`, has nothing beneath the callback.
  *
- * @param {Trail[]} trails
- * @returns {Trail[]} those that the caller runs within
+ * @param {Error} probe made in the function in question
+ * @returns {string | undefined} the name of the trail of the step that waits for that function, if that is certain
  */
-export function findCallingTrails(trails) {
-    const stack = new Error().stack ?? '';
+export function findWaitingTrail(probe) {
+    const frames = (probe.stack ?? '').split('\n');
+    const depth = frames.findIndex(frame => TRAIL_FRAME.test(frame));
 
-    if (trails.length === 0 || stack.includes(TRAIL_PREFIX))
-        return trails.filter(({name}) => stack.includes(`${name}@`));
-
-    const frames = locateFrames(stack);
-
-    return trails.filter(({source}) => source !== null && frames.some(({text, offset}) => {
-        const start = text.lastIndexOf(source, offset);
-
-        return start >= 0 && offset < start + source.length && PROMISE_CALLBACK.test(text.slice(start, offset));
-    }));
+    return depth > 0 && frames.slice(1, depth).every(awaitsItsCall) ? TRAIL_FRAME.exec(frames[depth])?.[1] : undefined;
 }

@@ -95,40 +95,100 @@ test('/cancelling/sleep-ends-with-the-answer', async () => {
 for (const [when, wait] of Object.entries({
     'at-once': drain => drain(),
     'after-an-await': async (drain, call) => await call.sleep(1) ?? await drain(),
-    'in-a-helper': async (drain, call) => await call.sleep(1) ?? await (async () => await idle() ?? await drain())(),
+    'in-a-helper': async (drain, call) => {
+        const helper = async () => await idle() ?? await drain();
+
+        await call.sleep(1);
+        return helper();
+    },
 })) {
     test(`/cancelling/step-cannot-await-its-own-drain/${when}`, async () => {
-        const dispatcher = serve({
-            quit: (_, call) => wait(() => dispatcher.drain(), call),
-            work: async (_, call) => await call.sleep(20) ?? 'finished',
-        });
-        const other = dispatcher.request('work');
-
-        await failsWith(dispatcher.request('quit'), WOULD_BLOCK);
-        same(dispatcher.closed, true);
-        same(await other, 'finished');
-        await dispatcher.drain();
-    });
-}
-
-for (const [how, makeQuit] of Object.entries({
-    'returned': dispatcher => (...args) => args.at(-1).sleep(1).then(() => dispatcher.drain()),
-    'amid-a-chain': dispatcher => () => idle()
-        .then(() => dispatcher.drain())
-        .then(() => 'drained'),
-    'awaited': dispatcher => async () => void await idle().then(async () => await dispatcher.drain()),
-    'from-a-timeout': dispatcher => () => new Promise(resolve => setTimeout(() => resolve(dispatcher.drain()), 1)),
-})) {
-    test(`/cancelling/callback-in-a-step-cannot-wait-for-its-drain/${how}`, async () => {
         for (const add of ['handle', 'addBehavior', 'before', 'after']) {
-            const dispatcher = serve(add === 'handle' ? {} : {quit: () => 1});
+            const dispatcher = serve({work: async (_, call) => await call.sleep(20) ?? 'finished'});
+            const other = dispatcher.request('work');
 
-            dispatcher[add]('quit', makeQuit(dispatcher));
+            if (add !== 'handle')
+                dispatcher.handle('quit', () => 1);
+            dispatcher[add]('quit', (...args) => wait(() => dispatcher.drain(), args.at(-1)));
+
             await failsWith(dispatcher.request('quit'), WOULD_BLOCK);
+            same(dispatcher.closed, true);
+            same(await other, 'finished');
             await dispatcher.drain();
         }
     });
 }
+
+for (const [how, makeQuit] of Object.entries({
+    'and-go-on': (dispatcher, hear) => async (isLast, call) => {
+        if (isLast)
+            hear(dispatcher.drain());
+        await call.sleep(50);
+    },
+    'in-a-helper': (dispatcher, hear) => async (_, call) => {
+        const shutDown = async () => await dispatcher.drain();
+
+        await idle();
+        hear(shutDown());
+        await call.sleep(50);
+    },
+    'in-a-promise-callback': (dispatcher, hear) => async (_, call) => {
+        hear(idle().then(() => dispatcher.drain()));
+        await call.sleep(50);
+    },
+    'beside-other-calls-of-itself': (dispatcher, hear) => async (isLast, call) => {
+        await call.sleep(isLast ? 1 : 50);
+        if (isLast)
+            hear(dispatcher.drain());
+    },
+})) {
+    test(`/cancelling/step-may-start-its-own-drain/${how}`, async () => {
+        const dispatcher = serve({});
+        const endings = [];
+
+        dispatcher.handle('quit', makeQuit(dispatcher, drain => endings.push(drain.then(() => 'drained', String))));
+        await Promise.all([dispatcher.request('quit', false), dispatcher.request('quit', true)]);
+        equal([...new Set(await Promise.all(endings))], ['drained']);
+    });
+}
+
+test('/cancelling/generator-cannot-await-its-own-drain', async () => {
+    const dispatcher = serve({
+        async* list() {
+            yield 1;
+            await dispatcher.drain();
+        },
+    });
+    const items = dispatcher.stream('list');
+
+    await items.next();
+    await failsWith(items.next(), WOULD_BLOCK);
+});
+
+test('/cancelling/only-a-slow-drain-logs-a-hint', async () => {
+    const {setTimeout, log} = globalThis;
+    const hints = [];
+    const dispatcher = serve({work: () => new Promise(resolve => globalThis.log = hint => resolve(hints.push(hint)))});
+    const work = dispatcher.request('work');
+
+    globalThis.setTimeout = func => setTimeout(func, 200);
+    try {
+        await serve({}).drain();
+        await Promise.all([dispatcher.drain(), work]);
+        await new Promise(resolve => setTimeout(resolve, 20));
+    } finally {
+        Object.assign(globalThis, {setTimeout, log});
+    }
+    equal(hints.map(hint => hint.includes('drain() has waited 5 s')), [true]);
+});
+
+test('/cancelling/drain-may-run-under-a-pipeline', async () => {
+    const dispatcher = serve({work: async (_, call) => await call.sleep(50) ?? 'finished'});
+    const work = dispatcher.request('work');
+
+    await Mediator.standard().execute(async () => await idle() ?? await dispatcher.drain());
+    same(await work, 'finished');
+});
 
 test('/cancelling/callback-outside-a-step-may-wait-for-the-drain', async () => {
     const later = action => idle().then(action);
@@ -182,13 +242,6 @@ test('/cancelling/drain-is-refused-only-to-an-unanswered-step-of-its-own', async
 
     await own.request('quit');
     equal(await Promise.all([...answers, stopping]), ['finished', 'finished', 'drained', 'drained']);
-});
-
-test('/cancelling/nested-step-cannot-await-the-outer-drain', async () => {
-    const inner = serve({stop: () => outer.drain()});
-    const outer = serve({quit: () => inner.request('stop')});
-
-    await failsWith(outer.request('quit'), WOULD_BLOCK);
 });
 
 await run();
