@@ -32,7 +32,7 @@ class Waiter(native.Waiter, Sender):
     offered: CoroutineStep | None
     running: CoroutineStep | None
     wakeup: asyncio.Future[None] | None
-    owes_turn: bool  # whether it must let the loop run before it gives the result
+    owes_turn: bool  # whether it must let the loop run before its next step, or the result
     _followed: Any = None
 
     def cancel(self) -> None:
@@ -81,7 +81,7 @@ class Waiter(native.Waiter, Sender):
             self.bridge.poke()
 
             # C takes a cancelled call's answer, and frees its permits, on the loop's next turn.
-            if self.has_late_answer or (self.ending is not None and not self.tasks):
+            if self.has_late_answer or self.offered or (self.ending is not None and not self.tasks):
                 self.has_late_answer = False
                 self.loop.call_soon(self.wake)
             await self.wakeup

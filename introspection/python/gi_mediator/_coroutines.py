@@ -74,6 +74,10 @@ class CoroutineStep(native.CoroutineStep):
         return other.is_cancelled and self.call.get_last_outcome() is not None
 
     async def _run(self) -> None:
+        # An eager task factory starts this at once, on the stack that the task is meant to leave.
+        if self._own_task is None:
+            await asyncio.sleep(0)
+
         self.enter()
         if self.is_cancelled:
             return self.abandon()

@@ -9,8 +9,8 @@
 /* A step that is this deep inside others gets a task, so that the stack cannot overflow. */
 #define MAX_DEPTH 32
 
-/* A task whose sends never wait must still let the loop run, after so many or so long. */
-#define MAX_SENDS_IN_A_TURN 256
+/* A task whose steps never wait must still let the loop run, after so many or so long. */
+#define MAX_STEPS_IN_A_TURN 256
 #define MAX_TURN (4 * G_TIME_SPAN_MILLISECOND)
 
 #define MAX_SPARE_CANCELLABLES 64
@@ -21,7 +21,7 @@ typedef struct
   PyObject *last_words, *tasks, *wakeup;
   MediatorPythonCoroutine *offered, *running;
   PyObject *cr_await; /* the coroutine of `running`, or else of `rest` */
-  gint64 start_time;
+  gint64 start_time;  /* of the work that is_turn_over() has yet to count */
   char is_waiting, has_late_answer, owes_turn;
 } Waiter;
 
@@ -157,13 +157,32 @@ finish (Waiter *self, PyObject **result)
   return *result != NULL ? PYGEN_RETURN : PYGEN_ERROR;
 }
 
+/* Counts work that has ended without waiting. A turn comes only after such work, since one before
+ * a send's first step would let a later send overtake it. */
+static gboolean
+is_turn_over (Waiter *self)
+{
+  static guint n_steps;
+  static GTimeSpan time;
+  gint64 now = g_get_monotonic_time ();
+
+  time += now - self->start_time;
+  self->start_time = now;
+  if (++n_steps < MAX_STEPS_IN_A_TURN && time < MAX_TURN)
+    return FALSE;
+
+  time = n_steps = 0;
+
+  return TRUE;
+}
+
 /* Starts the step that was offered, or else a wait for something new. */
 static PySendResult
 begin_next (Waiter *self, PyObject **result)
 {
   MediatorPythonCoroutine *step = self->offered;
 
-  if (!is_set (step))
+  if (!is_set (step) || self->owes_turn)
     self->cr_await = PyObject_CallMethodNoArgs ((PyObject *) self, NAME ("rest"));
   else
     {
@@ -196,6 +215,8 @@ end_current (Waiter *self, PyObject *result)
   if (was_step ? !mediator_python_coroutine_leave (self->running, value, error) : value == NULL)
     return FALSE;
 
+  if (was_step && !self->running->is_watched)
+    self->owes_turn = (char) is_turn_over (self);
   Py_CLEAR (self->running);
 
   return TRUE;
@@ -222,23 +243,6 @@ go_on (Waiter *self, PySendResult status, PyObject **result)
   return give_up (self);
 }
 
-/* The turn is given once the send has started, or a later send could overtake it. */
-static gboolean
-is_turn_over (const Waiter *self)
-{
-  static guint n_sends;
-  static GTimeSpan time;
-
-  if (is_set (self->ending))
-    time += g_get_monotonic_time () - self->start_time;
-  if (++n_sends < MAX_SENDS_IN_A_TURN && time < MAX_TURN)
-    return FALSE;
-
-  time = n_sends = 0;
-
-  return TRUE;
-}
-
 static PySendResult
 waiter_send (PyObject *object, PyObject *sent, PyObject **result)
 {
@@ -254,10 +258,13 @@ waiter_send (PyObject *object, PyObject *sent, PyObject **result)
 
   depth++;
   if (self->cr_await != NULL)
-    status = PyIter_Send (self->cr_await, sent, result);
+    {
+      self->start_time = g_get_monotonic_time ();
+      status = PyIter_Send (self->cr_await, sent, result);
+    }
   else
     {
-      self->owes_turn = (char) is_turn_over (self);
+      self->owes_turn = (char) (is_set (self->ending) && is_turn_over (self));
       *result = Py_NewRef (Py_None);
     }
   status = go_on (self, status, result);

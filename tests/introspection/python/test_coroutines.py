@@ -5,8 +5,10 @@
 import asyncio
 import contextlib
 import contextvars
+import sys
 import time
 import traceback
+import unittest
 
 from support import Mediator, TestCase, retry, until
 
@@ -46,11 +48,15 @@ class InTheSendersTask(TestCase):
             self.assertGreaterEqual(n_immediate, 15)
 
     async def test_a_function_that_holds_up_the_loop_is_followed_by_a_turn(self):
+        async def compute():
+            time.sleep(0.005)
+
         turns = []
-        self.dispatcher.add_handler("slow", lambda: time.sleep(0.005))
-        for _ in range(3):
+        self.dispatcher.add_handler("function", lambda: time.sleep(0.005))
+        self.dispatcher.add_handler("coroutine", compute)
+        for kind in ["function", "coroutine"] * 3:
             asyncio.get_running_loop().call_soon(turns.append, "turn")
-            await self.dispatcher.send_async("slow")
+            await self.dispatcher.send_async(kind)
             self.assertEqual(turns.pop(), "turn")
 
     async def test_behaviors_attempts_and_fallbacks_share_the_task(self):
@@ -181,6 +187,15 @@ class InTheSendersTask(TestCase):
             return number and number + await self.dispatcher.send_async("sum", number - 1)
 
         self.assertEqual(await self.dispatcher.send_async("sum", 500), 125_250)
+
+    @unittest.skipIf(sys.version_info < (3, 12), "Tasks cannot start eagerly")
+    def test_deep_recursion_needs_no_deep_stack_when_tasks_start_eagerly(self):
+        @self.dispatcher.handler("sum")
+        async def add_up(number):
+            asyncio.get_running_loop().set_task_factory(asyncio.eager_task_factory)
+            return number and number + await self.dispatcher.send_async("sum", number - 1)
+
+        self.assertEqual(asyncio.run(self.dispatcher.send_async("sum", 500)), 125_250)
 
     async def test_a_step_that_closes_its_dispatcher_is_cancelled(self):
         log = []

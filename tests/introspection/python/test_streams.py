@@ -162,6 +162,18 @@ class Streams(TestCase):
             if self.log:
                 break
 
+    async def test_a_read_that_drops_many_items_lets_the_loop_run(self):
+        @self.dispatcher.handler("count")
+        async def count():
+            for number in range(10_000):
+                yield number
+
+        stream = await self.dispatcher.send_async("count")
+        stream.map(lambda number: "heard" if self.log else None)
+        asyncio.get_running_loop().call_soon(self.log.append, "turn")
+        async with stream:
+            self.assertEqual(await anext(stream, "starved"), "heard")
+
     async def test_a_timeout_guards_the_first_item(self):
         @self.dispatcher.handler("late")
         async def late():
