@@ -48,14 +48,12 @@ class _Run(Waiter):
     """Awaits a run of the rest of a route."""
 
     def start(self, call: "Call") -> "_Run":
-        self._step = find_step(call)
-        native.set_sender(call, self)
-        self._call, self._id = call, call.start_run(self._on_ended)
+        self._call, self._step = call, find_step(call)
+        self._id = native.start_run(call, self)
         return self
 
-    def _on_ended(self, call: "Call", outcome: Any) -> bool:
-        self.end(*_split_and_remember(call, self._step, outcome))
-        return True
+    def on_ended(self, outcome: Any) -> None:
+        self.end(*_split_and_remember(self._call, self._step, outcome))
 
     def cancel(self) -> None:
         self._call.cancel_run(self._id)

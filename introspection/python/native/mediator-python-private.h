@@ -103,6 +103,7 @@ PyObject *mediator_python_get_result (const MediatorOutcome *outcome);
 MediatorPythonSender *mediator_python_sender_new (PyObject *waiter);
 void mediator_python_sender_unref (MediatorPythonSender *self);
 void mediator_python_sender_add_to (MediatorPythonSender *self, MediatorOptions *options);
+void mediator_python_sender_set_on (MediatorPythonSender *self, MediatorCall *call);
 MediatorPythonSender *mediator_python_sender_find (MediatorCall *call, gboolean *is_shared);
 void mediator_python_sender_explain (MediatorPythonSender *self, PyObject *exception);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MediatorPythonSender, mediator_python_sender_unref)

@@ -172,6 +172,16 @@ end_waiter (PyObject *waiter, PyObject *value, PyObject *exception)
                                                or_none (exception), NULL));
 }
 
+/* Ctrl-C can strike while a waiter is told of its end. It gets that, rather than wait for ever. */
+static void
+end_waiter_with_raised (PyObject *waiter)
+{
+  g_autoptr (PyObject) exception = mediator_python_take_exception ();
+
+  if (!end_waiter (waiter, NULL, exception))
+    mediator_python_report (waiter);
+}
+
 static void
 tell (MediatorPythonSender *sender, gpointer target, MediatorOutcome *outcome)
 {
@@ -180,13 +190,8 @@ tell (MediatorPythonSender *sender, gpointer target, MediatorOutcome *outcome)
 
   if (exception != NULL)
     mediator_python_sender_explain (sender, exception);
-  if (end_waiter (sender->waiter, value, exception))
-    return;
-
-  /* Ctrl-C can strike there too. The sender gets it, rather than wait for ever. */
-  Py_XSETREF (exception, mediator_python_take_exception ());
-  if (!end_waiter (sender->waiter, NULL, exception))
-    mediator_python_report (sender->waiter);
+  if (!end_waiter (sender->waiter, value, exception))
+    end_waiter_with_raised (sender->waiter);
 }
 
 static void
@@ -324,6 +329,45 @@ perform (Operation operation, PyObject *const *objects, Py_ssize_t n_objects)
   return result;
 }
 
+static gboolean
+on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer data, GError **error)
+{
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (MediatorPythonSender) sender = data;
+
+  if (entry.has_gil
+      && !succeeds (PyObject_CallMethod (
+          sender->waiter, "on_ended", "N",
+          pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE))))
+    end_waiter_with_raised (sender->waiter);
+
+  return TRUE;
+}
+
+/* Runs the rest of a call's route for a waiter, whose `on_ended` gets the outcome. Gives the id of
+ * the run. PyGObject would print a KeyboardInterrupt in that callback, and leave the run hanging. */
+static PyObject *
+start_run (PyObject *module, PyObject *args)
+{
+  MediatorPythonSender *sender;
+  PyThreadState *thread;
+  MediatorCall *call;
+  PyObject *waiter;
+  guint id;
+
+  if (!PyArg_ParseTuple (args, "O&O", mediator_python_to_call, &call, &waiter))
+    return NULL;
+
+  sender = mediator_python_sender_new (waiter);
+
+  thread = PyEval_SaveThread ();
+  mediator_python_sender_set_on (sender, call);
+  id = mediator_call_start_run (call, on_run_ended, sender);
+  PyEval_RestoreThread (thread);
+
+  return PyLong_FromUnsignedLong (id);
+}
+
 /* Calls a function that makes a blocking send through PyGObject. */
 static PyObject *
 call_interruptibly (PyObject *module, PyObject *func)
@@ -379,6 +423,7 @@ PyMethodDef mediator_python_send_functions[] = {
   { "publish", (PyCFunction) G_CALLBACK (perform_publish), METH_FASTCALL },
   { "execute", (PyCFunction) G_CALLBACK (perform_execute), METH_FASTCALL },
   { "read", (PyCFunction) G_CALLBACK (perform_read), METH_FASTCALL },
+  { "start_run", start_run, METH_VARARGS },
   { "call_interruptibly", call_interruptibly, METH_O },
   { "get_blocked_sender", get_blocked_sender, METH_O },
   { "note_step_on_other_thread", note_step_on_other_thread, METH_NOARGS },

@@ -113,27 +113,13 @@ add_sender (PyObject *module, PyObject *args)
   return pyg_boxed_new (MEDIATOR_TYPE_OPTIONS, options, FALSE, TRUE);
 }
 
-/* Makes a behavior the sender of the runs that it starts from now on. */
-static PyObject *
-set_sender (PyObject *module, PyObject *args)
+/* Without the GIL. Makes a behavior the sender of the runs that it starts from now on. */
+void
+mediator_python_sender_set_on (MediatorPythonSender *self, MediatorCall *call)
 {
-  g_autoptr (MediatorPythonSender) self = NULL;
-  PyThreadState *thread;
-  MediatorCall *call;
-  PyObject *waiter;
-  GValue item;
+  GValue item = borrow_as_value (self);
 
-  if (!PyArg_ParseTuple (args, "O&O", mediator_python_to_call, &call, &waiter))
-    return NULL;
-
-  self = mediator_python_sender_new (waiter);
-  item = borrow_as_value (self);
-
-  thread = PyEval_SaveThread ();
   mediator_call_set_item (call, SENDER_ITEM, &item);
-  PyEval_RestoreThread (thread);
-
-  Py_RETURN_NONE;
 }
 
 static void
@@ -213,7 +199,6 @@ follow (PyObject *module, PyObject *args)
 
 PyMethodDef mediator_python_sender_functions[] = {
   { "add_sender", add_sender, METH_VARARGS },
-  { "set_sender", set_sender, METH_VARARGS },
   { "follow", follow, METH_VARARGS },
   { NULL },
 };

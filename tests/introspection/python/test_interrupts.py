@@ -176,6 +176,40 @@ class Interrupts(TestCase):
         status, _, errors = self.run_child(script, None)
         self.assertEqual(status, 0, errors)
 
+    def test_ctrl_c_in_any_function_of_an_awaited_send_comes_out_of_the_loop(self):
+        script = """
+            import itertools
+
+            @dispatcher.handler("later")
+            async def later():
+                await asyncio.sleep(0)
+
+            @dispatcher.behavior("later")
+            async def around(request, call):
+                return await call.next_async()
+
+            def strike(frame, event, argument):
+                if frame.f_globals["__name__"].startswith("gi_mediator.") and next(calls) == moment:
+                    raise KeyboardInterrupt
+
+            async def send():
+                await dispatcher.send_async("later")
+                sys.settrace(strike)
+                await dispatcher.send_async("later")
+                sys.settrace(None)
+
+            loop = asyncio.new_event_loop()
+            for moment in itertools.count():
+                calls = itertools.count()
+                try:
+                    loop.run_until_complete(send())
+                    break
+                except KeyboardInterrupt:
+                    pass
+            print(10 < next(calls) <= moment)
+            """
+        self.assertEqual(self.run_child(script, None)[:2], (0, "True\n"))
+
     def test_ctrl_c_is_never_lost_among_coroutines(self):
         script = """
             import os, random
