@@ -147,6 +147,7 @@ class Execute(TestCase):
             raise error
 
         busy = urllib.error.HTTPError("", 503, "secret", {}, None)
+        self.addCleanup(busy.close)
         self.assertRaises(OSError, fetch, "a", ConnectionResetError("secret"))
         self.assertRaises(OSError, fetch, "b", busy)
         breaker.isolate_partition("c")
