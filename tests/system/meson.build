@@ -1,6 +1,7 @@
 subdir('availability')
 subdir('simulation')
 subdir('stress')
+subdir('mutation')
 subdir('fuzz')
 subdir('soak')
 subdir('limits')
