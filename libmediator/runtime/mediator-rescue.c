@@ -60,7 +60,7 @@ run_check (Timer *timer)
   Scheduler *scheduler = self->scheduler;
   gboolean has_dispatched =
       self->n_dispatches != __atomic_load_n (&scheduler->n_dispatches, __ATOMIC_RELAXED);
-  gboolean thread_has_ended = __atomic_load_n (&scheduler->thread_has_ended, __ATOMIC_RELAXED);
+  gboolean thread_has_ended = g_atomic_pointer_get (&scheduler->thread) == NULL;
 
   if (!has_dispatched && !thread_has_ended && self->waited < PATIENCE)
     {
@@ -71,7 +71,7 @@ run_check (Timer *timer)
   /* The mark that a check is pending is cleared before the jobs are read, so that a job
    * which is queued from now on starts a check of its own. */
   g_atomic_pointer_set (&scheduler->rescuer, NULL);
-  thread_has_ended = g_atomic_int_get (&scheduler->thread_has_ended);
+  thread_has_ended = g_atomic_pointer_get (&scheduler->thread) == NULL;
 
   if (!has_dispatched)
     move_jobs (scheduler, self->rescuer, thread_has_ended);
@@ -117,8 +117,9 @@ _mediator_rescue_from_ending_thread (GThread *thread)
     {
       Scheduler *scheduler = l->data;
 
-      __atomic_store_n (&scheduler->thread_has_ended, TRUE, __ATOMIC_RELAXED);
-      _mediator_rescue_if_stalled (scheduler);
+      /* Another thread may have taken the context over since. */
+      if (g_atomic_pointer_compare_and_exchange (&scheduler->thread, thread, NULL))
+        _mediator_rescue_if_stalled (scheduler);
       _mediator_scheduler_release (scheduler);
     }
 }

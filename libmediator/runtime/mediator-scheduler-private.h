@@ -50,8 +50,7 @@ struct _Scheduler
   gboolean is_reaped;
 
   /* See mediator-rescue.c. */
-  GThread *thread; /* the last to start using it; only compared */
-  gboolean thread_has_ended;
+  GThread *thread; /* the last to acquire or iterate it, or %NULL once that has ended */
   Scheduler *rescuer;
 
   /* After fork(), a pipe takes the place of the context's own wake-up descriptor. */

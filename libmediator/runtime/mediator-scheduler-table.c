@@ -52,7 +52,6 @@ ensure (GMainContext *context)
           context, has_forked && context == g_main_context_default (), forget);
       g_hash_table_insert (schedulers, context, self);
     }
-  self->thread = g_thread_self ();
 
   G_UNLOCK (schedulers);
 
@@ -75,6 +74,7 @@ _mediator_scheduler_acquire (GMainContext *context)
       recent.n_forgotten = generation;
     }
 
+  _mediator_scheduler_note_thread (recent.scheduler);
   if (recent.scheduler->counts_users && g_atomic_int_add (&recent.scheduler->n_users, 1) == 0)
     g_main_context_ref (context);
 
@@ -134,8 +134,8 @@ add_user_if_in_use (Scheduler *self)
   return n_users > 0;
 }
 
-/* Those that are in use, and that @thread was the last to start using. That of the global
- * default context is never among them. */
+/* Those that are in use, and that @thread was the last to acquire or iterate. That of the
+ * global default context is never among them. */
 GSList *
 _mediator_scheduler_acquire_all_of_thread (GThread *thread)
 {
@@ -147,7 +147,7 @@ _mediator_scheduler_acquire_all_of_thread (GThread *thread)
   g_hash_table_iter_init (&iter, get_table ());
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &self))
     {
-      if (self->thread == thread && add_user_if_in_use (self))
+      if (g_atomic_pointer_get (&self->thread) == thread && add_user_if_in_use (self))
         found = g_slist_prepend (found, self);
     }
   G_UNLOCK (schedulers);

@@ -100,17 +100,17 @@ scheduler_prepare (GSource *source, int *timeout)
   /* Set before looking, so that work added from now on wakes the poll. */
   if (!g_atomic_int_get (&self->may_sleep))
     g_atomic_int_exchange (&self->may_sleep, TRUE);
-  __atomic_store_n (&self->thread_has_ended, FALSE, __ATOMIC_RELAXED);
+  _mediator_scheduler_note_thread (self);
 
   *timeout = -1;
   next = g_atomic_int_get (&self->n_ready) > 0 ? 0 : find_wake_time (self);
-  if (next == MEDIATOR_NEVER)
-    return FALSE;
+  if (next <= 0 || next == MEDIATOR_NEVER)
+    return next <= 0;
 
   /* For a distant timer the coarse clock will do. The loop then wakes early, and looks again. */
   wait = next - _mediator_clock_read_coarse (NULL) - MAX_COARSE_LAG;
   if (wait <= 0)
-    wait = next > 0 ? next - g_source_get_time (source) : 0;
+    wait = next - g_source_get_time (source);
   *timeout = (int) CLAMP ((wait + 999) / 1000, 0, G_MAXINT);
 
   return wait <= 0;
@@ -203,6 +203,7 @@ _mediator_scheduler_attach_new (GMainContext *context, gboolean needs_pipe, GDes
   self->context = context;
   self->timers = TIMER_HEAP_INIT;
   self->counts_users = context != g_main_context_default ();
+  self->thread = g_thread_self ();
   self->may_sleep = TRUE;
   self->sleeps_until = MEDIATOR_NEVER;
   self->needs_pipe = needs_pipe;

@@ -165,22 +165,111 @@ test_another_thread_moves_the_clock (void)
   g_assert_true (mediator_dispatcher_wait_closed (dispatcher, NULL, NULL));
 }
 
-/* What poll() would be told is what wakes a process. */
+/* What the thread-default context would give to poll(), which is what wakes a process. */
+typedef struct
+{
+  GPollFD fds[8];
+  int n_fds;
+  int timeout_ms;
+} Sleep;
+
+static Sleep
+prepare_to_sleep (void)
+{
+  g_autoptr (GMainContext) context = g_main_context_ref_thread_default ();
+  Sleep sleep;
+  int priority;
+
+  g_assert_true (g_main_context_acquire (context));
+  g_main_context_prepare (context, &priority);
+  sleep.n_fds = g_main_context_query (context, priority, &sleep.timeout_ms, sleep.fds,
+                                      G_N_ELEMENTS (sleep.fds));
+  g_main_context_release (context);
+
+  return sleep;
+}
+
+static gboolean
+is_woken (Sleep *sleep)
+{
+  return g_poll (sleep->fds, sleep->n_fds, 0) > 0;
+}
+
+static MediatorTimer *
+arm_at (gint64 time, gint64 *fired)
+{
+  return mediator_clock_call_at (mediator_clock_get_default (), time, note_time, fired, NULL);
+}
+
+static void
+test_sleep_ends_by_the_first_timer (void)
+{
+  static const int waits_ms[] = { 1, 50, 99, 101, 150, 60000 };
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (context);
+
+  for (guint i = 0; i < G_N_ELEMENTS (waits_ms); i++)
+    {
+      gint64 fired = 0;
+      g_autoptr (MediatorTimer) timer =
+          arm_at (g_get_monotonic_time () + waits_ms[i] * G_TIME_SPAN_MILLISECOND, &fired);
+      int timeout_ms = prepare_to_sleep ().timeout_ms;
+
+      g_assert_cmpint (timeout_ms, >=, MAX (waits_ms[i] - PATIENCE_MS, 0));
+      g_assert_cmpint (timeout_ms, <=, waits_ms[i]);
+      g_assert_true (mediator_timer_cancel (timer));
+      g_main_context_iteration (context, FALSE);
+    }
+}
+
+static void
+test_only_an_earlier_timer_wakes (void)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (context);
+  gint64 due = g_get_monotonic_time () + G_TIME_SPAN_HOUR, fired = 0;
+  g_autoptr (MediatorTimer) first = arm_at (due, &fired);
+  g_autoptr (MediatorTimer) later = NULL;
+  g_autoptr (MediatorTimer) earlier = NULL;
+  Sleep sleep;
+
+  g_main_context_iteration (context, FALSE);
+  sleep = prepare_to_sleep ();
+
+  mediator_timer_cancel (first);
+  later = arm_at (due + G_TIME_SPAN_SECOND, &fired);
+  g_assert_false (is_woken (&sleep));
+
+  earlier = arm_at (due - G_TIME_SPAN_SECOND, &fired);
+  g_assert_true (is_woken (&sleep));
+
+  mediator_timer_cancel (later);
+  mediator_timer_cancel (earlier);
+}
+
+static void
+test_past_timer_fires_at_once (void)
+{
+  static const gint64 times[] = { G_MININT64, -1, 0, 1 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (times); i++)
+    {
+      gint64 fired = 0;
+      g_autoptr (MediatorTimer) timer = arm_at (times[i], &fired);
+
+      g_main_context_iteration (NULL, FALSE);
+      g_assert_cmpint (fired, >, 0);
+    }
+}
+
 static void
 test_idle_dispatcher_never_wakes (MediatorDispatcher *dispatcher, gboolean async)
 {
-  GPollFD fds[8];
-  int priority, timeout;
-
   add_handler (dispatcher, "add", MEDIATOR_RUN_THREAD_POOL, add_one, NULL);
   take_behavior (dispatcher, "*", mediator_timeout_new (PATIENCE_MS));
   assert_answer (send_int (dispatcher, async, "add", 1), 2);
 
-  g_assert_true (g_main_context_acquire (NULL));
-  g_assert_false (g_main_context_prepare (NULL, &priority));
-  g_main_context_query (g_main_context_default (), priority, &timeout, fds, G_N_ELEMENTS (fds));
-  g_main_context_release (NULL);
-  g_assert_cmpint (timeout, ==, -1);
+  g_assert_cmpint (prepare_to_sleep ().timeout_ms, ==, -1);
 }
 
 int
@@ -193,6 +282,9 @@ main (int argc, char **argv)
   g_test_add_func ("/clock/randomness-is-replaceable", test_randomness_is_replaceable);
   g_test_add_func ("/clock/system-timer-is-never-early", test_system_timer_is_never_early);
   g_test_add_func ("/clock/another-thread-moves-the-clock", test_another_thread_moves_the_clock);
+  g_test_add_func ("/clock/a-sleep-ends-by-the-first-timer", test_sleep_ends_by_the_first_timer);
+  g_test_add_func ("/clock/only-an-earlier-timer-wakes-the-loop", test_only_an_earlier_timer_wakes);
+  g_test_add_func ("/clock/a-timer-in-the-past-fires-at-once", test_past_timer_fires_at_once);
   add_send_test ("/clock/idle-dispatcher-never-wakes", test_idle_dispatcher_never_wakes);
 
   return g_test_run ();

@@ -232,6 +232,60 @@ test_behavior_of_live_thread (Fixture *f, gconstpointer data)
   g_assert_true (f->behavior_thread == g_thread_self ());
 }
 
+typedef struct
+{
+  Fixture *f;
+  GMainContext *context;
+  GCancellable *cancellable;
+  MediatorOutcome *outcome;
+  gboolean is_handed_over;
+  gboolean is_taken_over;
+} Handover;
+
+static gpointer
+send_and_hand_over (gpointer data)
+{
+  Handover *self = data;
+
+  g_main_context_push_thread_default (self->context);
+  mediator_dispatcher_send_async (self->f->dispatcher, "hang", NULL, self->cancellable,
+                                  keep_outcome, &self->outcome);
+  g_main_context_pop_thread_default (self->context);
+
+  g_atomic_int_set (&self->is_handed_over, TRUE);
+  assert_eventually (g_atomic_int_get (&self->is_taken_over));
+
+  return NULL;
+}
+
+/* The thread that sent ends while the one that has taken its context over is busy. */
+static void
+test_context_is_handed_over (Fixture *f, gconstpointer data)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  Handover handover = { f, context, cancellable };
+  GThread *sender;
+
+  add_behavior (f->dispatcher, "*", MEDIATOR_RUN_INLINE, run_rest, f);
+  sender = g_thread_new (NULL, send_and_hand_over, &handover);
+  assert_eventually (g_atomic_int_get (&handover.is_handed_over));
+
+  g_main_context_push_thread_default (context);
+  g_main_context_iteration (context, FALSE);
+  g_atomic_int_set (&handover.is_taken_over, TRUE);
+  g_thread_join (sender);
+
+  g_cancellable_cancel (cancellable);
+  g_cancellable_cancel (f->release);
+  g_usleep (300000); /* several times what the sends of an ended thread are given */
+
+  iterate_until_set (&handover.outcome);
+  g_main_context_pop_thread_default (context);
+  mediator_outcome_free (handover.outcome);
+  g_assert_true (f->behavior_thread == g_thread_self ());
+}
+
 static gboolean
 answer_once_released (gpointer call)
 {
@@ -287,6 +341,8 @@ main (int argc, char **argv)
   ADD ("the-callback-still-comes-on-the-senders-context", NULL, test_callback_stays_home);
   ADD ("a-behavior-is-wound-up-once-its-thread-has-ended", NULL, test_behavior_of_ended_thread);
   ADD ("a-behavior-stays-on-a-thread-that-lives", NULL, test_behavior_of_live_thread);
+  ADD ("a-behavior-stays-on-a-thread-that-took-the-context-over", NULL,
+       test_context_is_handed_over);
   ADD ("abandoned-pool-attempts-hold-no-descriptor", "hang", test_abandoned_attempts_share);
   ADD ("abandoned-async-attempts-share-descriptors", "hang.async", test_abandoned_attempts_share);
 
