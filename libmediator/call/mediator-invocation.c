@@ -138,6 +138,7 @@ run_remote (PoolJob *job)
 {
   g_autofree RemoteInvocation *invocation = (RemoteInvocation *) job;
   g_autoptr (MediatorCall) call = invocation->call;
+  g_autoptr (GMutexLocker) no_fork = NULL;
   GError *error = NULL;
   ThreadState *thread = _mediator_thread_get ();
   gboolean wanted;
@@ -162,6 +163,10 @@ run_remote (PoolJob *job)
     fail (call, error);
 
   thread->depth--;
+
+  /* On the pool, notifying only posts. On a context it may run the send on. */
+  if (call->target->context == NULL)
+    no_fork = _mediator_thread_delay_fork ();
 
   g_mutex_lock (&call->lock);
   call->n_invocations--;

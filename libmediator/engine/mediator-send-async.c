@@ -60,7 +60,10 @@ run (Send *send, MediatorFrame *woken)
 
   if (G_UNLIKELY (sender_context != NULL))
     {
+      GMutexLocker *no_fork = _mediator_thread_delay_fork ();
+
       _mediator_result_deliver_later (result, sender_context);
+      g_mutex_locker_free (no_fork);
       g_main_context_unref (sender_context);
     }
   else if (result != NULL)

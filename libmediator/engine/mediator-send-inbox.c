@@ -67,7 +67,8 @@ _mediator_send_claim_or_wake (MediatorFrame *frame)
   Send *send = frame->send;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
 
-  if (!send->active && _mediator_thread_get ()->depth == 0
+  /* Making a thread's state here would take a lock that fork() holds while it waits for this one. */
+  if (!send->active && (_mediator_thread_state == NULL || _mediator_thread_state->depth == 0)
       && (_mediator_send_is_eager (send) ? g_main_context_is_owner (send->scheduler->context)
                                          : _mediator_scheduler_is_dispatching (send->scheduler)))
     {

@@ -95,6 +95,8 @@ arm (MediatorFrame *frame)
 void
 _mediator_send_move (Send *send, Scheduler *scheduler)
 {
+  g_autoptr (GMutexLocker) no_fork = _mediator_thread_delay_fork ();
+
   any_frame (_mediator_send_root (send), disarm);
 
   g_mutex_lock (&send->lock);

@@ -43,6 +43,7 @@ typedef struct
   guint32 n_waits;     /* that its sends have begun */
   gpointer hazards[2]; /* see mediator-route-hazard.c */
   GThread *thread;
+  GMutex fork_lock; /* see _mediator_thread_delay_fork() */
   Spares spares[N_SPARE_SORTS];
 } ThreadState;
 
@@ -60,6 +61,15 @@ _mediator_thread_get (void)
   ThreadState *state = _mediator_thread_state;
 
   return G_LIKELY (state != NULL) ? state : _mediator_thread_state_create ();
+}
+
+/* Makes a fork() on another thread wait until the result is freed. The library's own
+ * threads do this while they hold locks of a send or of an application's context, which a
+ * child would never get. Take it before any other lock, and run no user code meanwhile. */
+static inline GMutexLocker *
+_mediator_thread_delay_fork (void)
+{
+  return g_mutex_locker_new (&_mediator_thread_get ()->fork_lock);
 }
 
 static inline gpointer

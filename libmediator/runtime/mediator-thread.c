@@ -47,6 +47,7 @@ thread_state_free (gpointer data)
   G_UNLOCK (threads);
 
   _mediator_thread_state = NULL;
+  g_mutex_clear (&state->fork_lock);
   g_free (state);
 }
 
@@ -82,6 +83,8 @@ void
 _mediator_threads_lock (void)
 {
   G_LOCK (threads);
+  for (GSList *l = threads; l != NULL; l = l->next)
+    g_mutex_lock (&((ThreadState *) l->data)->fork_lock);
 }
 
 /* In a child, the spare contexts share their descriptors with the parent's. They
@@ -92,5 +95,7 @@ _mediator_threads_unlock (gboolean in_child)
   if (in_child && _mediator_thread_state != NULL)
     _mediator_thread_state->spares[SPARE_SCHEDULERS].length = 0;
 
+  for (GSList *l = threads; l != NULL; l = l->next)
+    g_mutex_unlock (&((ThreadState *) l->data)->fork_lock);
   G_UNLOCK (threads);
 }

@@ -2,8 +2,11 @@
 
 /* Timeouts, the pool and the reaper work in the child of a process that has used them. */
 
+#define _GNU_SOURCE
+
 #include "send-helpers.h"
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -87,11 +90,70 @@ test_children (MediatorDispatcher *dispatcher, gboolean async)
     }
 }
 
+static gboolean stalls_next_wakeup;
+static gboolean has_stalled;
+
+/* Takes the place of GLib's function, to hold a thread in the middle of posting an answer. */
+__attribute__ ((visibility ("default"))) void
+g_main_context_wakeup (GMainContext *context)
+{
+  void (*wake) (GMainContext * context) = dlsym (RTLD_NEXT, "g_main_context_wakeup");
+
+  if (g_atomic_int_exchange (&stalls_next_wakeup, FALSE))
+    {
+      g_atomic_int_set (&has_stalled, TRUE);
+      g_usleep (200000);
+    }
+
+  wake (context);
+}
+
+static gboolean
+answer_when_told (MediatorCall *call, gpointer data, GError **error)
+{
+  assert_eventually (g_atomic_int_get (&stalls_next_wakeup));
+
+  return mediator_call_return_int (call, 1);
+}
+
+static void
+test_fork_while_the_pool_answers (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  MediatorOutcome *outcome = NULL;
+  pid_t child;
+  int status;
+
+  add_handler (dispatcher, "late", MEDIATOR_RUN_THREAD_POOL, answer_when_told, NULL);
+  mediator_dispatcher_send_async (dispatcher, "late", NULL, NULL, keep_outcome, &outcome);
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+
+  g_atomic_int_set (&stalls_next_wakeup, TRUE);
+  assert_eventually (g_atomic_int_get (&has_stalled));
+
+  child = fork ();
+  g_assert_no_errno (child);
+  alarm (PATIENCE_MS / 1000);
+
+  iterate_until_set (&outcome);
+  assert_answer (outcome, 1);
+  if (child == 0)
+    _exit (0);
+
+  alarm (0);
+  g_assert_no_errno (waitpid (child, &status, 0));
+  g_assert_cmpint (status, ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
 
+  /* This comes first, since after a fork the library wakes a context in another way. */
+  g_test_add_func ("/fork/waits-for-a-pool-thread-that-is-answering",
+                   test_fork_while_the_pool_answers);
   add_send_test ("/fork/children-time-out-and-use-the-pool", test_children);
 
   return g_test_run ();
