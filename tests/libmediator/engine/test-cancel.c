@@ -396,16 +396,78 @@ test_last_reference_mid_call (MediatorDispatcher *unused, gboolean async)
   g_assert_null (alive);
 }
 
+/* A step that looks for a cancellation with the answer in hand. The engine itself would
+ * pass a value up without noticing the deadline. */
+G_DECLARE_FINAL_TYPE (TestLookout, test_lookout, TEST, LOOKOUT, GObject)
+
+struct _TestLookout
+{
+  GObject parent_instance;
+
+  gboolean saw_cancellation;
+};
+
+static MediatorAction
+lookout_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+{
+  return MEDIATOR_ACTION_PROCEED;
+}
+
+static MediatorAction
+lookout_resume (
+    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+{
+  TEST_LOOKOUT (self)->saw_cancellation = mediator_frame_is_cancelled (frame);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
+static void
+lookout_compose (MediatorBehavior *self, MediatorRoute *route)
+{
+  static const MediatorStepClass step = { .enter = lookout_enter, .resume = lookout_resume };
+
+  mediator_route_add_step (route, &step, self);
+}
+
+static void
+lookout_behavior_init (MediatorBehaviorInterface *iface)
+{
+  iface->compose = lookout_compose;
+}
+
+G_DEFINE_FINAL_TYPE_WITH_CODE (TestLookout,
+                               test_lookout,
+                               G_TYPE_OBJECT,
+                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR,
+                                                      lookout_behavior_init))
+
+static void
+test_lookout_class_init (TestLookoutClass *klass)
+{
+}
+
+static void
+test_lookout_init (TestLookout *self)
+{
+}
+
 static void
 test_typed_value_outlasts_deadline (SendDriver *driver)
 {
   g_autoptr (MediatorKind) kind = mediator_kind_new_typed (DRIVER_KIND, G_TYPE_INVALID, G_TYPE_INT);
+  g_autoptr (TestLookout) lookout = g_object_new (test_lookout_get_type (), NULL);
 
   g_assert_cmpuint (mediator_dispatcher_declare (driver->dispatcher, kind, NULL), !=, 0);
   mediator_options_set_timeout_ms (driver->options, 40);
 
   assert_sent (driver_send (driver, SCRIPT ({ 60, GIVES_OK, .ignores_cancel = TRUE })),
                "ok 1 at 60 after 0");
+
+  take_behavior (driver->dispatcher, "*", g_object_ref (lookout));
+  assert_sent (driver_send (driver, SCRIPT ({ 60, GIVES_OK, .ignores_cancel = TRUE })),
+               "ok 1 at 120 after 60");
+  g_assert_true (lookout->saw_cancellation);
 }
 
 /* Else the parent would pass on a timeout as its own error, and a retry would repeat it. */
