@@ -11,7 +11,7 @@ from typing import Any
 
 import _gi_mediator as native
 
-from ._coroutines import current_step, start_coroutine
+from ._coroutines import Fail, current_step, start_coroutine
 from ._loops import spawn
 from ._outcomes import to_outcome
 from ._typelib import Raw
@@ -20,19 +20,26 @@ from ._typelib import Raw
 _NONE = native.pack(None)
 
 
+def _fail_closer(error: BaseException, call: Any) -> Any:
+    """A closer's failure is only logged. The extension passes on a Ctrl-C that this raises."""
+    if isinstance(error, KeyboardInterrupt):
+        raise error
+    return to_outcome(error)
+
+
 def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
     context = contextvars.copy_context()
 
-    def make(name: str, func: Any) -> Any:
+    def make(name: str, func: Any, fail: Fail = to_outcome) -> Any:
         run = functools.partial(context.run, func)
-        return native.callback(name, flags, run, 0, None, to_outcome, None, False)
+        return native.callback(name, flags, run, 0, None, fail, None, False)
 
     def produce() -> object:
         for item in generator:
             return _NONE if item is None else item
         return None
 
-    return Raw.Stream.new(make("producer", produce), make("closer", generator.close))
+    return Raw.Stream.new(make("producer", produce), make("closer", generator.close, _fail_closer))
 
 
 @types.coroutine
@@ -61,8 +68,8 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
     def defer(call: Any, coroutine: Any, waiter: Any) -> None:
         start_coroutine(call, coroutine, native.answer, to_outcome, waiter)
 
-    def make(name: str, func: Any) -> Any:
-        args = defer, to_outcome, native.answer, False
+    def make(name: str, func: Any, fail: Fail = to_outcome) -> Any:
+        args = defer, fail, native.answer, False
         return native.callback(name, Raw.RunFlags.ASYNC, func, 0, *args)
 
     async def run(func: Callable[[], Any]) -> Any:
@@ -91,7 +98,9 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
         spawn(wind_up(), context=context)
         return None
 
-    return Raw.Stream.new(make("producer", lambda: run(produce)), make("closer", close))
+    return Raw.Stream.new(
+        make("producer", lambda: run(produce)), make("closer", close, _fail_closer)
+    )
 
 
 def to_stream(generator: Any, flags: int) -> Any:

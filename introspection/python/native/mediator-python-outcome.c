@@ -42,7 +42,7 @@ mediator_python_take_failure (PyObject *fail, PyObject *call)
                                       : mediator_outcome_copy (outcome);
     }
 
-  PyErr_WriteUnraisable (fail);
+  mediator_python_report (fail);
 
   return NULL;
 }

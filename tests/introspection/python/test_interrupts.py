@@ -131,6 +131,25 @@ class Interrupts(TestCase):
             "wound up\n",
         )
 
+    def test_ctrl_c_is_not_lost_in_a_generator_that_is_being_closed(self):
+        self.check_interrupted(
+            """
+            from gi.repository import GLib
+            GLib.log_set_always_fatal(GLib.LogLevelFlags.LEVEL_CRITICAL)
+
+            @dispatcher.handler("items")
+            def items():
+                try:
+                    yield 1
+                finally:
+                    sleep()
+
+            with dispatcher.send("items") as stream:
+                next(stream)
+            print("went on")
+            """
+        )
+
     def test_ctrl_c_ends_the_wait_for_a_drain(self):
         self.check_interrupted(
             """
