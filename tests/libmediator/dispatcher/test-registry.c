@@ -2,6 +2,7 @@
 
 /* Order, groups, changes while sends run, classes of other languages, and nested sends. */
 
+#include "mediator-internal.h"
 #include "step-recorder.h"
 
 static guint
@@ -301,6 +302,35 @@ test_nested_without_dispatcher (void)
   g_assert_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_UNHANDLED);
 }
 
+static MediatorDispatcher *composing;
+static guint id_to_remove;
+
+static void
+remove_while_composing (MediatorBehavior **behavior, MediatorClock **clock)
+{
+  mediator_dispatcher_remove (composing, id_to_remove);
+}
+
+static gboolean
+answer_zero (MediatorCall *call, gpointer data, GError **error)
+{
+  return mediator_call_return_int (call, 0);
+}
+
+static void
+test_change_while_composing (MediatorDispatcher *dispatcher, gboolean async)
+{
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  composing = dispatcher;
+  id_to_remove = add_behavior (dispatcher, "*", MEDIATOR_RUN_INLINE, answer_zero, NULL);
+
+  _mediator_set_stand_in_func (remove_while_composing);
+  assert_answer (send_int (dispatcher, async, "add", 1), 0);
+  _mediator_set_stand_in_func (NULL);
+
+  assert_answer (send_int (dispatcher, async, "add", 1), 2);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -310,6 +340,8 @@ main (int argc, char **argv)
   add_recorded_test ("/registry/group-is-all-or-nothing", test_group);
   add_recorded_test ("/registry/send-keeps-its-route", test_keeps_route);
   add_recorded_test ("/registry/no-send-sees-half-a-group", test_no_half_group);
+  add_send_test ("/registry/a-route-that-changed-while-composed-is-not-kept",
+                 test_change_while_composing);
   add_recorded_test_once ("/registry/many-kinds-stay-apart", test_many_kinds);
   add_recorded_test ("/foreign/request-goes-by-nearest-class", test_foreign_request);
   add_recorded_test ("/foreign/event-reaches-each-class-once", test_foreign_event);

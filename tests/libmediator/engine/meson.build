@@ -2,6 +2,7 @@ unit_tests += {
   'libmediator/engine': [
     'cancel',
     'deadlocks',
+    'eager',
     'finish',
     'recycle',
     'send',

@@ -165,6 +165,30 @@ test_another_thread_moves_the_clock (void)
   g_assert_true (mediator_dispatcher_wait_closed (dispatcher, NULL, NULL));
 }
 
+static gboolean
+run_rest_here (MediatorCall *call, gpointer data, GError **error)
+{
+  g_autoptr (MediatorOutcome) outcome = mediator_call_next_sync (call);
+
+  return mediator_call_return_outcome (call, outcome);
+}
+
+/* The timeout's timer is armed while the behavior has the answer, though the send never waits. */
+static void
+test_prompt_send_leaves_no_timer (void)
+{
+  g_autoptr (MediatorManualClock) clock = mediator_manual_clock_new ();
+  g_autoptr (MediatorDispatcher) dispatcher =
+      mediator_dispatcher_new_with_clock (MEDIATOR_CLOCK (clock));
+
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  take_behavior (dispatcher, "*", mediator_timeout_new (1000));
+  add_behavior (dispatcher, "*", MEDIATOR_RUN_INLINE, run_rest_here, NULL);
+
+  assert_answer (send_int (dispatcher, FALSE, "add", 1), 2);
+  g_assert_cmpuint (mediator_clock_count_timers (MEDIATOR_CLOCK (clock)), ==, 0);
+}
+
 /* What the thread-default context would give to poll(), which is what wakes a process. */
 typedef struct
 {
@@ -285,6 +309,7 @@ main (int argc, char **argv)
   g_test_add_func ("/clock/a-sleep-ends-by-the-first-timer", test_sleep_ends_by_the_first_timer);
   g_test_add_func ("/clock/only-an-earlier-timer-wakes-the-loop", test_only_an_earlier_timer_wakes);
   g_test_add_func ("/clock/a-timer-in-the-past-fires-at-once", test_past_timer_fires_at_once);
+  g_test_add_func ("/clock/a-prompt-send-leaves-no-timer", test_prompt_send_leaves_no_timer);
   add_send_test ("/clock/idle-dispatcher-never-wakes", test_idle_dispatcher_never_wakes);
 
   return g_test_run ();

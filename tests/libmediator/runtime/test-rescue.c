@@ -213,6 +213,34 @@ test_behavior_of_ended_thread (Fixture *f, gconstpointer data)
   g_assert_cmpint (g_atomic_int_get (&f->n_resumed), ==, 1);
 }
 
+static gpointer
+cancel_iterate_and_leave (gpointer data)
+{
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  g_autoptr (GMainContext) context = push_new_context ();
+  Fixture *f = data;
+
+  mediator_dispatcher_send_async (f->dispatcher, "hang", NULL, cancellable, NULL, NULL);
+  assert_eventually (g_atomic_int_get (&f->n_started) == 1);
+  g_cancellable_cancel (cancellable);
+  g_main_context_iteration (context, FALSE);
+  g_main_context_pop_thread_default (context);
+
+  return NULL;
+}
+
+/* The send has seen its cancellation, so only the timer can end its wait for the handler. */
+static void
+test_timeout_of_ended_thread (Fixture *f, gconstpointer data)
+{
+  add_behavior (f->dispatcher, "*", MEDIATOR_RUN_INLINE, run_rest, f);
+  take_behavior (f->dispatcher, "*", mediator_timeout_new (1000));
+  g_thread_join (g_thread_new (NULL, cancel_iterate_and_leave, f));
+
+  assert_eventually (g_atomic_int_get (&f->n_resumed) == 1);
+  release_and_await_permits (f);
+}
+
 static void
 test_behavior_of_live_thread (Fixture *f, gconstpointer data)
 {
@@ -260,11 +288,12 @@ send_and_hand_over (gpointer data)
 
 /* The thread that sent ends while the one that has taken its context over is busy. */
 static void
-test_context_is_handed_over (Fixture *f, gconstpointer data)
+test_context_is_handed_over (Fixture *f, gconstpointer by_sending)
 {
   g_autoptr (GMainContext) context = g_main_context_new ();
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   Handover handover = { f, context, cancellable };
+  MediatorOutcome *own_outcome = NULL;
   GThread *sender;
 
   add_behavior (f->dispatcher, "*", MEDIATOR_RUN_INLINE, run_rest, f);
@@ -272,15 +301,23 @@ test_context_is_handed_over (Fixture *f, gconstpointer data)
   assert_eventually (g_atomic_int_get (&handover.is_handed_over));
 
   g_main_context_push_thread_default (context);
-  g_main_context_iteration (context, FALSE);
+  if (by_sending != NULL)
+    mediator_dispatcher_send_async (f->dispatcher, "hang", NULL, cancellable, keep_outcome,
+                                    &own_outcome);
+  else
+    g_main_context_iteration (context, FALSE);
   g_atomic_int_set (&handover.is_taken_over, TRUE);
   g_thread_join (sender);
 
   g_cancellable_cancel (cancellable);
   g_cancellable_cancel (f->release);
   g_usleep (300000); /* several times what the sends of an ended thread are given */
+  g_assert_cmpint (g_atomic_int_get (&f->n_resumed), ==, 0);
 
   iterate_until_set (&handover.outcome);
+  if (by_sending != NULL)
+    iterate_until_set (&own_outcome);
+  g_clear_pointer (&own_outcome, mediator_outcome_free);
   g_main_context_pop_thread_default (context);
   mediator_outcome_free (handover.outcome);
   g_assert_true (f->behavior_thread == g_thread_self ());
@@ -340,8 +377,10 @@ main (int argc, char **argv)
   ADD ("a-blocking-close-waits-for-a-handler-that-timed-out", NULL, test_close_waits);
   ADD ("the-callback-still-comes-on-the-senders-context", NULL, test_callback_stays_home);
   ADD ("a-behavior-is-wound-up-once-its-thread-has-ended", NULL, test_behavior_of_ended_thread);
+  ADD ("a-timeout-expires-once-its-thread-has-ended", NULL, test_timeout_of_ended_thread);
   ADD ("a-behavior-stays-on-a-thread-that-lives", NULL, test_behavior_of_live_thread);
-  ADD ("a-behavior-stays-on-a-thread-that-took-the-context-over", NULL,
+  ADD ("a-behavior-stays-on-a-thread-that-iterates-the-context", NULL, test_context_is_handed_over);
+  ADD ("a-behavior-stays-on-a-thread-that-sends-on-the-context", "sending",
        test_context_is_handed_over);
   ADD ("abandoned-pool-attempts-hold-no-descriptor", "hang", test_abandoned_attempts_share);
   ADD ("abandoned-async-attempts-share-descriptors", "hang.async", test_abandoned_attempts_share);

@@ -276,6 +276,29 @@ test_cancel_read (StepRecorder *recorder)
       cancellable, g_signal_lookup ("cancelled", G_TYPE_CANCELLABLE), 0, TRUE));
 }
 
+static gboolean
+cancel_second_reader (MediatorCall *call, gpointer location, GError **error)
+{
+  GCancellable *cancellable = *(GCancellable **) location;
+
+  return cancellable != NULL ? cancel_reader (call, cancellable, error)
+                             : mediator_call_return_int (call, 1);
+}
+
+static void
+test_cancel_later_read (StepRecorder *recorder)
+{
+  g_autoptr (GCancellable) earlier = g_cancellable_new ();
+  g_autoptr (GCancellable) later = NULL;
+  g_autoptr (MediatorStream) stream =
+      mediator_stream_new_for_func (MEDIATOR_RUN_INLINE, cancel_second_reader, &later, NULL);
+
+  assert_answer (read_full (recorder, stream, earlier), 1);
+
+  later = g_cancellable_new ();
+  assert_failure (read_full (recorder, stream, later), G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
+}
+
 static void
 close_stream (GCancellable *cancellable, gpointer stream)
 {
@@ -620,6 +643,7 @@ main (int argc, char **argv)
   add_recorded_test ("/stream/closing-or-dropping-stops-it", test_stop_early);
   add_recorded_test ("/stream/closing-cancels-the-producer", test_close_cancels);
   add_recorded_test ("/stream/cancelled-read-reaches-the-producer", test_cancel_read);
+  add_recorded_test ("/stream/each-read-may-bring-another-cancellable", test_cancel_later_read);
   add_recorded_test ("/stream/cancellable-concerns-only-its-read", test_cancel_between_reads);
   add_recorded_test ("/stream/cancelled-read-gives-no-item", test_cancel_before_first);
   add_recorded_test ("/stream/failure-follows-items-and-is-not-replayed", test_never_replays);
