@@ -4,6 +4,7 @@ examples = [
   'breaker.c',
   'hooks.c',
   'limits.c',
+  'main-loop.c',
   'notifications.c',
   'partitions.c',
   'quickstart.c',
