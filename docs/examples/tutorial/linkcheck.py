@@ -2,10 +2,11 @@
 """Lists the broken links of web pages: linkcheck.py URL..."""
 
 import asyncio
+import string
 import sys
 from dataclasses import dataclass
 from html.parser import HTMLParser
-from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.parse import quote, urldefrag, urljoin, urlsplit
 from urllib.request import urlopen
 
 import gi_mediator as Mediator
@@ -54,7 +55,9 @@ class Links(HTMLParser):
     def handle_starttag(self, tag, attributes):
         url = urldefrag(urljoin(self.page, dict(attributes).get("href") or "")).url
         if tag == "a" and urlsplit(url).scheme in ("http", "https"):
-            self.urls.add(url)
+            parts = urlsplit(url)
+            path, query = (quote(part, safe=string.punctuation) for part in parts[2:4])
+            self.urls.add(parts._replace(path=path, query=query).geturl())
 
 
 async def get(url):
@@ -69,8 +72,12 @@ async def check_link(page, url):
 
 
 async def check_page(page):
-    links = Links(page, await get(page))
-    await asyncio.gather(*(check_link(page, url) for url in links.urls))
+    try:
+        links = Links(page, await get(page))
+    except Exception as error:
+        await dispatcher.publish_async(BrokenLink(page, page, error))
+    else:
+        await asyncio.gather(*(check_link(page, url) for url in links.urls))
 
 
 async def main(pages):

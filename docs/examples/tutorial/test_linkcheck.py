@@ -9,7 +9,8 @@ from pathlib import Path
 
 PAGES = {
     "/a": b'<a href="/busy">1</a> <a href="/gone">2</a> <a href="mailto:me@example.org">3</a>',
-    "/b": b'<a href="/busy#top">1</a> <a href="a">2</a>',
+    "/b": b'<a href="/busy#top">1</a> <a href="a">2</a> <a href="/caf&eacute; noir">3</a>',
+    "/caf%C3%A9%20noir": b"",
     "/busy": b"",
 }
 hits = collections.Counter()
@@ -41,4 +42,9 @@ command = [sys.executable, Path(__file__).with_name("linkcheck.py"), f"{site}/a"
 output = subprocess.check_output(command, text=True)
 
 assert output == f"{site}/a: {site}/gone: HTTP Error 404: Not Found\n", output
-assert hits == {"/a": 2, "/b": 1, "/busy": 2, "/gone": 1}, hits
+assert hits == {"/a": 2, "/b": 1, "/busy": 2, "/gone": 1, "/caf%C3%A9%20noir": 1}, hits
+
+output = subprocess.check_output([*command, f"{site}/lost"], text=True)
+
+assert f"{site}/lost: {site}/lost: HTTP Error 404: Not Found\n" in output, output
+assert f"{site}/a: {site}/gone: " in output, output
