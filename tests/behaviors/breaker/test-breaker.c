@@ -362,6 +362,8 @@ check_cause (SendDriver *driver, MediatorBreaker *breaker)
 
   mediator_breaker_isolate (breaker);
   g_assert_null (get_refusals_cause (driver));
+  g_assert_nonnull (
+      strstr (driver_send (driver, WORKS)->outcome->error->message, "isolated by hand"));
 }
 
 static void

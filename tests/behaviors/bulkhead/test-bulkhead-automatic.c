@@ -75,7 +75,7 @@ test_cuts_raises_and_lifts (SendDriver *driver)
   assert_limit (bulkhead, 16);
 
   driver_advance_to (driver, 11000);
-  driver_send (driver, TAKES (10));
+  driver_send (driver, TAKES (600));
   assert_limit (bulkhead, MEDIATOR_UNLIMITED);
 }
 

@@ -269,13 +269,32 @@ test_threads_do_not_block_each_other (MediatorDispatcher *dispatcher, gboolean a
 
   add_handler (dispatcher, "hold", MEDIATOR_RUN_ASYNC, hold, NULL);
   add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  for (int round = 0; round < 2; round++)
+    {
+      held_start (&own, dispatcher, NULL);
+      thread = g_thread_new ("other", hold_and_block, dispatcher);
+      assert_eventually (mediator_bulkhead_count_waiting (bulkhead, NULL) == 1);
+
+      assert_failure (send_to_add (dispatcher), G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK, "*");
+      held_finish (&own);
+      g_thread_join (thread);
+    }
+}
+
+/* The async send takes the permit that the thread kept from the one before. */
+static void
+test_does_not_block_for_own_kept_permit (MediatorDispatcher *dispatcher, gboolean async)
+{
+  Held own;
+
+  use_bulkhead (dispatcher, 1, 5);
+  add_handler (dispatcher, "hold", MEDIATOR_RUN_ASYNC, hold, NULL);
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+  assert_answer (send_to_add (dispatcher), 2);
   held_start (&own, dispatcher, NULL);
-  thread = g_thread_new ("other", hold_and_block, dispatcher);
-  assert_eventually (mediator_bulkhead_count_waiting (bulkhead, NULL) == 1);
 
   assert_failure (send_to_add (dispatcher), G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK, "*");
   held_finish (&own);
-  g_thread_join (thread);
 }
 
 typedef struct
@@ -488,6 +507,8 @@ main (int argc, char **argv)
                  test_does_not_block_behind_own_waiter, FALSE);
   add_send_case ("/bulkhead/threads-do-not-block-each-other", test_threads_do_not_block_each_other,
                  FALSE);
+  add_send_case ("/bulkhead/does-not-block-for-own-kept-permit",
+                 test_does_not_block_for_own_kept_permit, FALSE);
   add_send_test ("/bulkhead/threads-stay-within-the-limit", test_threads_stay_within_the_limit);
   add_send_case ("/bulkhead/idle-threads-keep-no-permit-from-others",
                  test_idle_threads_keep_no_permit_from_others, FALSE);

@@ -267,6 +267,35 @@ test_context_of_one_who_left (Held *held, gconstpointer data)
     ;
 }
 
+/* A nested send cannot join the run, so its own takes that one's place. */
+static void
+test_starts_over_with_a_later_run (Held *held, gconstpointer data)
+{
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+  Sender *nested = sender_new (held, "a"), *follower;
+  MediatorCall *stranded, *later;
+
+  held_use (held, mediator_coalesce_new ());
+  send_and_exit (&(Deserter){ sender_new (held, "a"), context });
+  stranded = held_take (held);
+  follower = held_send (held, "a");
+
+  mediator_options_set_parent (options, stranded);
+  nested->options = options;
+  send_and_exit (&(Deserter){ nested, context });
+  later = held_take (held);
+
+  mediator_manual_clock_advance (held->clock, 19000);
+  assert_calls (held, 2);
+
+  give (later, 8);
+  give (stranded, 7);
+  while (g_main_context_iteration (context, FALSE))
+    ;
+  assert_got (follower, 8);
+}
+
 typedef struct
 {
   GMainContext *context;
@@ -546,6 +575,7 @@ main (int argc, char **argv)
   held_add ("/coalesce/outlives-the-thread-of-an-async-first-sender", test_thread_ends);
   held_add ("/coalesce/starts-over-if-the-runs-context-stops", test_deserted_context);
   held_add ("/coalesce/starts-over-sooner-if-the-first-sender-left", test_context_of_one_who_left);
+  held_add ("/coalesce/starts-over-by-following-a-later-run", test_starts_over_with_a_later_run);
   held_add ("/coalesce/never-acquires-the-runs-context", test_context_is_left_alone);
   held_add ("/coalesce/does-not-wait-for-a-run-that-it-blocks", test_blocking_on_the_runs_thread);
   held_add ("/coalesce/does-not-wait-for-a-handler-that-it-blocks",

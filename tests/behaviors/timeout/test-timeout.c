@@ -103,11 +103,17 @@ test_progress_defers_idle (SendDriver *driver)
 static void
 test_progress_does_not_defer_after (SendDriver *driver)
 {
+  Sent *sent;
+
   driver_use (driver, g_object_new (MEDIATOR_TYPE_TIMEOUT, "after-ms", 100, "idle-ms", 40, NULL),
               NULL);
 
-  assert_sent (driver_send (driver, SCRIPT ({ 400, GIVES_OK, .on_start = report_progress_later })),
-               "timeout at 100 after 0");
+  sent = driver_send (driver, SCRIPT ({ 400, GIVES_OK, .on_start = report_progress_later }));
+  assert_sent (sent, "timeout at 100 after 0");
+  g_assert_nonnull (strstr (sent->outcome->error->message, "(timeout.after)"));
+
+  sent = driver_send (driver, SCRIPT ({ 400, GIVES_OK }));
+  g_assert_nonnull (strstr (sent->outcome->error->message, "(timeout.idle)"));
 }
 
 static void
