@@ -119,7 +119,7 @@ class _AwaitedAttempts:
     def __init__(self, pipeline: Any, options: dict[str, Any], waiter: Waiter) -> None:
         self._execution = _Execution()
         self._waiter = waiter
-        self._waiter.cancel = self._execution.cancellable.cancel  # type: ignore[method-assign]
+        self._waiter.cancel = self._execution.cancellable.cancel  # type: ignore[assignment]
         self._execution.wake = self._waiter.wake
         self._execution.start(pipeline, options, self._waiter)
 

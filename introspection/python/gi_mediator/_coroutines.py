@@ -273,7 +273,8 @@ def start_coroutine(
     step = CoroutineStep(call, coroutine, answer, fail, is_decorated)
     if getattr(waiter, "loop", None) is loop:
         step.place(waiter, loop, waiter.bridge)
-        return waiter.offer(step)
+        waiter.offer(step)
+        return
 
     sender = None
     if call.is_blocking() and not is_bound:

@@ -254,8 +254,9 @@ def _find_fixed_verdict(cls: type) -> Verdict | None:
 
 def classify(error: Exception) -> Verdict:
     """Class an exception. One whose own attributes raise is unknown."""
+    cls: type = type(error)
     try:
-        verdict = _find_fixed_verdict(type(error))
+        verdict = _find_fixed_verdict(cls)
         return verdict if verdict and not error.__dict__ else _classify(error, 0)
     except Exception:
         return Verdict()
