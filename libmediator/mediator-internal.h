@@ -176,6 +176,12 @@ void _mediator_stream_read_async (MediatorStream *self,
                                   GAsyncReadyCallback callback,
                                   gpointer user_data);
 MEDIATOR_INTERNAL
+void _mediator_stream_close_async (MediatorStream *self,
+                                   const MediatorOptions *options,
+                                   GCancellable *cancellable,
+                                   GAsyncReadyCallback callback,
+                                   gpointer user_data);
+MEDIATOR_INTERNAL
 void _mediator_set_interrupt_func (MediatorInterruptFunc func);
 MEDIATOR_INTERNAL
 void _mediator_set_stand_in_func (MediatorStandInFunc func);

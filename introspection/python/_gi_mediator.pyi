@@ -82,6 +82,7 @@ send: Operation
 publish: Operation
 execute: Operation
 read: Operation
+close: Operation
 
 def call_interruptibly(func: Callable[[], Any], /) -> Any: ...
 def get_blocked_sender(factory: Callable[[], Any], /) -> Any: ...

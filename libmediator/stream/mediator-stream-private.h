@@ -16,12 +16,14 @@ typedef struct
   MediatorOutcome *replay; /* atomic; an item that was read ahead, until it is read again */
 } Stage;
 
+typedef struct _Closer Closer;
+
 /* The part of a stream that its reads need. Each holds it through its route, so it is freed,
  * and the closer runs, when the stream has closed and the last read has really ended. */
 typedef struct
 {
   MediatorHandler *producer;
-  MediatorHandler *closer;
+  Closer *closer;
   GSList *stages; /* outermost first */
 
   /* Taken from the call that the stream answered. */
@@ -34,6 +36,7 @@ typedef struct
 
   gboolean producing;    /* atomic */
   gboolean given_up;     /* atomic; a read was abandoned, so an item may have been lost */
+  gboolean left_behind;  /* atomic; by a behavior, so that it may outlast the reader's wait */
   MediatorOutcome *last; /* the end, or the failure */
 } Source;
 
@@ -44,6 +47,7 @@ struct _MediatorStream
   GObject parent_instance;
 
   GCancellable *cancellable; /* of every read */
+  Closer *closer;            /* that of the source, which it outlives */
 
   GMutex lock;
   gboolean closed;
@@ -70,6 +74,11 @@ void _mediator_stream_pull (MediatorStream *self,
                             gpointer user_data);
 
 void _mediator_stream_forget_reader (MediatorStream *self);
+
+Closer *_mediator_stream_closer_new (MediatorHandler *handler);
+void _mediator_stream_closer_unref (gpointer closer);
+void _mediator_stream_closer_expect (Closer *self, const Source *source);
+void _mediator_stream_closer_run (Closer *self, const Source *source);
 
 void _mediator_stream_source_unref (gpointer source);
 MediatorRoute *_mediator_stream_source_compose (Source *self);

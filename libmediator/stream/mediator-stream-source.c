@@ -5,74 +5,9 @@
 
 #include "mediator-stream-private.h"
 
-#include "mediator-callback-private.h"
 #include "mediator-internal.h"
 
 #include <glib/gi18n-lib.h>
-
-static MediatorRoute *
-new_closing_route (void)
-{
-  g_autoptr (MediatorKind) kind = mediator_kind_new ("stream");
-  MediatorRoute *route = _mediator_route_new (kind, NULL);
-
-  _mediator_route_seal (route, NULL);
-
-  return route;
-}
-
-static void
-report_closing (MediatorOutcome *outcome)
-{
-  if (outcome->error != NULL)
-    g_warning ("Closing a stream failed: %s", outcome->error->message);
-  mediator_outcome_clear (outcome);
-}
-
-static void
-on_closed (GObject *closer, GAsyncResult *result, gpointer user_data)
-{
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  _mediator_route_run_finish (closer, result, &outcome);
-  report_closing (&outcome);
-}
-
-static gboolean
-close_async (gpointer closer)
-{
-  g_autoptr (MediatorRoute) route = new_closing_route ();
-
-  _mediator_route_run_async (route, closer, closer, NULL, NULL, NULL, on_closed, NULL);
-
-  return G_SOURCE_REMOVE;
-}
-
-static void
-close_blocking (MediatorHandler *closer)
-{
-  g_autoptr (MediatorRoute) route = new_closing_route ();
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-
-  _mediator_route_run (route, closer, NULL, NULL, NULL, &outcome);
-  report_closing (&outcome);
-}
-
-static void
-run_closer (const Source *self)
-{
-  Target target = _mediator_target_for_handler (self->closer);
-  gboolean waits = (target.flags & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL)) != 0;
-
-  if (target.context != NULL
-      && (waits || self->dropped || !_mediator_context_is_here (target.context, target.thread)))
-    _mediator_context_defer (target.context, close_async, g_object_ref (self->closer),
-                             g_object_unref);
-  else if (waits && self->reader_is_async)
-    close_async (self->closer);
-  else
-    close_blocking (self->closer);
-}
 
 static void
 source_clear (gpointer data)
@@ -81,9 +16,9 @@ source_clear (gpointer data)
 
   g_slist_free_full (self->stages, _mediator_stream_stage_free);
   if (self->closer != NULL)
-    run_closer (self);
+    _mediator_stream_closer_run (self->closer, self);
 
-  g_clear_object (&self->closer);
+  g_clear_pointer (&self->closer, _mediator_stream_closer_unref);
   g_object_unref (self->producer);
   g_clear_object (&self->kind);
   g_clear_object (&self->clock);

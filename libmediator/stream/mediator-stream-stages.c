@@ -70,6 +70,8 @@ guard_cancel (gpointer source,
               gboolean expired)
 {
   g_atomic_int_set (&((Source *) source)->given_up, TRUE);
+  if (by != NULL)
+    g_atomic_int_set (&((Source *) source)->left_behind, TRUE);
 }
 
 /* Notices when the behavior outside it abandons a read. If that behavior read again,

@@ -44,6 +44,9 @@ _mediator_stream_claim (MediatorStream *self, GError **error)
 static void
 drop_producer (MediatorStream *self)
 {
+  if (self->closer != NULL)
+    _mediator_stream_closer_expect (self->closer, self->source);
+
   g_clear_pointer (&self->route, mediator_route_unref);
   g_clear_pointer (&self->first, mediator_outcome_free);
   _mediator_stream_forget_reader (self);
@@ -129,6 +132,7 @@ mediator_stream_finalize (GObject *object)
       || g_cancellable_is_cancelled (self->cancellable)
       || !_mediator_spares_push (get_spare_cancellables (), self->cancellable, g_object_unref))
     g_object_unref (self->cancellable);
+  g_clear_pointer (&self->closer, _mediator_stream_closer_unref);
   g_mutex_clear (&self->lock);
 
   G_OBJECT_CLASS (mediator_stream_parent_class)->finalize (object);
@@ -161,7 +165,8 @@ mediator_stream_init (MediatorStream *self)
  * ended or failed. It runs where its flags say, and may answer later.
  *
  * The closer runs once, when the stream has closed and the producer's last call
- * has really ended. Its failure is logged.
+ * has really ended. A drain of the dispatcher waits for it. Its failure is logged,
+ * unless that is a cancellation.
  *
  * Returns: (transfer full): a new stream
  *
@@ -178,7 +183,11 @@ mediator_stream_new (MediatorHandler *producer, MediatorHandler *closer)
   self = g_object_new (MEDIATOR_TYPE_STREAM, NULL);
   self->source = g_atomic_rc_box_new0 (Source);
   self->source->producer = g_object_ref (producer);
-  g_set_object (&self->source->closer, closer);
+  if (closer != NULL)
+    {
+      self->closer = _mediator_stream_closer_new (closer);
+      self->source->closer = g_atomic_rc_box_acquire (self->closer);
+    }
   self->closed = FALSE;
 
   return self;

@@ -1,6 +1,7 @@
 core_headers += files('mediator-stream.h')
 
 core_sources += files(
+  'mediator-stream-closer.c',
   'mediator-stream-read.c',
   'mediator-stream-send.c',
   'mediator-stream-source.c',

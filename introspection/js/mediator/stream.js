@@ -7,13 +7,26 @@ import Native from 'gi://Mediator?version=1.0';
 import {bridge} from './bridge.js';
 import {expectCancellable, expectNoMore} from './checks.js';
 import {makeError} from './errors.js';
-import {Send} from './send.js';
+import {Send, awaitEnd} from './send.js';
 import {toStep} from './step.js';
 import {wrappers} from './values.js';
+
+/**
+ * @param {Stream} stream
+ * @returns {Promise<void>} settled as the clean-up of its generator is
+ */
+function closeAndWait(stream) {
+    return awaitEnd(ticket => bridge.close_stream(ticket, stream.native));
+}
 
 /** One read, whose result is an IteratorResult. Its end or failure closes the stream. */
 class Read extends Send {
     #stream;
+
+    #blocking;
+
+    /** Whether it ended the stream, or failed. */
+    isLast = false;
 
     /**
      * @param {Stream} stream
@@ -23,6 +36,7 @@ class Read extends Send {
     constructor(stream, cancellable, blocking) {
         super(blocking);
         this.#stream = stream;
+        this.#blocking = blocking;
         bridge.read(this.ticket, stream.native, cancellable);
     }
 
@@ -30,10 +44,29 @@ class Read extends Send {
         // An item that is undefined has a stand-in, and the end has none.
         const done = this.packed === undefined;
 
-        if (done || !this.ok)
-            this.#stream.close();
+        this.isLast = done || !this.ok;
         if (this.ok)
             this.result = {value: this.result, done};
+        if (this.isLast && (this.#blocking || !this.reported))
+            this.#stream.close();
+        else if (this.isLast)
+            [this.ok, this.result] = [true, this.#closeFirst(this.ok, this.result)];
+    }
+
+    /**
+     * A loop does not call return() after the end or a failure, so the last read waits instead.
+     *
+     * @param {boolean} ok
+     * @param {unknown} result
+     */
+    async #closeFirst(ok, result) {
+        const closing = closeAndWait(this.#stream);
+
+        await (ok ? closing : closing.catch(error => logError(error, 'Closing a stream failed')));
+        if (!ok)
+            throw result;
+
+        return result;
     }
 }
 
@@ -88,7 +121,7 @@ export class StreamReader {
 
     /** @returns {Promise<IteratorResult<any>>} */
     #readNext() {
-        if (this.#stream === null || this.#read?.ok === false || /** @type {any} */ (this.#read?.result)?.done)
+        if (this.#stream === null || this.#read?.isLast)
             return Promise.resolve({value: undefined, done: true});
 
         this.#read = new Read(this.#stream, this.#cancellable, false);
@@ -122,7 +155,9 @@ export class StreamReader {
             return this.#enqueue(() => first);
         }
 
-        return this.#queued === null && this.#read?.ended ? this.#readNext() : this.#enqueue(() => this.#readNext());
+        return this.#queued === null && this.#read?.ended && !this.#read.isLast
+            ? this.#readNext()
+            : this.#enqueue(() => this.#readNext());
     }
 
     /**
@@ -132,9 +167,12 @@ export class StreamReader {
     return(value) {
         this.#open = null;
 
-        return this.#enqueue(() => {
-            this.#stream?.close();
+        return this.#enqueue(async () => {
+            const stream = this.#stream;
+
             this.#stream = null;
+            if (stream !== null)
+                await closeAndWait(stream);
 
             return {value, done: true};
         });

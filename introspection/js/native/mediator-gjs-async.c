@@ -3,6 +3,7 @@
 /* The asynchronous methods that JavaScript could call itself, if GJS never skipped a callback. */
 
 #include "mediator-gjs-private.h"
+#include "mediator-internal.h"
 
 #include <gmodule.h>
 
@@ -33,6 +34,33 @@ mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
 {
   mediator_dispatcher_wait_closed_async (dispatcher, cancellable, _mediator_gjs_end_report_result,
                                          _mediator_gjs_end_new (self, ticket, finish_wait_closed));
+}
+
+static MediatorOutcome *
+finish_close_stream (gpointer source, GAsyncResult *result)
+{
+  MediatorOutcome *outcome = mediator_outcome_new_for_value (NULL);
+
+  _mediator_route_run_finish (source, result, outcome);
+
+  return outcome;
+}
+
+/**
+ * mediator_gjs_bridge_close_stream:
+ * @self: a bridge
+ * @ticket: what to report the end by
+ * @stream: a stream
+ *
+ * Closes a stream, and waits for its closer.
+ */
+void
+mediator_gjs_bridge_close_stream (MediatorGjsBridge *self, double ticket, MediatorStream *stream)
+{
+  g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
+
+  _mediator_stream_close_async (stream, NULL, NULL, _mediator_gjs_end_report_result,
+                                _mediator_gjs_end_new (self, ticket, finish_close_stream));
 }
 
 /**

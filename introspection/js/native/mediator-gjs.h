@@ -72,6 +72,8 @@ void mediator_gjs_bridge_read (MediatorGjsBridge *self,
                                MediatorStream *stream,
                                GCancellable *cancellable);
 
+void
+mediator_gjs_bridge_close_stream (MediatorGjsBridge *self, double ticket, MediatorStream *stream);
 void mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
                                       double ticket,
                                       MediatorDispatcher *dispatcher,

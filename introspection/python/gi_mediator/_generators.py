@@ -3,15 +3,17 @@
 """Generators as streams."""
 
 import asyncio
+import contextlib
 import contextvars
 import functools
 import types
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from typing import Any
 
 import _gi_mediator as native
 
 from ._coroutines import Fail, current_step, start_coroutine
+from ._events import LOGGER
 from ._loops import spawn
 from ._outcomes import to_outcome
 from ._typelib import Raw
@@ -19,9 +21,12 @@ from ._typelib import Raw
 # To a stream, no value at all is the end.
 _NONE = native.pack(None)
 
+# For each task that is closing an async generator, what it has to do after that.
+_closing_tasks: dict[object, contextlib.AsyncExitStack] = {}
+
 
 def _fail_closer(error: BaseException, call: Any) -> Any:
-    """A closer's failure is only logged. The extension passes on a Ctrl-C that this raises."""
+    """A closer's failure may only be logged. The extension passes on a Ctrl-C that this raises."""
     if isinstance(error, KeyboardInterrupt):
         raise error
     return to_outcome(error)
@@ -61,14 +66,29 @@ def _await_in(
             resume, argument = coroutine.throw, error
 
 
+def _start(call: Any, coroutine: Any, waiter: Any) -> None:
+    start_coroutine(call, coroutine, native.answer, to_outcome, waiter)
+
+
+async def _close_with_dropped(generator: AsyncGenerator[Any, None]) -> None:
+    """Close a generator, and then those whose streams it has dropped, as a behavior does."""
+    task = asyncio.current_task()
+    if task in _closing_tasks:
+        return await generator.aclose()
+
+    try:
+        async with contextlib.AsyncExitStack() as _closing_tasks[task]:
+            await generator.aclose()
+    finally:
+        del _closing_tasks[task]
+
+
 def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> Any:
     # Any task may read the next item, and what the generator sets must last until then.
     context = contextvars.copy_context()
+    is_close_awaited = True
 
-    def defer(call: Any, coroutine: Any, waiter: Any) -> None:
-        start_coroutine(call, coroutine, native.answer, to_outcome, waiter)
-
-    def make(name: str, func: Any, fail: Fail = to_outcome) -> Any:
+    def make(name: str, func: Any, defer: Any, fail: Fail) -> Any:
         args = defer, fail, native.answer, False
         return native.callback(name, Raw.RunFlags.ASYNC, func, 0, *args)
 
@@ -86,20 +106,38 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
         return None
 
     async def wind_up() -> None:
-        await generator.aclose()
+        try:
+            await _close_with_dropped(generator)
+        except asyncio.CancelledError:
+            if not is_close_awaited:
+                LOGGER.warning(
+                    "The clean-up of %s was cancelled, as happens when its event loop ends. "
+                    "To wait for it, read the stream in `async with`",
+                    generator.__qualname__,
+                )
+            raise
 
     def close() -> object:
-        if generator.ag_frame is None:
-            return None
-        if asyncio._get_running_loop() is None:
-            return run(wind_up)
+        # One that still runs is being closed by its loop, which is ending.
+        return None if generator.ag_frame is None or generator.ag_running else run(wind_up)
 
-        # Whoever closes may be blocking this loop.
-        spawn(wind_up(), context=context)
-        return None
+    def start_closing(call: Any, coroutine: Any, waiter: Any) -> None:
+        nonlocal is_close_awaited
+        loop = asyncio._get_running_loop()
+        later = _closing_tasks.get(asyncio.current_task(loop)) if loop else None
+        is_close_awaited = waiter is not None or later is not None
+
+        if waiter is None and later is not None:
+            later.push_async_callback(lambda: coroutine)
+        elif loop and call.is_blocking():
+            spawn(coroutine)  # Whoever closes is blocking this loop.
+        else:
+            return _start(call, coroutine, waiter)
+        native.answer(call, None)
 
     return Raw.Stream.new(
-        make("producer", lambda: run(produce)), make("closer", close, _fail_closer)
+        make("producer", lambda: run(produce), _start, to_outcome),
+        make("closer", close, start_closing, _fail_closer),
     )
 
 

@@ -54,6 +54,10 @@ class Stream(Raw.Stream):
         checked(Raw.Stream.add_behavior, self, to_behavior(behavior, **where))
         return self
 
+    async def aclose(self) -> None:
+        """Close the stream, wait for its generator's clean-up, and raise what that raises."""
+        await perform(native.close, self, None, None, {}, None)
+
     def __enter__(self) -> "Stream":
         return self
 
@@ -64,5 +68,4 @@ class Stream(Raw.Stream):
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self.close()
-        await asyncio.sleep(0)
+        await self.aclose()

@@ -29,6 +29,8 @@ mediator_python_get_result (const MediatorOutcome *outcome)
 MediatorOutcome *
 mediator_python_take_failure (PyObject *fail, PyObject *call)
 {
+  MediatorOutcome *interrupted = NULL;
+
   /* Ctrl-C can strike the translation too, and is then the failure. */
   for (int tries = 0; tries < 2; tries++)
     {
@@ -42,9 +44,15 @@ mediator_python_take_failure (PyObject *fail, PyObject *call)
                                       : mediator_outcome_copy (outcome);
     }
 
+  if (PyErr_ExceptionMatches (PyExc_KeyboardInterrupt))
+    {
+      interrupted = mediator_outcome_new_for_value (NULL);
+      g_set_error_literal (&interrupted->error, G_IO_ERROR, G_IO_ERROR_CANCELLED,
+                           "Interrupted by Ctrl-C");
+    }
   mediator_python_report (fail);
 
-  return NULL;
+  return interrupted;
 }
 
 static PyObject *

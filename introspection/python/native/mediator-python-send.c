@@ -14,6 +14,7 @@ typedef enum
   OPERATION_PUBLISH,
   OPERATION_EXECUTE,
   OPERATION_READ,
+  OPERATION_CLOSE, /* only with a waiter */
 } Operation;
 
 typedef struct
@@ -234,6 +235,10 @@ start (const Arguments *args)
       mediator_pipeline_execute_full_async (args->target, args->handler, request, args->options,
                                             args->cancellable, on_ready, sender);
       break;
+    case OPERATION_CLOSE:
+      _mediator_stream_close_async (args->target, args->options, args->cancellable, on_ready,
+                                    sender);
+      break;
     default:
       _mediator_stream_read_async (args->target, args->options, args->cancellable, on_ready,
                                    sender);
@@ -246,7 +251,7 @@ start (const Arguments *args)
 static gboolean
 parse_target (PyObject *target, PyObject *what, Arguments *args)
 {
-  if (args->operation == OPERATION_READ)
+  if (args->operation == OPERATION_READ || args->operation == OPERATION_CLOSE)
     return mediator_python_get_object (target, MEDIATOR_TYPE_STREAM, &args->target);
   if (args->operation == OPERATION_EXECUTE)
     return mediator_python_get_object (target, MEDIATOR_TYPE_PIPELINE, &args->target)
@@ -417,12 +422,14 @@ DEFINE_FUNCTION (perform_send, OPERATION_SEND)
 DEFINE_FUNCTION (perform_publish, OPERATION_PUBLISH)
 DEFINE_FUNCTION (perform_execute, OPERATION_EXECUTE)
 DEFINE_FUNCTION (perform_read, OPERATION_READ)
+DEFINE_FUNCTION (perform_close, OPERATION_CLOSE)
 
 PyMethodDef mediator_python_send_functions[] = {
   { "send", (PyCFunction) G_CALLBACK (perform_send), METH_FASTCALL },
   { "publish", (PyCFunction) G_CALLBACK (perform_publish), METH_FASTCALL },
   { "execute", (PyCFunction) G_CALLBACK (perform_execute), METH_FASTCALL },
   { "read", (PyCFunction) G_CALLBACK (perform_read), METH_FASTCALL },
+  { "close", (PyCFunction) G_CALLBACK (perform_close), METH_FASTCALL },
   { "start_run", start_run, METH_VARARGS },
   { "call_interruptibly", call_interruptibly, METH_O },
   { "get_blocked_sender", get_blocked_sender, METH_O },

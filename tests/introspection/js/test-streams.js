@@ -63,6 +63,82 @@ test('/streams/leaving-the-loop-closes-the-generator', async () => {
     equal(log, [1, 2, 'closed']);
 });
 
+/** A dispatcher whose `count` has a clean-up that waits, and then throws its request, if any. */
+function serveSlowCloser(log) {
+    return serve({
+        async* count(error, call) {
+            try {
+                yield* [1, 2, 3];
+            } finally {
+                await call.sleep(10);
+                log.push('closed');
+                if (error)
+                    await Promise.reject(error);
+            }
+        },
+    });
+}
+
+test('/streams/a-loop-waits-for-the-clean-up', async () => {
+    const [log, broken] = [[], new Error('broken')];
+    const dispatcher = serveSlowCloser(log);
+    const readOne = async error => {
+        for await (const number of dispatcher.stream('count', error))
+            return number;
+
+        return null;
+    };
+
+    await readOne();
+    same(log.length, 1);
+    same(await failure(readOne(broken)), broken);
+    same(log.length, 2);
+
+    const mapped = (await dispatcher.request('count')).map(() => Promise.reject(broken));
+
+    same(await failure(readAll(mapped)), broken);
+    same(log.length, 3);
+    equal(await readAll((await dispatcher.request('count')).addBehavior(() => {})), []);
+    same(log.length, 4);
+
+    dispatcher.addBehavior('*', async function* (_, call) {
+        yield* await call.next();
+    });
+    await readOne();
+    same(log.length, 5);
+});
+
+test('/streams/a-drain-waits-for-the-clean-up', async () => {
+    const log = [];
+    const dispatcher = serveSlowCloser(log);
+
+    (await dispatcher.request('count')).close();
+    await dispatcher.drain();
+    equal(log, ['closed']);
+});
+
+test('/streams/a-timeout-frees-the-reader-of-a-generator-that-hangs', async () => {
+    let [arrive, closed] = [null, false];
+    const dispatcher = serve({
+        async* work() {
+            try {
+                yield 1;
+                yield await new Promise(resolve => arrive = resolve);
+            } finally {
+                await idle();
+                closed = true;
+            }
+        },
+    });
+    const stream = await dispatcher.request('work');
+
+    stream.addBehavior(Mediator.resilient(new Mediator.Timeout({afterMs: 100})));
+    await fails(readAll(stream), Mediator.Refused);
+    arrive(2);
+    await dispatcher.drain();
+    same(closed, true);
+});
+
 test('/streams/dropping-one-closes-the-generator', async () => {
     const log = [];
     const dispatcher = serveCounter(log);

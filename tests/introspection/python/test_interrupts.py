@@ -135,7 +135,7 @@ class Interrupts(TestCase):
         self.check_interrupted(
             """
             from gi.repository import GLib
-            GLib.log_set_always_fatal(GLib.LogLevelFlags.LEVEL_CRITICAL)
+            GLib.log_set_always_fatal(GLib.LogLevelFlags.LEVEL_WARNING)
 
             @dispatcher.handler("items")
             def items():

@@ -575,6 +575,25 @@ test_bound_closer (StepRecorder *recorder)
 }
 
 static void
+test_drain_waits_for_closer (StepRecorder *recorder)
+{
+  Numbers numbers = { .length = 5, .flags = MEDIATOR_RUN_THIS_THREAD };
+  g_autoptr (GError) error = NULL;
+
+  add_handler (recorder->dispatcher, "numbers", MEDIATOR_RUN_INLINE, open_numbers, &numbers);
+  g_object_unref (
+      mediator_dispatcher_send_stream (recorder->dispatcher, "numbers", NULL, NULL, NULL));
+  mediator_dispatcher_close (recorder->dispatcher, MEDIATOR_CLOSE_CANCEL);
+
+  g_assert_false (mediator_dispatcher_wait_closed (recorder->dispatcher, NULL, &error));
+  g_assert_error (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK);
+
+  recorder_settle (recorder);
+  g_assert_cmpint (numbers.n_closed, ==, 1);
+  g_assert_true (mediator_dispatcher_wait_closed (recorder->dispatcher, NULL, NULL));
+}
+
+static void
 pass_on (gpointer call)
 {
   mediator_call_return_outcome (call, g_object_get_data (call, "item"));
@@ -658,6 +677,7 @@ main (int argc, char **argv)
   add_recorded_test ("/stream/memory-is-constant", test_constant_memory);
   add_recorded_test_once ("/stream/short-async-forms-read-to-the-end", test_short_async_forms);
   add_recorded_test_once ("/stream/a-bound-closer-runs-on-its-own-thread", test_bound_closer);
+  add_recorded_test_once ("/stream/a-drain-waits-for-the-closer", test_drain_waits_for_closer);
   add_recorded_test ("/stream/no-item-is-skipped/producer", test_item_lost_in_the_producer);
   add_recorded_test ("/stream/no-item-is-skipped/stage", test_item_lost_in_a_stage);
 

@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Runs a stream's closer, and lets its reader and a drain wait for that. */
+
+#include "mediator-stream-private.h"
+
+#include "mediator-callback-private.h"
+#include "mediator-internal.h"
+#include "mediator-options-private.h"
+
+typedef enum
+{
+  CLOSER_AWAITABLE,
+  CLOSER_BEHIND_READ, /* that was given up on, and may never end */
+  CLOSER_ENDED,
+} CloserState;
+
+struct _Closer
+{
+  MediatorHandler *handler;
+  ShutdownState *shutdown; /* entered from the stream's closing until the handler has ended */
+  Target bound;            /* says which thread an async run needs, if its context is set */
+
+  GMutex lock;
+  CloserState state;
+  GSList *waiters;          /* the MediatorCall of each _mediator_stream_close_async() */
+  MediatorOptions *options; /* of the first of those */
+};
+
+Closer *
+_mediator_stream_closer_new (MediatorHandler *handler)
+{
+  Closer *self = g_atomic_rc_box_new0 (Closer);
+
+  self->handler = g_object_ref (handler);
+
+  return self;
+}
+
+static void
+closer_clear (gpointer data)
+{
+  Closer *self = data;
+
+  g_clear_object (&self->handler);
+  g_mutex_clear (&self->lock);
+}
+
+void
+_mediator_stream_closer_unref (gpointer closer)
+{
+  g_atomic_rc_box_release_full (closer, closer_clear);
+}
+
+static MediatorRoute *
+new_closing_route (void)
+{
+  g_autoptr (MediatorKind) kind = mediator_kind_new ("stream");
+  MediatorRoute *route = _mediator_route_new (kind, NULL);
+
+  _mediator_route_seal (route, NULL);
+
+  return route;
+}
+
+/* Takes over what @outcome holds. */
+static void
+end (Closer *self, MediatorOutcome *outcome)
+{
+  g_autoptr (MediatorOptions) options = NULL;
+  gboolean is_heard = FALSE;
+  GSList *waiters;
+
+  g_mutex_lock (&self->lock);
+  self->state = CLOSER_ENDED;
+  waiters = g_steal_pointer (&self->waiters);
+  options = g_steal_pointer (&self->options);
+  g_mutex_unlock (&self->lock);
+
+  if (outcome->error == NULL)
+    mediator_outcome_clear (outcome);
+  for (const GSList *l = waiters; l != NULL; l = l->next)
+    {
+      is_heard |= !mediator_call_is_cancelled (l->data);
+      mediator_call_return_outcome (l->data, outcome);
+    }
+  g_slist_free_full (waiters, g_object_unref);
+
+  if (outcome->error != NULL && !is_heard
+      && !g_error_matches (outcome->error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    g_warning ("Closing a stream failed: %s", outcome->error->message);
+  mediator_outcome_clear (outcome);
+
+  if (self->bound.context != NULL)
+    _mediator_shutdown_count_bound (self->shutdown, &self->bound, -1);
+  g_clear_pointer (&self->bound.context, g_main_context_unref);
+  g_clear_pointer (&self->shutdown, _mediator_shutdown_leave);
+  g_clear_object (&self->handler);
+}
+
+static void
+on_ended (GObject *handler, GAsyncResult *result, gpointer closer)
+{
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  _mediator_route_run_finish (handler, result, &outcome);
+  end (closer, &outcome);
+  _mediator_stream_closer_unref (closer);
+}
+
+static gboolean
+run_async (gpointer closer)
+{
+  Closer *self = closer;
+  g_autoptr (MediatorRoute) route = new_closing_route ();
+  g_autoptr (MediatorHandler) handler = g_object_ref (self->handler);
+  g_autoptr (MediatorOptions) options = NULL;
+
+  g_mutex_lock (&self->lock);
+  options = self->options != NULL ? g_steal_pointer (&self->options) : mediator_options_new ();
+  g_mutex_unlock (&self->lock);
+
+  /* A handler that answers at once must not hold up a drain until the main loop runs again. */
+  _mediator_options_set_eager (options);
+  _mediator_route_run_async (route, handler, handler, NULL, options, NULL, on_ended,
+                             g_atomic_rc_box_acquire (self));
+
+  return G_SOURCE_REMOVE;
+}
+
+static void
+run_blocking (Closer *self)
+{
+  g_autoptr (MediatorRoute) route = new_closing_route ();
+  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+
+  _mediator_route_run (route, self->handler, NULL, NULL, NULL, &outcome);
+  end (self, &outcome);
+}
+
+/* Has a blocking wait for the drain fail on the thread that the closer needs, and not hang. */
+static void
+note_bound (Closer *self, GMainContext *context, GThread *thread)
+{
+  if (self->shutdown == NULL)
+    return;
+
+  self->bound = (Target){ .context = g_main_context_ref (context), .thread = thread };
+  _mediator_shutdown_count_bound (self->shutdown, &self->bound, 1);
+}
+
+/* The stream of @source has closed, though its producer's last call may still run. */
+void
+_mediator_stream_closer_expect (Closer *self, const Source *source)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (source->shutdown != NULL)
+    self->shutdown = _mediator_shutdown_enter (source->shutdown);
+  if (g_atomic_int_get (&source->left_behind))
+    self->state = CLOSER_BEHIND_READ;
+}
+
+/* The last call of the producer of @source has really ended. */
+void
+_mediator_stream_closer_run (Closer *self, const Source *source)
+{
+  Target target = _mediator_target_for_handler (self->handler);
+  gboolean waits = (target.flags & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL)) != 0;
+  gboolean is_async;
+
+  g_mutex_lock (&self->lock);
+  self->state = CLOSER_AWAITABLE;
+  is_async = source->reader_is_async || self->waiters != NULL;
+  g_mutex_unlock (&self->lock);
+
+  if (target.context != NULL
+      && (waits || source->dropped || !_mediator_context_is_here (target.context, target.thread)))
+    {
+      note_bound (self, target.context, target.thread);
+      _mediator_context_defer (target.context, run_async, g_atomic_rc_box_acquire (self),
+                               _mediator_stream_closer_unref);
+    }
+  else if (waits && is_async)
+    {
+      g_autoptr (GMainContext) context = g_main_context_ref_thread_default ();
+
+      note_bound (self, context, g_thread_self ());
+      run_async (self);
+    }
+  else
+    run_blocking (self);
+}
+
+/* One _mediator_stream_close_async(). */
+typedef struct
+{
+  MediatorStream *stream;
+  MediatorOptions *options;
+  MediatorCall *call; /* while it waits to look again */
+} Wait;
+
+static void
+wait_free (gpointer data)
+{
+  g_autofree Wait *wait = data;
+
+  g_object_unref (wait->stream);
+  g_clear_pointer (&wait->options, mediator_options_free);
+}
+
+/* Has the closer answer @call, if the state that this returns is %CLOSER_AWAITABLE. */
+static CloserState
+add_waiter (Wait *wait, MediatorCall *call)
+{
+  Closer *self = wait->stream->closer;
+  g_autoptr (GMutexLocker) locker = self != NULL ? g_mutex_locker_new (&self->lock) : NULL;
+  CloserState state = self != NULL ? self->state : CLOSER_ENDED;
+
+  if (state != CLOSER_AWAITABLE)
+    return state;
+
+  self->waiters = g_slist_prepend (self->waiters, g_object_ref (call));
+  if (self->options == NULL)
+    self->options = g_steal_pointer (&wait->options);
+
+  return state;
+}
+
+static gboolean
+look_again (gpointer data)
+{
+  Wait *wait = data;
+  g_autoptr (MediatorCall) call = g_steal_pointer (&wait->call);
+
+  if (add_waiter (wait, call) != CLOSER_AWAITABLE)
+    mediator_call_return_void (call);
+
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean
+close_and_wait (MediatorCall *call, gpointer data, GError **error)
+{
+  Wait *wait = data;
+  CloserState state = add_waiter (wait, call);
+
+  mediator_stream_close (wait->stream);
+
+  /* That read may have had its late answer, which the main loop has yet to take. */
+  if (state == CLOSER_BEHIND_READ)
+    {
+      g_autoptr (GMainContext) context = g_main_context_ref_thread_default ();
+
+      wait->call = g_object_ref (call);
+      _mediator_context_defer (context, look_again, wait, NULL);
+    }
+
+  return state != CLOSER_ENDED || mediator_call_return_void (call);
+}
+
+/*< private >
+ * _mediator_stream_close_async:
+ * @self: a stream
+ * @options: (nullable): the closer gets these, unless it has started
+ * @cancellable: (nullable): not yet cancelled; once it is, a failure is logged
+ * @callback: called on the thread-default main context
+ * @user_data: data for @callback
+ *
+ * Closes the stream and waits for its closer, whose failure is the result. It does not wait
+ * behind a read that was given up on, since a timeout must free the reader.
+ * Finish with _mediator_route_run_finish().
+ */
+void
+_mediator_stream_close_async (MediatorStream *self,
+                              const MediatorOptions *options,
+                              GCancellable *cancellable,
+                              GAsyncReadyCallback callback,
+                              gpointer user_data)
+{
+  Wait wait = { g_object_ref (self), options != NULL ? mediator_options_copy (options) : NULL };
+  g_autoptr (MediatorRoute) route = new_closing_route ();
+  g_autoptr (MediatorCallback) waiter = mediator_callback_new (
+      "close", MEDIATOR_RUN_ASYNC, close_and_wait, g_memdup2 (&wait, sizeof wait), wait_free);
+
+  _mediator_route_run_async (route, waiter, MEDIATOR_HANDLER (waiter), NULL, options, cancellable,
+                             callback, user_data);
+}
