@@ -4,6 +4,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import functools
 import inspect
 import re
@@ -25,6 +26,9 @@ Function = Callable[..., Any]
 
 # The options that may be given as functions of the arguments.
 _COMPUTED_OPTIONS = ("key", "timeout_ms", "at_most_once", "items")
+
+# What the attempts at an async generator's first item have started.
+_all_started = contextvars.ContextVar[list["_Started"] | None]("mediator_started", default=None)
 
 
 class Arguments(NamedTuple):
@@ -73,6 +77,10 @@ class _Started:
             raise TypeError("A generator cannot be shared or cached; return a list instead")
         return self._untaken.pop()
 
+    async def discard(self) -> None:
+        if self._untaken:
+            await self.take()[0].aclose()
+
 
 class _ReturnedAwaitable(BaseException):
     """Ends a blocking execution that should have been awaited. No strategy acts on it."""
@@ -95,9 +103,28 @@ async def _start_async_generator(generator: AsyncGenerator[Any, Any]) -> _Starte
         sys.set_asyncgen_hooks(*hooks)
 
     try:
-        return _Started(generator, await first)
+        started = _Started(generator, await first)
     except StopAsyncIteration:
         return _Started(None, None)
+
+    if (all_started := _all_started.get()) is not None:
+        all_started.append(started)
+    return started
+
+
+async def _discard_others(start: Awaitable[Any]) -> Any:
+    """Give the answer of `start`, and close each generator that it has started and passed over."""
+    outer, answer = _all_started.get(), None
+    all_started: list[_Started] = []
+    _all_started.set(all_started)
+    try:
+        answer = await start
+        return answer
+    finally:
+        _all_started.set(outer)
+        while all_started:
+            if (started := all_started.pop()) is not answer:
+                await started.discard()
 
 
 def _is_async_def(func: Function) -> bool:
@@ -282,11 +309,15 @@ class Guard:
         )
 
         async def generating(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-            started = await start(*args, **kwargs)
+            started = await _discard_others(start(*args, **kwargs))
             if not isinstance(started, _Started):
                 if hasattr(started, "__aiter__"):
-                    async for item in started:
-                        yield item
+                    try:
+                        async for item in started:
+                            yield item
+                    finally:
+                        if hasattr(started, "aclose"):
+                            await started.aclose()
                 else:
                     for item in started or ():
                         yield item

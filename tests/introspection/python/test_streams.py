@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 import asyncio
+import contextlib
 import contextvars
 import itertools
+import threading
 
-from support import Mediator, TestCase, retry, until
+from support import PATIENCE, Mediator, TestCase, retry, until
 
 USER = contextvars.ContextVar("user", default=None)
 
@@ -208,3 +210,204 @@ class Streams(TestCase):
         stream.map(lambda item: item * 10 if item % 2 else None)
         stream.add_behavior(Mediator.Pipeline(Mediator.Timeout()))
         self.assertEqual(list(stream), [10, 30])
+
+
+class CleanUp(TestCase):
+    """However a stream ends, a `finally` that awaits has ended before its reader goes on."""
+
+    def setUp(self):
+        super().setUp()
+        self.log = []
+        self.dispatcher.add_handler("count", self.count)
+
+    async def count(self, clean_up=None):
+        try:
+            for number in itertools.count():
+                yield number
+        finally:
+            await asyncio.sleep(0.01)
+            if clean_up:
+                await clean_up()
+            self.log.append("closed")
+
+    async def drain(self):
+        async with self.dispatcher:
+            pass
+
+    async def fail_later(self):
+        raise OSError("rollback")
+
+    async def test_leaving_the_block_waits(self):
+        async with await self.dispatcher.send_async("count") as stream:
+            async for _ in stream:
+                break
+        self.assertEqual(self.log, ["closed"])
+
+        with self.assertRaises(KeyError):
+            async with await self.dispatcher.send_async("count"):
+                raise KeyError
+        self.assertEqual(self.log, ["closed"] * 2)
+
+        with self.assertRaises(TimeoutError):
+            async with asyncio.timeout(None) as timeout:
+                async with await self.dispatcher.send_async("count"):
+                    timeout.reschedule(0)
+                    await asyncio.sleep(3600)
+        self.assertEqual((self.log, asyncio.current_task().cancelling()), (["closed"] * 3, 0))
+
+    async def test_aclose_waits_as_often_as_it_is_called(self):
+        stream = await self.dispatcher.send_async("count")
+        stream.close()
+        for _ in range(2):
+            await asyncio.gather(stream.aclose(), stream.aclose())
+            self.assertEqual(self.log, ["closed"])
+
+    async def test_it_runs_in_the_task_that_closes(self):
+        async def note_task():
+            self.log.append(asyncio.current_task())
+
+        async with contextlib.aclosing(await self.dispatcher.send_async("count", note_task)):
+            pass
+        self.assertEqual(self.log, [asyncio.current_task(), "closed"])
+
+    async def test_its_exception_is_raised(self):
+        with self.assertRaisesRegex(OSError, "rollback"):
+            async with await self.dispatcher.send_async("count", self.fail_later):
+                pass
+
+    async def test_it_can_be_cancelled(self):
+        async def hang():
+            timeout.reschedule(0)
+            await asyncio.sleep(3600)
+
+        with self.assertRaises(TimeoutError):
+            async with asyncio.timeout(None) as timeout:
+                await (await self.dispatcher.send_async("count", hang)).aclose()
+        await self.drain()
+
+    async def test_a_mapper_that_fails_or_a_behavior_that_ends_the_stream_waits(self):
+        with self.assertRaises(ZeroDivisionError):
+            async with await self.dispatcher.send_async("count") as stream:
+                await anext(stream.map(lambda number: 1 / number))
+        self.assertEqual(self.log, ["closed"])
+
+        async with await self.dispatcher.send_async("count") as stream:
+            self.assertEqual([each async for each in stream.add_behavior(lambda: None)], [])
+        self.assertEqual(self.log, ["closed"] * 2)
+
+    async def test_a_mapper_that_times_out_waits(self):
+        async def hang():
+            await asyncio.sleep(3600)
+
+        with self.assertRaises(TimeoutError):
+            async with await self.dispatcher.send_async("count") as stream:
+                stream.map(hang).add_behavior(Mediator.Pipeline(Mediator.Timeout(after_ms=5)))
+                await anext(stream)
+        self.assertEqual(self.log, ["closed"])
+
+    async def test_the_generators_inside_behaviors_are_waited_for(self):
+        @self.dispatcher.behavior("*")
+        async def dropping(request, call):
+            async for item in await call.next_async():
+                yield item
+
+        @self.dispatcher.behavior("*")
+        async def closing(request, call):
+            async with await call.next_async() as stream:
+                async for item in stream:
+                    yield item
+
+        self.dispatcher.add_behavior("*", dropping)
+        await (await self.dispatcher.send_async("count")).aclose()
+        self.assertEqual(self.log, ["closed"])
+        with self.assertRaisesRegex(OSError, "rollback"):
+            await (await self.dispatcher.send_async("count", self.fail_later)).aclose()
+
+    async def test_another_task_s_read_is_unwound(self):
+        @self.dispatcher.handler("stall")
+        async def stall():
+            async with contextlib.aclosing(self.count()) as numbers:
+                yield await anext(numbers)
+                self.log.append("waiting")
+                await asyncio.sleep(3600)
+
+        async with await self.dispatcher.send_async("stall") as stream:
+            await anext(stream)
+            read = asyncio.create_task(anext(stream))
+            await until(lambda: self.log)
+        self.assertEqual(self.log, ["waiting", "closed"])
+        with self.assertRaises(Mediator.Cancelled):
+            await read
+
+    async def test_a_drain_waits_for_a_stream_that_was_dropped(self):
+        async for _ in await self.dispatcher.send_async("count"):
+            break
+        await self.drain()
+        self.assertEqual(self.log, ["closed"])
+
+    async def test_a_cancelling_close_spares_it(self):
+        with self.assertRaises(KeyError):
+            async with self.dispatcher:
+                (await self.dispatcher.send_async("count")).close()
+                raise KeyError
+        self.assertEqual(self.log, ["closed"])
+
+    async def test_a_drain_waits_for_the_streams_that_a_retry_passed_over(self):
+        self.guard(retry(max_attempts=3, when=lambda attempt: attempt.number < 3))
+        stream = await self.dispatcher.send_async("count")
+        await self.drain()
+        self.assertEqual(self.log, ["closed"] * 2)
+        await stream.aclose()
+
+    async def test_a_decorated_generator_closes_those_that_a_retry_passed_over(self):
+        pipeline = Mediator.Pipeline(retry(max_attempts=3, when=lambda attempt: attempt.number < 3))
+        async with contextlib.aclosing(pipeline(self.count)()) as numbers:
+            await anext(numbers)
+            self.assertEqual(self.log, ["closed"] * 2)
+        self.assertEqual(self.log, ["closed"] * 3)
+
+    async def test_a_decorated_generator_closes_its_fallback(self):
+        @Mediator.Pipeline(Mediator.Fallback(value=self.count()))
+        async def broken():
+            yield await self.fail_later()
+
+        async with contextlib.aclosing(broken()) as numbers:
+            await anext(numbers)
+        self.assertEqual(self.log, ["closed"])
+
+    async def test_the_pool_is_waited_for_unless_a_read_has_timed_out(self):
+        release = threading.Event()
+        self.addCleanup(release.set)
+
+        @self.dispatcher.handler("pool", thread_pool=True)
+        def pool():
+            try:
+                yield 1
+                yield release.wait(PATIENCE)
+            finally:
+                self.log.append("closed")
+
+        await (await self.dispatcher.send_async("pool")).aclose()
+        self.assertEqual(self.log, ["closed"])
+
+        with self.assertRaises(TimeoutError):
+            async with await self.dispatcher.send_async("pool") as stream:
+                await anext(stream)
+                await anext(stream.add_behavior(Mediator.Pipeline(Mediator.Timeout(after_ms=200))))
+        self.assertEqual(self.log, ["closed"])
+        release.set()
+        await self.drain()
+        self.assertEqual(self.log, ["closed"] * 2)
+
+    def test_a_loop_that_cuts_it_short_says_so(self):
+        async def hang():
+            self.log.append("waiting")
+            await asyncio.sleep(3600)
+
+        async def main():
+            await self.dispatcher.send_async("count", hang)
+            await until(lambda: self.log)
+
+        with self.assertLogs(level="WARNING") as logs:
+            asyncio.run(main())
+        self.assertRegex("".join(logs.output), "clean-up of CleanUp.count was cancelled")
