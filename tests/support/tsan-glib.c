@@ -202,8 +202,12 @@ static gboolean
 dispatch_parcel (gpointer data)
 {
   Parcel *parcel = acquired (data);
+  gboolean again = ((GSourceFunc) parcel->func) (parcel->data);
 
-  return ((GSourceFunc) parcel->func) (parcel->data);
+  /* GLib frees a callback only after its dispatch, though perhaps on another thread. */
+  released (parcel);
+
+  return again;
 }
 
 static void
