@@ -9,6 +9,7 @@ import json
 import re
 import sys
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 Row = dict[str, Any]
@@ -122,8 +123,21 @@ def fill_page(page: Path, rows: dict[str, Row]) -> None:
     page.write_text("\n".join(lines), encoding="utf-8")
 
 
+def read_rows() -> list[Row]:
+    """Gives each workload's row, with the median of each figure if it came from several runs."""
+    runs: dict[str, list[Row]] = {}
+    for line in sys.stdin:
+        if line.startswith('{"workload"'):
+            row = json.loads(line)
+            runs.setdefault(row["workload"], []).append(row)
+
+    return [
+        {key: median_low(row[key] for row in rows) for key in rows[0]} for rows in runs.values()
+    ]
+
+
 def main() -> None:
-    rows = [json.loads(line) for line in sys.stdin if line.startswith('{"workload"')]
+    rows = read_rows()
     ns = {row["workload"]: row["ns"] for row in rows}
 
     missing = {"yardstick", *TARGETS, *BESIDE.values()} - ns.keys()
@@ -131,7 +145,7 @@ def main() -> None:
         sys.exit(f"No figure came for {', '.join(sorted(missing))}")
 
     for row in rows:
-        row["ratio"] = round(row["ns"] / ns[BESIDE.get(row["workload"], "yardstick")], 2)
+        row.setdefault("ratio", round(row["ns"] / ns[BESIDE.get(row["workload"], "yardstick")], 2))
 
     if sys.argv[1:2] == ["--fill"]:
         fill_page(Path(sys.argv[2]), {row["workload"]: row for row in rows})
