@@ -8,13 +8,6 @@
 #include "mediator-internal.h"
 #include "mediator-options-private.h"
 
-typedef enum
-{
-  CLOSER_AWAITABLE,
-  CLOSER_BEHIND_READ, /* that was given up on, and may never end */
-  CLOSER_ENDED,
-} CloserState;
-
 struct _Closer
 {
   MediatorHandler *handler;
@@ -52,8 +45,8 @@ _mediator_stream_closer_unref (gpointer closer)
   g_atomic_rc_box_release_full (closer, closer_clear);
 }
 
-static MediatorRoute *
-new_closing_route (void)
+MediatorRoute *
+_mediator_stream_closer_new_route (void)
 {
   g_autoptr (MediatorKind) kind = mediator_kind_new ("stream");
   MediatorRoute *route = _mediator_route_new (kind, NULL);
@@ -112,7 +105,7 @@ static gboolean
 run_async (gpointer closer)
 {
   Closer *self = closer;
-  g_autoptr (MediatorRoute) route = new_closing_route ();
+  g_autoptr (MediatorRoute) route = _mediator_stream_closer_new_route ();
   g_autoptr (MediatorHandler) handler = g_object_ref (self->handler);
   g_autoptr (MediatorOptions) options = NULL;
 
@@ -131,7 +124,7 @@ run_async (gpointer closer)
 static void
 run_blocking (Closer *self)
 {
-  g_autoptr (MediatorRoute) route = new_closing_route ();
+  g_autoptr (MediatorRoute) route = _mediator_stream_closer_new_route ();
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
 
   _mediator_route_run (route, self->handler, NULL, NULL, NULL, &outcome);
@@ -192,28 +185,11 @@ _mediator_stream_closer_run (Closer *self, const Source *source)
     run_blocking (self);
 }
 
-/* One _mediator_stream_close_async(). */
-typedef struct
+/* Has the closer answer @call, if the state that this returns is %CLOSER_AWAITABLE. It
+ * may then take over @options. @self may be %NULL. */
+CloserState
+_mediator_stream_closer_add_waiter (Closer *self, MediatorCall *call, MediatorOptions **options)
 {
-  MediatorStream *stream;
-  MediatorOptions *options;
-  MediatorCall *call; /* while it waits to look again */
-} Wait;
-
-static void
-wait_free (gpointer data)
-{
-  g_autofree Wait *wait = data;
-
-  g_object_unref (wait->stream);
-  g_clear_pointer (&wait->options, mediator_options_free);
-}
-
-/* Has the closer answer @call, if the state that this returns is %CLOSER_AWAITABLE. */
-static CloserState
-add_waiter (Wait *wait, MediatorCall *call)
-{
-  Closer *self = wait->stream->closer;
   g_autoptr (GMutexLocker) locker = self != NULL ? g_mutex_locker_new (&self->lock) : NULL;
   CloserState state = self != NULL ? self->state : CLOSER_ENDED;
 
@@ -222,67 +198,7 @@ add_waiter (Wait *wait, MediatorCall *call)
 
   self->waiters = g_slist_prepend (self->waiters, g_object_ref (call));
   if (self->options == NULL)
-    self->options = g_steal_pointer (&wait->options);
+    self->options = g_steal_pointer (options);
 
   return state;
-}
-
-static gboolean
-look_again (gpointer data)
-{
-  Wait *wait = data;
-  g_autoptr (MediatorCall) call = g_steal_pointer (&wait->call);
-
-  if (add_waiter (wait, call) != CLOSER_AWAITABLE)
-    mediator_call_return_void (call);
-
-  return G_SOURCE_REMOVE;
-}
-
-static gboolean
-close_and_wait (MediatorCall *call, gpointer data, GError **error)
-{
-  Wait *wait = data;
-  CloserState state = add_waiter (wait, call);
-
-  mediator_stream_close (wait->stream);
-
-  /* That read may have had its late answer, which the main loop has yet to take. */
-  if (state == CLOSER_BEHIND_READ)
-    {
-      g_autoptr (GMainContext) context = g_main_context_ref_thread_default ();
-
-      wait->call = g_object_ref (call);
-      _mediator_context_defer (context, look_again, wait, NULL);
-    }
-
-  return state != CLOSER_ENDED || mediator_call_return_void (call);
-}
-
-/*< private >
- * _mediator_stream_close_async:
- * @self: a stream
- * @options: (nullable): the closer gets these, unless it has started
- * @cancellable: (nullable): not yet cancelled; once it is, a failure is logged
- * @callback: called on the thread-default main context
- * @user_data: data for @callback
- *
- * Closes the stream and waits for its closer, whose failure is the result. It does not wait
- * behind a read that was given up on, since a timeout must free the reader.
- * Finish with _mediator_route_run_finish().
- */
-void
-_mediator_stream_close_async (MediatorStream *self,
-                              const MediatorOptions *options,
-                              GCancellable *cancellable,
-                              GAsyncReadyCallback callback,
-                              gpointer user_data)
-{
-  Wait wait = { g_object_ref (self), options != NULL ? mediator_options_copy (options) : NULL };
-  g_autoptr (MediatorRoute) route = new_closing_route ();
-  g_autoptr (MediatorCallback) waiter = mediator_callback_new (
-      "close", MEDIATOR_RUN_ASYNC, close_and_wait, g_memdup2 (&wait, sizeof wait), wait_free);
-
-  _mediator_route_run_async (route, waiter, MEDIATOR_HANDLER (waiter), NULL, options, cancellable,
-                             callback, user_data);
 }
