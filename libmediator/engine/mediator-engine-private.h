@@ -25,7 +25,6 @@ Scheduler *_mediator_send_ensure_scheduler (Send *send);
 void _mediator_send_move (Send *send, Scheduler *scheduler);
 gboolean _mediator_send_may_move (Send *send, gboolean thread_has_ended);
 gboolean _mediator_send_can_end_elsewhere (Send *send);
-void _mediator_send_queue (Send *send);
 
 void _mediator_frame_block_init (FrameBlock *block);
 void _mediator_frame_block_arm_path (MediatorFrame *frame);

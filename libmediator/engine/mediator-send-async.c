@@ -123,13 +123,12 @@ move_and_run (Job *job, Scheduler *scheduler)
   run (send, NULL);
 }
 
-/* Has the send run from its main context. */
-void
-_mediator_send_queue (Send *send)
+__attribute__ ((constructor)) static void
+set_job_class (void)
 {
   static const JobClass job_class = { run_job, may_share_turn, may_move, move_and_run };
 
-  _mediator_scheduler_push (send->scheduler, &job_class, &send->job);
+  _mediator_job_class = &job_class;
 }
 
 G_ALWAYS_INLINE inline void
@@ -179,5 +178,5 @@ _mediator_send_async (ThreadState *thread,
   if (_mediator_send_is_eager (send) && send->outcome != NULL)
     run (send, NULL);
   else if (send->outcome != NULL || !_mediator_send_try_park (send))
-    _mediator_send_queue (send);
+    _mediator_scheduler_push (send->scheduler, &send->job);
 }

@@ -123,7 +123,7 @@ orphan (Send *send)
 
   _mediator_send_move (send,
                        send->lent_context ? send->scheduler : _mediator_reaper_get_scheduler ());
-  _mediator_send_queue (send);
+  _mediator_scheduler_push (send->scheduler, &send->job);
 }
 
 /* For a send that may have to wait, or may have a timer or a private context. */

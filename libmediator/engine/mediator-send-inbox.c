@@ -40,7 +40,7 @@ post_locked (Send *send, MediatorFrame *frame, PostFlags flags)
   if (!send->active)
     {
       send->active = TRUE;
-      _mediator_send_queue (send);
+      _mediator_scheduler_push (send->scheduler, &send->job);
     }
 
   send->is_ending |= (flags & POST_POLL) != 0;

@@ -57,7 +57,7 @@ move_jobs (Scheduler *from, Scheduler *to, gboolean thread_has_ended)
   for (Job *job = take_jobs (from, thread_has_ended), *next; job != NULL; job = next)
     {
       next = job->next;
-      from->job_class->move_and_run (job, to);
+      _mediator_job_class->move_and_run (job, to);
     }
 }
 

@@ -23,6 +23,9 @@ typedef struct
   void (*move_and_run) (Job *job, Scheduler *scheduler);
 } JobClass;
 
+/* That of all jobs. The engine sets it when the library is loaded. */
+extern const JobClass *_mediator_job_class;
+
 /* Work that is ready to run on a main context. */
 struct _Job
 {
@@ -59,7 +62,6 @@ struct _Scheduler
   gpointer pipe_tag;
 
   GMutex lock;
-  const JobClass *job_class; /* all jobs have the same */
   Job *ready_head;
   Job *ready_tail;
   guint n_ready;
@@ -71,7 +73,7 @@ Scheduler *_mediator_scheduler_lookup (GMainContext *context);
 GSList *_mediator_scheduler_acquire_all_of_thread (GThread *thread);
 void _mediator_scheduler_release (Scheduler *self);
 
-void _mediator_scheduler_push (Scheduler *self, const JobClass *klass, Job *job);
+void _mediator_scheduler_push (Scheduler *self, Job *job);
 Job *_mediator_scheduler_take_movable (Scheduler *self, gboolean thread_has_ended);
 void _mediator_scheduler_arm (Scheduler *self, Timer *timer, gint64 time);
 gboolean _mediator_scheduler_is_dispatching (Scheduler *self);

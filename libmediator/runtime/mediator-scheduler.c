@@ -13,6 +13,8 @@
 #define MAX_JOBS_SHARING_TURN 64
 #define MAX_SHARED_TURN G_TIME_SPAN_MILLISECOND /* or a tick of the kernel, if that is longer */
 
+const JobClass *_mediator_job_class;
+
 static void
 close_pipe (Scheduler *self)
 {
@@ -125,7 +127,7 @@ _mediator_scheduler_run_next (Scheduler *self, gboolean shares_turn)
 
   g_mutex_lock (&self->lock);
   job = self->ready_head;
-  if (job != NULL && shares_turn && !self->job_class->may_share_turn (job))
+  if (job != NULL && shares_turn && !_mediator_job_class->may_share_turn (job))
     job = NULL;
   if (job != NULL)
     {
@@ -135,7 +137,7 @@ _mediator_scheduler_run_next (Scheduler *self, gboolean shares_turn)
   g_mutex_unlock (&self->lock);
 
   if (job != NULL)
-    self->job_class->run (job);
+    _mediator_job_class->run (job);
 
   return job != NULL;
 }
@@ -218,13 +220,11 @@ _mediator_scheduler_attach_new (GMainContext *context, gboolean needs_pipe, GDes
 
 /* The caller must keep @self alive until this returns, although @job may have run by then. */
 void
-_mediator_scheduler_push (Scheduler *self, const JobClass *klass, Job *job)
+_mediator_scheduler_push (Scheduler *self, Job *job)
 {
   job->next = NULL;
 
   g_mutex_lock (&self->lock);
-  if (G_UNLIKELY (self->job_class == NULL))
-    self->job_class = klass;
   if (self->ready_head == NULL)
     self->ready_head = job;
   else
@@ -246,7 +246,7 @@ _mediator_scheduler_take_movable (Scheduler *self, gboolean thread_has_ended)
 
   for (Job **link = &self->ready_head, *job; (job = *link) != NULL;)
     {
-      if (self->job_class->may_move (job, thread_has_ended))
+      if (_mediator_job_class->may_move (job, thread_has_ended))
         {
           *link = g_steal_pointer (&job->next);
           *taken_end = job;
