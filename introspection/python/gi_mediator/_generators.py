@@ -121,7 +121,7 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
         # One that still runs is being closed by its loop, which is ending.
         return None if generator.ag_frame is None or generator.ag_running else run(wind_up)
 
-    def start_closing(call: Any, coroutine: Any, waiter: Any) -> None:
+    def start_closing(call: Any, coroutine: Coroutine[Any, Any, Any], waiter: Any) -> None:
         nonlocal is_close_awaited
         loop = asyncio._get_running_loop()
         later = _closing_tasks.get(asyncio.current_task(loop)) if loop else None
