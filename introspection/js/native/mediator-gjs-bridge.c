@@ -8,6 +8,8 @@
 
 #include "mediator-gjs-private.h"
 
+#include "mediator-behaviors-internal.h"
+
 /* Public functions of the libgjs that has loaded this library. */
 extern GObject *gjs_context_get_current (void) __attribute__ ((weak));
 extern void gjs_context_gc (GObject *context) __attribute__ ((weak));
@@ -66,6 +68,8 @@ mediator_gjs_bridge_new (GClosure *end)
 {
   MediatorGjsBridge bridge = { g_thread_self (), g_main_context_ref_thread_default (),
                                g_closure_ref (end) };
+
+  _mediator_strategy_set_script_thread (bridge.thread);
 
   return g_memdup2 (&bridge, sizeof bridge);
 }

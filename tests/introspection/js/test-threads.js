@@ -3,6 +3,7 @@
 // GJS logs a critical instead of making a call from another thread, and the suite makes that fatal.
 
 import Gio from 'gi://Gio';
+import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 import Helper from 'gi://Helper';
 
@@ -42,6 +43,20 @@ test('/threads/events-and-recovery-come-here', async () => {
     same(await sendInThread(dispatcher, 'work'), '2');
     await idle();
     equal(heard.sort(), ['recover', 'retry']);
+});
+
+// Until the loop starts no thread owns its context, so another one can acquire it.
+const early = {retry: new Mediator.Retry({backoff: 'none'}), dispatcher: serve({work: () => 1}), heard: []};
+
+Mediator.listen(early.retry, ({name}) => early.heard.push(name));
+early.dispatcher.addBehavior('*', Mediator.resilient({name: 'early'}, early.retry, new Mediator.Chaos({errorShare: 1})));
+early.sent = sendInThread(early.dispatcher, 'work');
+GLib.usleep(100000);
+
+test('/threads/events-come-here-while-no-loop-runs', async () => {
+    await early.sent;
+    await idle();
+    equal(early.heard, ['retry', 'retry', 'give-up']);
 });
 
 test('/threads/spans-come-here', async () => {
