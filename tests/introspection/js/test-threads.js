@@ -49,7 +49,8 @@ test('/threads/events-and-recovery-come-here', async () => {
 const early = {retry: new Mediator.Retry({backoff: 'none'}), dispatcher: serve({work: () => 1}), heard: []};
 
 Mediator.listen(early.retry, ({name}) => early.heard.push(name));
-early.dispatcher.addBehavior('*', Mediator.resilient({name: 'early'}, early.retry, new Mediator.Chaos({errorShare: 1})));
+early.dispatcher.addBehavior('*', Mediator.resilient({name: 'early'}, early.retry,
+    new Mediator.Chaos({errorShare: 1})));
 early.sent = sendInThread(early.dispatcher, 'work');
 GLib.usleep(100000);
 
