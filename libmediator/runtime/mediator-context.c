@@ -20,30 +20,12 @@ _mediator_context_push (GMainContext *context)
   return context != _mediator_context_get_default () ? g_main_context_pusher_new (context) : NULL;
 }
 
-typedef struct
-{
-  GSourceFunc func;
-  gpointer data;
-  GDestroyNotify destroy;
-} Deferred;
-
-static void
-deferred_free (gpointer data)
-{
-  g_autofree Deferred *self = data;
-
-  if (self->destroy != NULL)
-    self->destroy (self->data);
-}
-
 static gboolean
-deferred_run (gpointer data)
+dispatch_deferred (GSource *source, GSourceFunc func, gpointer data)
 {
-  const Deferred *self = data;
-  g_autoptr (GMainContextPusher) pusher =
-      _mediator_context_push (g_source_get_context (g_main_current_source ()));
+  g_autoptr (GMainContextPusher) pusher = _mediator_context_push (g_source_get_context (source));
 
-  return self->func (self->data);
+  return func (data);
 }
 
 /* Like g_main_context_invoke_full(), but never at once, and with @context as the thread default. */
@@ -53,12 +35,11 @@ _mediator_context_defer (GMainContext *context,
                          gpointer data,
                          GDestroyNotify destroy)
 {
-  g_autoptr (GSource) source = g_idle_source_new ();
-  Deferred deferred = { func, data, destroy };
+  static GSourceFuncs funcs = { .dispatch = dispatch_deferred };
+  g_autoptr (GSource) source = g_source_new (&funcs, sizeof (GSource));
 
-  g_source_set_priority (source, G_PRIORITY_DEFAULT);
   g_source_set_static_name (source, "[mediator] deferred");
-  g_source_set_callback (source, deferred_run, g_memdup2 (&deferred, sizeof deferred),
-                         deferred_free);
+  g_source_set_callback (source, func, data, destroy);
+  g_source_set_ready_time (source, 0);
   g_source_attach (source, context);
 }
