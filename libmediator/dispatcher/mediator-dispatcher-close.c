@@ -195,12 +195,7 @@ block_until_drained (ShutdownState *shutdown, GCancellable *cancellable)
 
   g_source_attach (source, context);
 
-  _mediator_shutdown_add_waiter (shutdown, context);
-  while (!g_source_is_destroyed (source) && !_mediator_shutdown_has_bound_here (shutdown))
-    g_main_context_iteration (context, TRUE);
-  _mediator_shutdown_remove_waiter (shutdown, context);
-
-  return g_source_is_destroyed (source);
+  return _mediator_shutdown_block_on (shutdown, source);
 }
 
 /**

@@ -29,9 +29,7 @@ ShutdownState *_mediator_shutdown_enter (ShutdownState *self);
 void _mediator_shutdown_leave (ShutdownState *self);
 
 void _mediator_shutdown_count_bound (ShutdownState *self, const Target *target, int delta);
-gboolean _mediator_shutdown_has_bound_here (ShutdownState *self);
-void _mediator_shutdown_add_waiter (ShutdownState *self, GMainContext *context);
-void _mediator_shutdown_remove_waiter (ShutdownState *self, GMainContext *context);
+gboolean _mediator_shutdown_block_on (ShutdownState *self, GSource *source);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ShutdownState, _mediator_shutdown_unref)
 

@@ -78,28 +78,22 @@ is_here (gpointer target, gpointer count, gpointer data)
   return _mediator_target_is_local (target);
 }
 
-/* Whether one of the counted calls needs this thread. */
+/* Iterates the context of @source until that is destroyed. Returns %FALSE, rather than
+ * deadlock, as soon as one of the counted calls needs this thread. */
 gboolean
-_mediator_shutdown_has_bound_here (ShutdownState *self)
+_mediator_shutdown_block_on (ShutdownState *self, GSource *source)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  return g_hash_table_find (self->bound, is_here, NULL) != NULL;
-}
-
-/* Has @context woken whenever a call is counted. */
-void
-_mediator_shutdown_add_waiter (ShutdownState *self, GMainContext *context)
-{
+  GMainContext *context = g_source_get_context (source);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->waiters = g_slist_prepend (self->waiters, context);
-}
-
-void
-_mediator_shutdown_remove_waiter (ShutdownState *self, GMainContext *context)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
+  while (!g_source_is_destroyed (source) && g_hash_table_find (self->bound, is_here, NULL) == NULL)
+    {
+      g_mutex_unlock (&self->lock);
+      g_main_context_iteration (context, TRUE);
+      g_mutex_lock (&self->lock);
+    }
   self->waiters = g_slist_remove (self->waiters, context);
+
+  return g_source_is_destroyed (source);
 }
