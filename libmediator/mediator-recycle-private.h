@@ -30,12 +30,4 @@ _mediator_object_is_reusable (gpointer object)
   return _mediator_object_is_unshared (object) && _mediator_object_is_unmarked (object);
 }
 
-/* It is reusable if it is also unshared. */
-static inline gboolean
-_mediator_cancellable_is_untouched (GCancellable *cancellable, guint cancelled_signal)
-{
-  return _mediator_object_is_unmarked (cancellable) && !g_cancellable_is_cancelled (cancellable)
-         && !g_signal_has_handler_pending (cancellable, cancelled_signal, 0, TRUE);
-}
-
 G_END_DECLS

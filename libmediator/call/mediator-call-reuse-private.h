@@ -10,12 +10,15 @@
 
 G_BEGIN_DECLS
 
+/* Whether user code has left a trace on the call's cancellable, which then cannot be reused. */
 static inline gboolean
 _mediator_call_has_touched_cancellable (MediatorCall *call)
 {
   return (call->state & CALL_GAVE_CANCELLABLE)
-         && !_mediator_cancellable_is_untouched (call->cancellable,
-                                                 _mediator_get_cancelled_signal ());
+         && (!_mediator_object_is_unmarked (call->cancellable)
+             || g_cancellable_is_cancelled (call->cancellable)
+             || g_signal_has_handler_pending (call->cancellable, _mediator_get_cancelled_signal (),
+                                              0, TRUE));
 }
 
 /* For a call that is known to be reusable, and its cancellable too. */
