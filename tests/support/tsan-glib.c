@@ -238,6 +238,13 @@ g_main_context_invoke_full (
   (context, priority, dispatch_parcel, pack ((GCallback) func, data, destroy), free_parcel);
 }
 
+/* The thread of a TLS handshake passes the peer's certificate this way. */
+void
+g_main_context_invoke (GMainContext *context, GSourceFunc func, gpointer data)
+{
+  g_main_context_invoke_full (context, G_PRIORITY_DEFAULT, func, data, NULL);
+}
+
 void
 g_cancellable_cancel (GCancellable *cancellable)
 {

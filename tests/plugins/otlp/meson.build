@@ -3,11 +3,12 @@ if not have_otlp
 endif
 
 # The example posts wherever the environment says, so only a test with a collector runs it.
-otlp_example = executable('export', '../../../docs/examples/plugins/export.c', dependencies: mediator_peas_dep)
+# The support library shows GLib's locks to ThreadSanitizer.
+otlp_example = executable('export', '../../../docs/examples/plugins/export.c', dependencies: [support_dep, mediator_peas_dep])
 
 foreach name : ['config', 'export']
   test(
-    name,
+    'otlp-' + name,
     executable(
       'test-otlp-' + name,
       'test-@0@.c'.format(name),
