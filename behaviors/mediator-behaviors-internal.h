@@ -11,7 +11,5 @@ G_BEGIN_DECLS
 
 MEDIATOR_INTERNAL
 const MediatorSetting *_mediator_setting_for_pspec (GParamSpec *pspec);
-MEDIATOR_INTERNAL
-void _mediator_strategy_set_script_thread (GThread *thread);
 
 G_END_DECLS

@@ -543,25 +543,6 @@ emit_events (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-static GThread *script_thread;
-
-/* For a language whose functions can run only on @thread, and which always has a main loop.
- * g_main_context_invoke() runs its function on any thread that finds the global default context
- * free, as it is between two iterations. From now on, other threads leave events to its loop. */
-void
-_mediator_strategy_set_script_thread (GThread *thread)
-{
-  g_atomic_pointer_set (&script_thread, thread);
-}
-
-static gboolean
-must_leave_to_loop (GMainContext *context)
-{
-  GThread *thread = g_atomic_pointer_get (&script_thread);
-
-  return thread != NULL && thread != g_thread_self () && context == g_main_context_default ();
-}
-
 /**
  * mediator_strategy_flush_events: (skip)
  * @self: a strategy
@@ -581,8 +562,6 @@ mediator_strategy_flush_events (MediatorStrategy *self)
   if (has_event_func ()
       && g_signal_handler_find (self, G_SIGNAL_MATCH_UNBLOCKED, 0, 0, NULL, NULL, NULL) == 0)
     emit_events (self);
-  else if (must_leave_to_loop (priv->context))
-    _mediator_event_queue_emit_later (priv->events, priv->context);
   else
     g_main_context_invoke_full (priv->context, G_PRIORITY_DEFAULT, emit_events, g_object_ref (self),
                                 g_object_unref);

@@ -8,8 +8,6 @@
 
 #include "mediator-gjs-private.h"
 
-#include "mediator-behaviors-internal.h"
-
 /* Public functions of the libgjs that has loaded this library. */
 extern GObject *gjs_context_get_current (void) __attribute__ ((weak));
 extern void gjs_context_gc (GObject *context) __attribute__ ((weak));
@@ -69,7 +67,9 @@ mediator_gjs_bridge_new (GClosure *end)
   MediatorGjsBridge bridge = { g_thread_self (), g_main_context_ref_thread_default (),
                                g_closure_ref (end) };
 
-  _mediator_strategy_set_script_thread (bridge.thread);
+  /* GJS's loop owns its context only during an iteration. In between, g_main_context_invoke()
+   * would run a listener on whichever thread sends. GApplication keeps the context likewise. */
+  g_main_context_acquire (bridge.context);
 
   return g_memdup2 (&bridge, sizeof bridge);
 }

@@ -45,7 +45,7 @@ test('/threads/events-and-recovery-come-here', async () => {
     equal(heard.sort(), ['recover', 'retry']);
 });
 
-// Until the loop starts no thread owns its context, so another one can acquire it.
+// Until the loop starts, only the module keeps another thread from acquiring its context.
 const early = {retry: new Mediator.Retry({backoff: 'none'}), dispatcher: serve({work: () => 1}), heard: []};
 
 Mediator.listen(early.retry, ({name}) => early.heard.push(name));
