@@ -5,9 +5,6 @@
 
 #include "policy-reader.h"
 
-/* Among more, looking for the name that was meant would make a refusal slow. */
-#define MAX_NAMES_TO_COMPARE 500
-
 static void
 link_model (PolicyReader *reader, Policy *policy)
 {
@@ -17,8 +14,7 @@ link_model (PolicyReader *reader, Policy *policy)
   if (entry == NULL)
     return;
 
-  policy->model =
-      (Policy *) policy_set_choose (reader->set, entry->value, MAX_NAMES_TO_COMPARE, &error);
+  policy->model = (Policy *) policy_set_choose (reader->set, entry->value, policy, &error);
   if (policy->model != NULL)
     policy->model->is_model = TRUE;
   policy_report_take (reader->report, &entry->place, &error);

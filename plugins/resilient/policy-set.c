@@ -3,6 +3,9 @@
 #include "policy-reader.h"
 #include "policy-text.h"
 
+/* Among more, looking for the name that each “like” meant would make a refusal slow. */
+#define MAX_NAMES_TO_COMPARE 500
+
 static void
 layer_free (gpointer data)
 {
@@ -102,21 +105,24 @@ policy_set_lookup (const PolicySet *self, const char *name)
   return self != NULL && name != NULL ? g_hash_table_lookup (self->by_name, name) : NULL;
 }
 
-/* For a name that someone typed. The error suggests another name only if there are
- * at most @max_compared. */
+/* For a name that someone typed. The error suggests another, but not that of @asker,
+ * which is the policy whose “like” has the name, or %NULL. */
 const Policy *
-policy_set_choose (const PolicySet *self, const char *name, guint max_compared, GError **error)
+policy_set_choose (const PolicySet *self, const char *name, const Policy *asker, GError **error)
 {
   const Policy *policy = g_hash_table_lookup (self->by_name, name);
-  guint n_names = self->policies->len <= max_compared ? self->policies->len : 0;
+  gboolean suggests = asker == NULL || self->policies->len <= MAX_NAMES_TO_COMPARE;
   g_autofree const char **names = NULL;
 
   if (policy != NULL)
     return policy;
 
-  names = g_new0 (const char *, n_names + 1);
-  for (guint i = 0; i < n_names; i++)
-    names[i] = ((const Policy *) self->policies->pdata[i])->name;
+  names = g_new0 (const char *, self->policies->len + 1);
+  for (guint i = 0, n = 0; suggests && i < self->policies->len; i++)
+    {
+      if (self->policies->pdata[i] != asker)
+        names[n++] = ((const Policy *) self->policies->pdata[i])->name;
+    }
   policy_fail_unknown (error, "policy", name, names);
 
   return NULL;

@@ -102,7 +102,7 @@ void policy_set_unref (PolicySet *self);
 
 const Policy *policy_set_lookup (const PolicySet *self, const char *name);
 const Policy *
-policy_set_choose (const PolicySet *self, const char *name, guint max_compared, GError **error);
+policy_set_choose (const PolicySet *self, const char *name, const Policy *asker, GError **error);
 const Policy *policy_set_match (const PolicySet *self, const char *kind);
 gboolean policy_set_check_whole (const PolicySet *self,
                                  const PolicySet *previous,

@@ -118,7 +118,7 @@ const Policy *
 tool_choose_policy (const PolicySet *set, const char *name, GError **error)
 {
   const Policy *policy =
-      name != NULL ? policy_set_choose (set, name, G_MAXUINT, error) : set->policies->pdata[0];
+      name != NULL ? policy_set_choose (set, name, NULL, error) : set->policies->pdata[0];
 
   g_prefix_error (error, "%s: ", set->label);
 

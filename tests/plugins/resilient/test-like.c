@@ -79,6 +79,10 @@ test_errors (void)
 {
   assert_only_error (BASE "[a]\nlike = bsae\n",
                      "f:6: [a] like: unknown policy “bsae”; did you mean “base”?");
+  assert_only_error ("[bsae2]\nlike = bsae\n" BASE,
+                     "f:2: [bsae2] like: unknown policy “bsae”; did you mean “base”?");
+  assert_only_error (BASE "[a]\nlike = orders\n",
+                     "f:6: [a] like: unknown policy “orders”; the choices are: base");
   assert_only_error (BASE "like = base\n", "f:5: [base] like: leads back to this policy");
   assert_only_error ("[a]\nlike = b\n[b]\nlike = a\n", "f:2: [a] like: leads back to this policy");
   assert_only_error (BASE "retry.delay = 5\n[a]\nlike = base\n[b]\nlike = a\n",
