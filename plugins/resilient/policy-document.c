@@ -216,11 +216,13 @@ policy_read_groups (PolicyReader *reader, const char *text, gsize length)
   return !parser.unreadable;
 }
 
-/* The entry of @self with the group and key of another file's @entry. */
+/* The line of @self with the group and key of another file's @entry. */
 static const PolicyEntry *
 find_entry (const PolicySet *self, const PolicyEntry *entry)
 {
-  return policy_lookup_entry (policy_set_lookup (self, entry->place.group), entry->key);
+  const Policy *policy = policy_set_lookup (self, entry->place.group);
+
+  return policy != NULL ? g_hash_table_lookup (policy->by_key, entry->key) : NULL;
 }
 
 static const PolicyEntry *

@@ -75,6 +75,17 @@ test_reload_follows_the_model (void)
 }
 
 static void
+test_cut_override (void)
+{
+  g_autoptr (PolicySet) old = parse (BASE "[a]\nlike = base\ntimeout.after = 9s\n", NULL, NULL);
+  g_autoptr (PolicySet) cut = parse (BASE "[a]\nlike = base\n", old, NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_assert_false (policy_set_check_whole (cut, old, POLICY_WRITE_STALLED, &error));
+  assert_contains (error->message, "[a] timeout.after is missing");
+}
+
+static void
 test_errors (void)
 {
   assert_only_error (BASE "[a]\nlike = bsae\n",
@@ -114,6 +125,7 @@ main (int argc, char **argv)
   g_test_add_func ("/like/takes-the-settings-that-it-does-not-give", test_takes_settings);
   g_test_add_func ("/like/shares-neither-state-nor-kinds", test_shares_nothing);
   g_test_add_func ("/like/a-reload-follows-the-model", test_reload_follows_the_model);
+  g_test_add_func ("/like/the-model-does-not-hide-that-a-key-was-cut-off", test_cut_override);
   g_test_add_func ("/like/each-fault-is-named-once", test_errors);
   g_test_add_func ("/like/a-chain-has-a-limit", test_depth);
 
