@@ -12,13 +12,8 @@ typedef struct
   const Policy *policy;
   PolicyReport *report;
   const PolicyLayer *layer;
+  const PolicyLayer *outer, *inner; /* the shortest timeout on each side of it, or %NULL */
 } Review;
-
-static const PolicyLayer *
-get_layer (const Review *self, guint index)
-{
-  return self->policy->layers->pdata[index];
-}
 
 /* @setting is a duration as a file names it. */
 static int
@@ -27,18 +22,6 @@ get_ms (const PolicyLayer *layer, const char *setting)
   g_autofree char *property = g_strconcat (setting, "-ms", NULL);
 
   return policy_layer_get_int (layer, property);
-}
-
-static const PolicyLayer *
-find_outer (const Review *self)
-{
-  return policy_find_timeout (self->policy, 0, self->layer->index);
-}
-
-static const PolicyLayer *
-find_inner (const Review *self)
-{
-  return policy_find_timeout (self->policy, self->layer->index + 1, self->policy->layers->len);
 }
 
 /* Says “retry.delay: 5s is not shorter than total.after (2s), so …”. */
@@ -75,45 +58,37 @@ warn_if_outlasts (const Review *self,
   return TRUE;
 }
 
-static gboolean
-is_retried (const Review *self)
-{
-  for (guint i = self->layer->index; i-- > 0 && get_layer (self, i) != find_outer (self);)
-    {
-      if (MEDIATOR_IS_RETRY (get_layer (self, i)->behavior))
-        return TRUE;
-    }
-
-  return FALSE;
-}
-
 static void
 review_timeout (const Review *self)
 {
+  const char *consequence = "it never expires";
+
+  for (const PolicyLayer *layer = self->outer; layer != NULL && layer < self->layer; layer++)
+    {
+      if (MEDIATOR_IS_RETRY (layer->behavior))
+        consequence = "it never expires, and an attempt that hangs leaves no room for a retry";
+    }
+
   if (get_ms (self->layer, "idle") == MEDIATOR_UNLIMITED)
-    warn_if_outlasts (self, "after", find_outer (self),
-                      is_retried (self)
-                          ? "it never expires, and an attempt that hangs leaves no room for a retry"
-                          : "it never expires");
+    warn_if_outlasts (self, "after", self->outer, consequence);
   else
-    warn_if_outlasts (self, "idle", policy_find_timeout (self->policy, 0, self->layer->index + 1),
+    warn_if_outlasts (self, "idle", policy_find_timeout (self->policy->layers, self->layer + 1),
                       "no attempt ever counts as idle");
 }
 
 static void
-review_room (const Review *self, const PolicyLayer *outer)
+review_room (const Review *self)
 {
-  const PolicyLayer *inner = find_inner (self);
-  int room = get_ms (outer, "after"), attempt = get_ms (inner, "after");
+  int room = get_ms (self->outer, "after"), attempt = get_ms (self->inner, "after");
   int least = mediator_retry_compute_delay_ms (MEDIATOR_RETRY (self->layer->behavior), 1, 0, 0);
   g_autofree char *relation = NULL;
 
   if (least >= room)
-    warn_if_outlasts (self, "delay", outer, "there is no room for a retry");
-  else if (inner != NULL && attempt < room && least >= room - attempt)
+    warn_if_outlasts (self, "delay", self->outer, "there is no room for a retry");
+  else if (attempt < room && least >= room - attempt)
     {
-      relation = g_strdup_printf ("more than %s.after leaves of", inner->name);
-      warn (self, "delay", relation, outer, "after",
+      relation = g_strdup_printf ("more than %s.after leaves of", self->inner->name);
+      warn (self, "delay", relation, self->outer, "after",
             "there is no room to retry an attempt that timed out");
     }
 }
@@ -121,19 +96,17 @@ review_room (const Review *self, const PolicyLayer *outer)
 static void
 review_retry (const Review *self)
 {
-  const PolicyLayer *retry = self->layer, *outer = find_outer (self);
+  const PolicyLayer *retry = self->layer;
   int cap = get_ms (retry, "max-delay");
 
-  if (outer != NULL)
-    review_room (self, outer);
+  if (self->outer != NULL)
+    review_room (self);
   if (get_ms (retry, "delay") > cap
       && policy_layer_get_int (retry, "backoff") != MEDIATOR_BACKOFF_NONE)
     warn (self, "delay", "longer than", retry, "max-delay", "every delay is cut to that");
 
-  for (guint i = retry->index + 1; i < self->policy->layers->len; i++)
+  for (const PolicyLayer *inner = retry + 1; inner->name != NULL; inner++)
     {
-      const PolicyLayer *inner = get_layer (self, i);
-
       if (MEDIATOR_IS_BREAKER (inner->behavior)
           && policy_layer_get_int (retry, "retry-open-circuit") && get_ms (inner, "open-for") > cap)
         warn (self, "max-delay", "shorter than", inner, "open-for",
@@ -148,24 +121,22 @@ review_hedge (const Review *self)
 
   g_object_get (self->layer->behavior, "quantile", &quantile, NULL);
   if (quantile == 0
-      && !warn_if_outlasts (self, "delay", find_outer (self), "a slow attempt is never hedged"))
-    warn_if_outlasts (self, "delay", find_inner (self),
-                      "a slow attempt times out before it is hedged");
+      && !warn_if_outlasts (self, "delay", self->outer, "a slow attempt is never hedged"))
+    warn_if_outlasts (self, "delay", self->inner, "a slow attempt times out before it is hedged");
 }
 
 static void
 review_breaker (const Review *self)
 {
-  guint end = self->policy->layers->len;
+  const PolicyLayer *end = self->layer + 1;
+
+  while (MEDIATOR_IS_TIMEOUT (end->behavior))
+    end++;
 
   /* Retries and queues can make a call outlast the timeouts inside it. */
-  for (guint i = self->layer->index + 1; i < end; i++)
-    {
-      if (!MEDIATOR_IS_TIMEOUT (get_layer (self, i)->behavior))
-        end = self->layer->index;
-    }
-
-  warn_if_outlasts (self, "slow-after", policy_find_timeout (self->policy, 0, end),
+  warn_if_outlasts (self, "slow-after",
+                    end->name != NULL ? self->outer
+                                      : policy_find_timeout (self->policy->layers, end),
                     "a call times out before it counts as slow");
 }
 
@@ -262,10 +233,12 @@ policy_set_find_warnings (const PolicySet *self)
   for (guint i = 0; i < self->policies->len && !policy_report_is_full (report); i++)
     {
       const Policy *policy = self->policies->pdata[i];
+      const PolicyLayer *end = policy->layers + policy->n_layers;
 
       review_kinds (self, policy, report);
-      for (guint j = 0; j < policy->layers->len; j++)
-        review_layer (&(Review){ policy, report, policy->layers->pdata[j] });
+      for (const PolicyLayer *layer = policy->layers; layer < end; layer++)
+        review_layer (&(Review){ policy, report, layer, policy_find_timeout (policy->layers, layer),
+                                 policy_find_timeout (layer + 1, end) });
     }
 
   return policy_report_get_lines (report);

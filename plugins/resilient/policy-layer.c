@@ -180,9 +180,8 @@ policy_build_layers (PolicyReader *reader)
   Policy *policy = reader->policy;
   const Policy *previous = policy_set_lookup (reader->previous, policy->name);
 
-  for (guint i = 0; i < policy->layers->len; i++)
+  for (PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
     {
-      PolicyLayer *layer = policy->layers->pdata[i];
       const PolicyLayer *old = policy_lookup_layer (previous, layer->name);
 
       if (old != NULL && is_written_as (layer, old))
@@ -195,10 +194,8 @@ policy_build_layers (PolicyReader *reader)
     }
 
   policy_mark_reordered (policy, previous);
-  for (guint i = 0; i < policy->layers->len; i++)
+  for (PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
     {
-      PolicyLayer *layer = policy->layers->pdata[i];
-
       if (layer->starts_afresh
           && layer->behavior == policy_lookup_layer (previous, layer->name)->behavior)
         construct (reader, layer);

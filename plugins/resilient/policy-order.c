@@ -20,7 +20,7 @@ compare_limits (gconstpointer a, gconstpointer b)
 static gboolean
 is_outside (const Policy *policy, const char *name, const char *other)
 {
-  return policy_lookup_layer (policy, name)->index < policy_lookup_layer (policy, other)->index;
+  return policy_lookup_layer (policy, name) < policy_lookup_layer (policy, other);
 }
 
 /* Sets `starts_afresh` on the layers of @self that must not keep their state,
@@ -30,9 +30,8 @@ policy_mark_reordered (Policy *self, const Policy *previous)
 {
   g_autoptr (GPtrArray) bulkheads = g_ptr_array_new ();
 
-  for (guint i = 0; i < self->layers->len; i++)
+  for (PolicyLayer *layer = self->layers; layer->name != NULL; layer++)
     {
-      PolicyLayer *layer = self->layers->pdata[i];
       const PolicyLayer *old = policy_lookup_layer (previous, layer->name);
 
       if (old != NULL && MEDIATOR_IS_BULKHEAD (old->behavior)
@@ -47,7 +46,8 @@ policy_mark_reordered (Policy *self, const Policy *previous)
         PolicyLayer *higher = bulkheads->pdata[i], *lower = bulkheads->pdata[j];
 
         if (!lower->starts_afresh
-            && (lower->index < higher->index) != is_outside (previous, lower->name, higher->name))
+            && is_outside (self, lower->name, higher->name)
+                   != is_outside (previous, lower->name, higher->name))
           higher->starts_afresh = TRUE;
       }
 }

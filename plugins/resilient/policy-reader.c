@@ -164,7 +164,7 @@ list_keys (const PolicyLayer *layer, gboolean with_name, GPtrArray *keys)
 static void
 report_unknown_key (PolicyReader *self, const PolicyEntry *entry, const char *name)
 {
-  const GPtrArray *layers = self->policy->layers;
+  const PolicyLayer *layers = self->policy->layers;
   const PolicyLayer *layer = policy_lookup_layer (self->policy, name);
   g_autoptr (GPtrArray) choices = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   g_autofree char *complaint = NULL;
@@ -181,16 +181,16 @@ report_unknown_key (PolicyReader *self, const PolicyEntry *entry, const char *na
     {
       complaint = g_strdup_printf ("“%s” is not among this policy's strategies", name);
       typed = name;
-      for (guint i = 0; i < layers->len; i++)
-        g_ptr_array_add (choices, g_strdup (((PolicyLayer *) layers->pdata[i])->name));
+      for (guint i = 0; layers[i].name != NULL; i++)
+        g_ptr_array_add (choices, g_strdup (layers[i].name));
     }
   else
     {
       complaint = g_strdup ("unknown key");
       for (guint i = 0; own_keys[i] != NULL; i++)
         g_ptr_array_add (choices, g_strdup (own_keys[i]));
-      for (guint i = 0; i < layers->len; i++)
-        list_keys (layers->pdata[i], TRUE, choices);
+      for (guint i = 0; layers[i].name != NULL; i++)
+        list_keys (&layers[i], TRUE, choices);
     }
 
   suggestion = policy_text_suggest (typed, (const char *const *) choices->pdata);
@@ -245,11 +245,11 @@ build (PolicyReader *self)
   g_auto (GStrv) lines = NULL;
 
   policy_build_layers (self);
-  for (guint i = 0; i < policy->layers->len; i++)
-    behaviors[i] = ((PolicyLayer *) policy->layers->pdata[i])->behavior;
+  for (guint i = 0; i < policy->n_layers; i++)
+    behaviors[i] = policy->layers[i].behavior;
 
   policy->resilient = g_object_new (MEDIATOR_TYPE_RESILIENT, "name", policy->name, NULL);
-  if (mediator_pipeline_build (policy->resilient, behaviors, policy->layers->len, &error))
+  if (mediator_pipeline_build (policy->resilient, behaviors, policy->n_layers, &error))
     return;
 
   /* The first line only names the pipeline. */
@@ -269,7 +269,7 @@ read_policy (PolicyReader *self, Policy *policy)
   read_kinds (self);
   read_strategies (self);
 
-  self->n_layers += policy->layers->len;
+  self->n_layers += policy->n_layers;
   if (self->n_layers > POLICY_MAX_LAYERS)
     {
       policy_report_add (self->report, &policy->place,
@@ -286,8 +286,8 @@ read_policy (PolicyReader *self, Policy *policy)
         read_setting (self, entry);
     }
 
-  for (guint i = 0; policy->model != NULL && i < policy->layers->len; i++)
-    inherit_settings (self, policy->layers->pdata[i]);
+  for (guint i = 0; policy->model != NULL && i < policy->n_layers; i++)
+    inherit_settings (self, &policy->layers[i]);
 
   build (self);
 

@@ -7,24 +7,20 @@
 #define MAX_NAMES_TO_COMPARE 500
 
 static void
-layer_free (gpointer data)
-{
-  PolicyLayer *self = data;
-
-  g_free (self->name);
-  g_array_unref (self->settings);
-  g_clear_object (&self->behavior);
-  g_type_class_unref (self->klass);
-  g_free (self);
-}
-
-static void
 policy_free (gpointer data)
 {
   Policy *self = data;
 
+  for (PolicyLayer *layer = self->layers; layer->name != NULL; layer++)
+    {
+      g_free (layer->name);
+      g_array_unref (layer->settings);
+      g_clear_object (&layer->behavior);
+      g_type_class_unref (layer->klass);
+    }
+
   g_strfreev (self->kinds);
-  g_ptr_array_unref (self->layers);
+  g_free (self->layers);
   g_clear_object (&self->resilient);
   g_hash_table_unref (self->by_key);
   g_ptr_array_unref (self->entries);
@@ -58,7 +54,7 @@ policy_set_add (PolicySet *self, const PolicyPlace *place)
     .place = *place,
     .entries = g_ptr_array_new_with_free_func (g_free),
     .by_key = g_hash_table_new (g_str_hash, g_str_equal),
-    .layers = g_ptr_array_new_with_free_func (layer_free),
+    .layers = g_new0 (PolicyLayer, 1),
   };
   g_ptr_array_add (self->policies, policy);
   g_hash_table_insert (self->by_name, (gpointer) policy->name, policy);
@@ -69,10 +65,11 @@ policy_set_add (PolicySet *self, const PolicyPlace *place)
 void
 policy_add_layer (Policy *self, const char *name, GType type, const char *preset)
 {
-  PolicyLayer layer = { g_strdup (name), self->layers->len, g_type_class_ref (type), preset,
-                        g_array_new (FALSE, FALSE, sizeof (PolicySetting)) };
-
-  g_ptr_array_add (self->layers, g_memdup2 (&layer, sizeof layer));
+  self->layers = g_renew (PolicyLayer, self->layers, self->n_layers + 2);
+  self->layers[self->n_layers++] =
+      (PolicyLayer){ g_strdup (name), g_type_class_ref (type), preset,
+                     g_array_new (FALSE, FALSE, sizeof (PolicySetting)) };
+  self->layers[self->n_layers] = (PolicyLayer){ NULL };
 }
 
 static void
@@ -172,12 +169,10 @@ policy_lookup_entry (const Policy *self, const char *key)
 const PolicyLayer *
 policy_lookup_layer (const Policy *self, const char *name)
 {
-  for (guint i = 0; self != NULL && i < self->layers->len; i++)
+  for (guint i = 0; self != NULL && i < self->n_layers; i++)
     {
-      const PolicyLayer *layer = self->layers->pdata[i];
-
-      if (g_strcmp0 (layer->name, name) == 0)
-        return layer;
+      if (g_strcmp0 (self->layers[i].name, name) == 0)
+        return &self->layers[i];
     }
 
   return NULL;
@@ -210,13 +205,12 @@ policy_layer_get_int (const PolicyLayer *self, const char *property)
 
 /* The shortest timeout with a fixed time among the layers from @start to before @end, or %NULL. */
 const PolicyLayer *
-policy_find_timeout (const Policy *self, guint start, guint end)
+policy_find_timeout (const PolicyLayer *start, const PolicyLayer *end)
 {
   const PolicyLayer *shortest = NULL;
 
-  for (guint i = start; i < end; i++)
+  for (const PolicyLayer *layer = start; layer < end; layer++)
     {
-      const PolicyLayer *layer = self->layers->pdata[i];
       int after_ms = MEDIATOR_IS_TIMEOUT (layer->behavior)
                          ? policy_layer_get_int (layer, "after-ms")
                          : MEDIATOR_UNLIMITED;
@@ -264,12 +258,8 @@ policy_set_adopt (PolicySet *self, const PolicySet *previous)
       const Policy *policy = self->policies->pdata[i];
       const Policy *old = policy_set_lookup (previous, policy->name);
 
-      for (guint j = 0; j < policy->layers->len; j++)
-        {
-          const PolicyLayer *layer = policy->layers->pdata[j];
-
-          adopt_layer (layer, policy_lookup_layer (old, layer->name));
-        }
+      for (const PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
+        adopt_layer (layer, policy_lookup_layer (old, layer->name));
     }
 }
 

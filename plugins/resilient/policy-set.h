@@ -36,7 +36,6 @@ typedef struct
 typedef struct
 {
   char *name;
-  guint index;
   GObjectClass *klass;
   const char *preset; /* the name of the one that sets what the file does not, or %NULL */
   GArray *settings;   /* PolicySetting; also those that the policy has through “like” */
@@ -56,7 +55,8 @@ struct _Policy
   gboolean is_model; /* of another */
 
   GStrv kinds;
-  GPtrArray *layers; /* PolicyLayer, outermost first */
+  PolicyLayer *layers; /* outermost first, and after them one with no name */
+  guint n_layers;
   MediatorPipeline *resilient;
 };
 
@@ -113,7 +113,7 @@ GVariant *policy_set_describe (const PolicySet *self);
 
 const PolicyEntry *policy_lookup_entry (const Policy *self, const char *key);
 const PolicyLayer *policy_lookup_layer (const Policy *self, const char *name);
-const PolicyLayer *policy_find_timeout (const Policy *self, guint start, guint end);
+const PolicyLayer *policy_find_timeout (const PolicyLayer *start, const PolicyLayer *end);
 PolicyPlace policy_find_place (const Policy *self, const char *key);
 PolicySetting *policy_layer_lookup (const PolicyLayer *self, const GParamSpec *pspec);
 int policy_layer_get_int (const PolicyLayer *self, const char *property);

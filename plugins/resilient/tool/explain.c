@@ -150,16 +150,14 @@ print_policy (const Policy *policy)
 
   printf ("[%s] for %s\n", policy->name, *kinds != '\0' ? kinds : "no kind");
 
-  for (guint i = 0; i < policy->layers->len; i++)
+  for (const PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
     {
-      const PolicyLayer *layer = policy->layers->pdata[i];
-
-      printf ("%*s%s%s", indent, "", i > 0 ? "└─ " : "", layer->name);
+      printf ("%*s%s%s", indent, "", layer > policy->layers ? "└─ " : "", layer->name);
       if (!g_str_equal (layer->name, get_type_name (layer)))
         printf (" (%s)", get_type_name (layer));
       putchar ('\n');
 
-      indent += i > 0 ? 3 : 0;
+      indent += layer > policy->layers ? 3 : 0;
       print_settings (policy, layer, TRUE, indent);
       print_settings (policy, layer, FALSE, indent);
       print_automatic_settings (policy, layer, indent);

@@ -124,9 +124,8 @@ serve (World *self, gint64 now)
 static gboolean
 cancels_only_at_deadline (const Policy *policy)
 {
-  for (guint i = 0; i < policy->layers->len; i++)
+  for (const PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
     {
-      const PolicyLayer *layer = policy->layers->pdata[i];
       gpointer behavior = layer->behavior;
       int idle_ms = MEDIATOR_IS_TIMEOUT (behavior) ? policy_layer_get_int (layer, "idle-ms") : 0;
 

@@ -80,9 +80,9 @@ tool_print_worst_case (const Policy *policy)
   g_autofree char *latency_by_backoff = NULL;
   const char *unknown = NULL;
 
-  for (guint i = policy->layers->len; i-- > 0;)
+  for (guint i = policy->n_layers; i-- > 0;)
     {
-      const PolicyLayer *layer = policy->layers->pdata[i];
+      const PolicyLayer *layer = &policy->layers[i];
 
       if (!MEDIATOR_IS_STRATEGY (layer->behavior))
         {
@@ -93,7 +93,7 @@ tool_print_worst_case (const Policy *policy)
       mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &worst);
       if (MEDIATOR_IS_RETRY (layer->behavior))
         apply_retry (MEDIATOR_RETRY (layer->behavior),
-                     policy_layer_get_int (policy_find_timeout (policy, 0, i), "after-ms"),
+                     policy_layer_get_int (policy_find_timeout (policy->layers, layer), "after-ms"),
                      &by_backoff);
       else
         mediator_strategy_apply_worst_case (MEDIATOR_STRATEGY (layer->behavior), &by_backoff);

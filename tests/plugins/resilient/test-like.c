@@ -51,7 +51,7 @@ test_takes_settings (void)
   g_assert_cmpint (get_setting (set, "a", "timeout", "after-ms"), ==, 1000);
   g_assert_cmpint (get_setting (set, "b", "timeout", "after-ms"), ==, 3000);
   g_assert_cmpint (get_setting (set, "c", "timeout", "after-ms"), ==, 1000);
-  g_assert_cmpuint (policy_set_lookup (set, "c")->layers->len, ==, 1);
+  g_assert_cmpuint (policy_set_lookup (set, "c")->n_layers, ==, 1);
 }
 
 static void

@@ -92,8 +92,8 @@ check_file (const char *text, size_t size)
       const Policy *policy = set->policies->pdata[i];
 
       g_assert_true (policy_set_lookup (set, policy->name) == policy);
-      g_assert_cmpuint (policy->layers->len, >, 0);
-      g_assert_cmpuint (policy->layers->len, <=, MEDIATOR_MAX_STRATEGIES);
+      g_assert_cmpuint (policy->n_layers, >, 0);
+      g_assert_cmpuint (policy->n_layers, <=, MEDIATOR_MAX_STRATEGIES);
 
       /* A glob matches its own text, so only an earlier policy can take that kind. */
       for (char **kind = policy->kinds; *kind != NULL; kind++)
