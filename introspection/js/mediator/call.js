@@ -65,9 +65,6 @@ export class CallState {
      */
     origin = null;
 
-    /** @type {import('./trail.js').Trail | null} that of its step */
-    trail = null;
-
     /** @type {unknown} */
     request;
 

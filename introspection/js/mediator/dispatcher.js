@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-import Gio from 'gi://Gio';
-import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
 import {bridge} from './bridge.js';
@@ -10,9 +8,8 @@ import {KindTable} from './classes.js';
 import {findCancellable, packOptions, packPublishMode} from './options.js';
 import {Send, awaitEnd} from './send.js';
 import {construct} from './settings.js';
-import {findWaitingStep, makeOutcomeHook, toStep} from './step.js';
+import {DRAINS, makeOutcomeHook, toStep} from './step.js';
 import {StreamReader} from './stream.js';
-import {Trail} from './trail.js';
 import {pack, toStandIn, wrappers} from './values.js';
 
 /**
@@ -42,36 +39,10 @@ function toWraps(wraps) {
     return wraps.reduce((flags, name) => flags | Native.Wraps[name.toUpperCase()], 0);
 }
 
-/** @returns {Promise<false>} once the main loop has nothing else to do */
-function awaitIdle() {
-    return new Promise(resolve => {
-        GLib.idle_add(GLib.PRIORITY_DEFAULT_IDLE, () => {
-            resolve(false);
-            return GLib.SOURCE_REMOVE;
-        });
-    });
-}
-
-/**
- * Not every step that waits for its own drain can be told from one that has only started it.
- *
- * @param {Promise<void>} draining
- * @returns {Promise<void>} the same, with a hint in the log if it takes long
- */
-function explainIfSlow(draining) {
-    const timer = setTimeout(() => log(`Mediator: drain() has waited ${SLOW_DRAIN_MS / 1000} s for running steps. ` +
-        'If one of them waits for that drain(), neither will ever end.'), SLOW_DRAIN_MS);
-
-    return draining.finally(() => clearTimeout(timer));
-}
-
 /** Routes requests and notifications to their handlers, through behaviors. */
 export class Dispatcher {
     /** @type {KindTable} */
     #kinds;
-
-    /** @type {Map<number, Trail>} by the id of the registration */
-    #trails = new Map();
 
     /** @param {{clock?: any}} [settings] */
     constructor(settings = {}) {
@@ -94,23 +65,18 @@ export class Dispatcher {
 
     /**
      * @param {KindName} kind
-     * @param {(group: any, name: string, trail: Trail) => void} add
+     * @param {(group: any, name: string) => void} add
      * @returns {number} for remove()
      */
     #register(kind, add) {
         const group = Native.Group.new(null);
         const ancestry = this.#kinds.register(kind);
-        const trail = new Trail();
 
-        add(group, this.#kinds.nameKind(kind), trail);
+        add(group, this.#kinds.nameKind(kind));
         if (ancestry !== null)
             group.declare_ancestry(ancestry);
 
-        const id = this.native.add_group(group);
-
-        this.#trails.set(id, trail);
-
-        return id;
+        return this.native.add_group(group);
     }
 
     /**
@@ -136,8 +102,7 @@ export class Dispatcher {
 
         expectNoMore(rest);
 
-        return this.#register(kind, (group, name, trail) =>
-            group[add](name, toStep(handler, Native.Handler, trail)));
+        return this.#register(kind, (group, name) => group[add](name, toStep(handler, Native.Handler)));
     }
 
     /**
@@ -149,8 +114,8 @@ export class Dispatcher {
     addBehavior(pattern, behavior, {priority = 0, wraps = ['request', 'subscriber'], ...rest} = {}) {
         expectNoMore(rest);
 
-        return this.#register(pattern, (group, name, trail) => group.add_behavior_full(name,
-            toStep(behavior, Native.Behavior, trail), expectInteger(priority, 'priority'), toWraps(wraps)));
+        return this.#register(pattern, (group, name) => group.add_behavior_full(name,
+            toStep(behavior, Native.Behavior), expectInteger(priority, 'priority'), toWraps(wraps)));
     }
 
     /**
@@ -163,8 +128,8 @@ export class Dispatcher {
     #addHook(pattern, when, hook, {priority = 0, wraps = ['request'], ...rest} = {}) {
         expectNoMore(rest);
 
-        return this.#register(pattern, (group, name, trail) => group.add_hook_full(name, when,
-            when === Native.Hook.PRE_PROCESSOR ? toStep(hook, Native.Handler, trail) : makeOutcomeHook(hook, trail),
+        return this.#register(pattern, (group, name) => group.add_hook_full(name, when,
+            when === Native.Hook.PRE_PROCESSOR ? toStep(hook, Native.Handler) : makeOutcomeHook(hook),
             expectInteger(priority, 'priority'), toWraps(wraps)));
     }
 
@@ -245,8 +210,8 @@ export class Dispatcher {
     subscribe(kind, subscriber, {priority = 0, ...rest} = {}) {
         expectNoMore(rest);
 
-        return this.#register(kind, (group, name, trail) => group.subscribe_full(
-            name, toStep(subscriber, Native.Handler, trail), expectInteger(priority, 'priority')));
+        return this.#register(kind, (group, name) => group.subscribe_full(
+            name, toStep(subscriber, Native.Handler), expectInteger(priority, 'priority')));
     }
 
     /**
@@ -265,8 +230,7 @@ export class Dispatcher {
      * @returns {number} for remove()
      */
     setPublisher(pattern, publisher) {
-        return this.#register(pattern, (group, name, trail) =>
-            group.set_publisher(name, toStep(publisher, Native.Behavior, trail)));
+        return this.#register(pattern, (group, name) => group.set_publisher(name, toStep(publisher, Native.Behavior)));
     }
 
     /**
@@ -274,10 +238,6 @@ export class Dispatcher {
      * @returns {boolean} whether it was still there
      */
     remove(id) {
-        // A step that is still running may yet call drain().
-        if (this.#trails.get(id)?.pending === 0)
-            this.#trails.delete(id);
-
         return this.native.remove(id);
     }
 
@@ -381,31 +341,29 @@ export class Dispatcher {
     }
 
     /**
-     * Refuses new sends, and closes once every handler has really ended. A step cannot wait for that,
-     * as it would wait for itself: there the promise rejects, and the dispatcher drains all the same.
+     * Refuses new sends, and closes once every handler has really ended. A step may start that, but
+     * cannot wait for it, as it would wait for itself.
      *
      * @param {{cancellable?: any}} [options] the cancellable stops the waiting, not the sends
      * @returns {Promise<void>}
      */
-    async drain({cancellable = null, ...rest} = {}) {
+    drain(options) {
+        return Object.assign(this.#drain(options), {[DRAINS]: this.native});
+    }
+
+    /** @param {{cancellable?: any}} [options] */
+    async #drain({cancellable = null, ...rest} = {}) {
         expectNoMore(rest);
         expectCancellable(cancellable);
-
-        const step = findWaitingStep(new Error(), this.native, this.#trails.values());
-
         this.native.close(Native.CloseMode.DRAIN);
 
-        const closed = explainIfSlow(awaitEnd(ticket => bridge.wait_closed(ticket, this.native, cancellable)))
-            .then(() => this.close());
+        // GJS does not show who awaits a promise, so a step that awaits this one cannot be refused.
+        const hint = setTimeout(() => log(`Mediator: drain() has waited ${SLOW_DRAIN_MS / 1000} s for running steps. ` +
+            'If one of them waits for that drain(), neither will ever end.'), SLOW_DRAIN_MS);
 
-        // A step may wait for a call that only starts the drain, such as the emission of a signal.
-        if (step && !await Promise.race([closed.then(() => true), awaitIdle()]) && step.pending > 0) {
-            throw new Gio.IOErrorEnum({
-                code: Gio.IOErrorEnum.WOULD_BLOCK,
-                message: 'A step cannot wait for drain(), which waits for that step; call it outside the send',
-            });
-        }
-        await closed;
+        await awaitEnd(ticket => bridge.wait_closed(ticket, this.native, cancellable))
+            .finally(() => clearTimeout(hint));
+        this.close();
     }
 }
 

@@ -9,7 +9,7 @@ import {CALLEE, writeIdentity} from './identity.js';
 import {findCancellable, packOptions} from './options.js';
 import {Send} from './send.js';
 import {construct, expectNoProblems, toProperties} from './settings.js';
-import {makeCallback, toStep} from './step.js';
+import {makeStep, toStep} from './step.js';
 import {pack} from './values.js';
 
 /**
@@ -18,9 +18,8 @@ import {pack} from './values.js';
 
 // The work travels as the request, so that these handlers serve every execution. One for each
 // function would be held by C, and so keep alive whatever the function refers to.
-const [runWork, runAsyncWork] = [false, true].map(isAsync =>
-    makeCallback((work, call) => work(call), 'work', isAsync));
-const runWrapped = makeCallback(args => args[CALLEE](args), 'work', false);
+const [runWork, runAsyncWork] = [false, true].map(isAsync => makeStep('work', isAsync, (work, call) => work(call)));
+const runWrapped = makeStep('work', false, args => args[CALLEE](args));
 
 /**
  * @param {Send} send

@@ -2,6 +2,7 @@
 
 // Runs functions as handlers and behaviors: return, throw, await and yield become answers.
 
+import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
@@ -12,7 +13,6 @@ import {
 } from './checks.js';
 import {describeThrown, makeFailure, packException} from './errors.js';
 import {settlingLast} from './send.js';
-import {Trail, findWaitingTrail} from './trail.js';
 import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrappers} from './values.js';
 
 /**
@@ -22,11 +22,8 @@ import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrapper
 /** @type {any[]} the invocations that have no call, in the slots that the bridge knows them by */
 const spareInvocations = [];
 
-/** @type {CallState | null} the innermost step that is on the stack */
-let runningStep = null;
-
-// For the steps of pipelines and streams, which any dispatcher may be running.
-const UNREGISTERED = new Trail();
+/** The key under which the promise of a drain has its Mediator.Dispatcher. */
+export const DRAINS = Symbol('drains');
 
 /**
  * @param {any} invocation
@@ -69,10 +66,9 @@ function packItem({done, value}) {
 function returnStream(state, call, generator) {
     const {invocation} = state;
     const {kind, attempt, key} = call;
-    const trail = state.trail ?? UNREGISTERED;
     const isAsync = Symbol.asyncIterator in generator;
     const resume = (/** @type {string} */ method, /** @type {(result: any) => unknown} */ convert) =>
-        makeStep('generator', isAsync, () => generator[method](), trail, {state, call, convert});
+        makeStep('generator', isAsync, () => generator[method](), {state, call, convert});
 
     state.origin = {invocation, kind, attempt, key, dispatcher: call.native.dup_dispatcher()};
     state.clear();
@@ -137,106 +133,81 @@ function answer(state, call, ok, result, convert) {
 }
 
 /**
- * @param {string | null} name
- * @param {boolean} isAsync
- * @param {Step} step
- * @param {Trail} trail
- * @param {{state: CallState, call: Call, convert: (result: any) => unknown}} [generator] what each read of a
- *   generator shares with the step that made it
- * @returns {any} a Mediator.Callback
- */
-function makeStep(name, isAsync, step, trail, generator) {
-    const convert = generator?.convert;
-
-    // A stack trace shows this function under the name of its trail.
-    const {[trail.name]: enter} = {
-        [trail.name](/** @type {number} */ slot, /** @type {unknown} */ packed) {
-            const state = generator?.state ?? new CallState();
-            const call = generator?.call ?? new Call(state);
-            const outer = runningStep;
-
-            state.invocation = slot < 0 ? bridge.accept() : spareInvocations[slot];
-            state.trail = trail;
-            if (slot >= 0)
-                spareInvocations[slot] = null;
-
-            let ok = true;
-            let result;
-
-            runningStep = state;
-            try {
-                if (generator === undefined)
-                    state.request = unpack(slot < 0 ? state.invocation.get_request() : packed);
-
-                result = step(state.request, call);
-                if (isThenable(result)) {
-                    trail.pending++;
-                    Promise.resolve(result).then(settlingLast(value => {
-                        trail.pending--;
-                        answer(state, call, true, value, convert);
-                    }), error => {
-                        trail.pending--;
-                        answer(state, call, false, error);
-                    });
-
-                    return true;
-                }
-            } catch (error) {
-                ok = false;
-                result = error;
-            } finally {
-                runningStep = outer;
-            }
-            answer(state, call, ok, result, convert);
-
-            return true;
-        },
-    };
-
-    return bridge.make_step(name, isAsync, enter);
-}
-
-/**
- * Finds the step of a dispatcher that is certain to wait for a function.
+ * A drain waits for every step of its dispatcher, so one whose answer is that drain would never end.
  *
- * @param {Error} probe made in that function
- * @param {any} native a Mediator.Dispatcher
- * @param {Iterable<Trail>} trails of the steps that were registered with it
- * @returns {Trail | undefined} that of the step
+ * @param {any} promise what a step has returned
+ * @param {Call} call
  */
-export function findWaitingStep(probe, native, trails) {
-    const name = findWaitingTrail(probe);
-    const isOwn = runningStep?.invocation?.get_call().dup_dispatcher() === native;
-
-    return [...trails, isOwn ? runningStep?.trail : null].find(trail => trail && trail.name === name) ?? undefined;
+function expectNoOwnDrain(promise, call) {
+    if (promise[DRAINS] !== undefined && promise[DRAINS] === call.native.dup_dispatcher()) {
+        throw new Gio.IOErrorEnum({
+            code: Gio.IOErrorEnum.WOULD_BLOCK,
+            message: 'A step cannot return drain(), which waits for that step; start it without returning it',
+        });
+    }
 }
 
 /**
  * Makes a handler or behavior that is run, cancelled and freed only on this thread.
  *
- * @param {Step} step
  * @param {unknown} name
  * @param {boolean} isAsync whether it is known to answer later
- * @param {Trail} [trail]
+ * @param {Step} step
+ * @param {{state: CallState, call: Call, convert: (result: any) => unknown}} [generator] what each read of a
+ *   generator shares with the step that made it
  * @returns {any} a Mediator.Callback
  */
-export function makeCallback(step, name, isAsync, trail = UNREGISTERED) {
-    return makeStep(typeof name === 'string' && name !== '' ? cleanText(name) : null, isAsync, step, trail);
+export function makeStep(name, isAsync, step, generator) {
+    const convert = generator?.convert;
+
+    const enter = (/** @type {number} */ slot, /** @type {unknown} */ packed) => {
+        const state = generator?.state ?? new CallState();
+        const call = generator?.call ?? new Call(state);
+
+        state.invocation = slot < 0 ? bridge.accept() : spareInvocations[slot];
+        if (slot >= 0)
+            spareInvocations[slot] = null;
+
+        let ok = true;
+        let result;
+
+        try {
+            if (generator === undefined)
+                state.request = unpack(slot < 0 ? state.invocation.get_request() : packed);
+
+            result = step(state.request, call);
+            if (isThenable(result)) {
+                expectNoOwnDrain(result, call);
+                Promise.resolve(result).then(
+                    settlingLast(value => answer(state, call, true, value, convert)),
+                    error => answer(state, call, false, error));
+
+                return true;
+            }
+        } catch (error) {
+            ok = false;
+            result = error;
+        }
+        answer(state, call, ok, result, convert);
+
+        return true;
+    };
+
+    return bridge.make_step(typeof name === 'string' && name !== '' ? cleanText(name) : null, isAsync, enter);
 }
 
 /**
  * Makes a hook that is called with the response or the error before the request and the call.
  *
  * @param {(result: any, request: any, call: Call) => unknown} hook
- * @param {Trail} trail
  * @returns {any} a Mediator.Callback
  */
-export function makeOutcomeHook(hook, trail) {
-    return makeCallback((request, call) => {
+export function makeOutcomeHook(hook) {
+    return makeStep(expectFunction(hook, 'A hook').name, isAsyncFunction(hook), (request, call) => {
         const {ok, value, error} = /** @type {import('./errors.js').Result} */ (call.lastOutcome);
 
         return hook(ok ? value : error, request, call);
-    }, expectFunction(hook, 'A hook').name, isAsyncFunction(hook), trail);
+    });
 }
 
 /**
@@ -250,14 +221,13 @@ function isClass(func) {
 /**
  * @param {any} step a function, a pipeline, or an object that implements `type`
  * @param {any} type Mediator.Handler or Mediator.Behavior
- * @param {Trail} [trail]
  * @returns {any} an object that implements `type`
  */
-export function toStep(step, type, trail) {
+export function toStep(step, type) {
     if (typeof step === 'function' && isClass(step))
         throw new TypeError(`Expected an instance of ${step.name}, not the class; is “new” missing?`);
     if (typeof step === 'function')
-        return makeCallback(step, step.name, isAsyncFunction(step), trail);
+        return makeStep(step.name, isAsyncFunction(step), step);
 
     const native = step?.native ?? step;
     const isHandler = type === Native.Handler;

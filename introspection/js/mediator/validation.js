@@ -4,7 +4,7 @@ import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
 import {cleanText, expectInteger, expectNoMore, expectText} from './checks.js';
-import {makeCallback, toStep} from './step.js';
+import {makeStep, toStep} from './step.js';
 
 /**
  * @typedef {object} FieldRules
@@ -38,7 +38,7 @@ function toField(value) {
 function makeReader(fields) {
     const paths = fields.map(field => field === '' ? [] : field.split('.'));
 
-    return makeCallback(request => {
+    return makeStep('reader', false, request => {
         const found = GLib.VariantDict.new(null);
 
         paths.forEach((path, index) => {
@@ -49,7 +49,7 @@ function makeReader(fields) {
         });
 
         return found.end();
-    }, 'reader', false);
+    });
 }
 
 /**

@@ -92,32 +92,21 @@ test('/cancelling/sleep-ends-with-the-answer', async () => {
     await failsWith(sleep, CANCELLED);
 });
 
-for (const [when, wait] of Object.entries({
-    'at-once': drain => drain(),
-    'after-an-await': async (drain, call) => await call.sleep(1) ?? await drain(),
-    'in-a-helper': async (drain, call) => {
-        const helper = async () => await idle() ?? await drain();
+test('/cancelling/step-cannot-return-its-own-drain', async () => {
+    for (const add of ['handle', 'addBehavior', 'before', 'after']) {
+        const dispatcher = serve({work: async (_, call) => await call.sleep(20) ?? 'finished'});
+        const other = dispatcher.request('work');
 
-        await call.sleep(1);
-        return helper();
-    },
-})) {
-    test(`/cancelling/step-cannot-await-its-own-drain/${when}`, async () => {
-        for (const add of ['handle', 'addBehavior', 'before', 'after']) {
-            const dispatcher = serve({work: async (_, call) => await call.sleep(20) ?? 'finished'});
-            const other = dispatcher.request('work');
+        if (add !== 'handle')
+            dispatcher.handle('quit', () => 1);
+        dispatcher[add]('quit', () => dispatcher.drain());
 
-            if (add !== 'handle')
-                dispatcher.handle('quit', () => 1);
-            dispatcher[add]('quit', (...args) => wait(() => dispatcher.drain(), args.at(-1)));
-
-            await failsWith(dispatcher.request('quit'), WOULD_BLOCK);
-            same(dispatcher.closed, true);
-            same(await other, 'finished');
-            await dispatcher.drain();
-        }
-    });
-}
+        await failsWith(dispatcher.request('quit'), WOULD_BLOCK);
+        same(dispatcher.closed, true);
+        same(await other, 'finished');
+        await dispatcher.drain();
+    }
+});
 
 for (const [how, makeQuit] of Object.entries({
     'and-go-on': (dispatcher, hear) => async (isLast, call) => {
@@ -136,6 +125,13 @@ for (const [how, makeQuit] of Object.entries({
         hear(idle().then(() => dispatcher.drain()));
         await call.sleep(50);
     },
+    'and-wait-only-a-while': (dispatcher, hear) => async (isLast, call) => {
+        const shutDown = async () => await dispatcher.drain();
+        const waitAWhile = async drain => hear(drain) && await Promise.race([drain, call.sleep(20)]);
+
+        if (isLast)
+            await waitAWhile(shutDown());
+    },
     'beside-other-calls-of-itself': (dispatcher, hear) => async (isLast, call) => {
         await call.sleep(isLast ? 1 : 50);
         if (isLast)
@@ -151,19 +147,6 @@ for (const [how, makeQuit] of Object.entries({
         equal([...new Set(await Promise.all(endings))], ['drained']);
     });
 }
-
-test('/cancelling/generator-cannot-await-its-own-drain', async () => {
-    const dispatcher = serve({
-        async* list() {
-            yield 1;
-            await dispatcher.drain();
-        },
-    });
-    const items = dispatcher.stream('list');
-
-    await items.next();
-    await failsWith(items.next(), WOULD_BLOCK);
-});
 
 test('/cancelling/only-a-slow-drain-logs-a-hint', async () => {
     const {setTimeout, log} = globalThis;
