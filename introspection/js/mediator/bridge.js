@@ -30,8 +30,8 @@ function loadGlue() {
 export const Glue = loadGlue();
 
 /**
- * @typedef {(ending: number, isCancelled: number, retryAfterMs: number, value: any) => void} EndListener
- *   is given what MediatorGjs.Bridge.new() describes
+ * @typedef {(ok: number, isCancelled: number, retryAfterMs: number, isWithheld: number, value: any) => void}
+ *   EndListener is given what MediatorGjs.Bridge.new() describes
  * @typedef {{end: EndListener}} Waiter
  */
 
@@ -40,11 +40,11 @@ const waiters = new Map();
 let lastTicket = 0;
 
 /** @type {(ticket: number, ...report: Parameters<EndListener>) => true} */
-const hearEnd = (ticket, ending, isCancelled, retryAfterMs, value) => {
+const hearEnd = (ticket, ok, isCancelled, retryAfterMs, isWithheld, value) => {
     const waiter = waiters.get(ticket);
 
     waiters.delete(ticket);
-    waiter?.end(ending, isCancelled, retryAfterMs, value);
+    waiter?.end(ok, isCancelled, retryAfterMs, isWithheld, value);
 
     return true;
 };

@@ -4,11 +4,9 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {Glue, bridge, dropTicket, takeTicket} from './bridge.js';
+import {bridge, dropTicket, takeTicket} from './bridge.js';
 import {addDetails, makeCancelled, makeError} from './errors.js';
 import {recycle, recycleExceptions, unpack} from './values.js';
-
-const {THROWN, ERROR, WITHHELD} = Glue.Ending;
 
 /** @type {Send[] | null} those whose promises are settled once the running reaction has done its work */
 let unsettled = null;
@@ -79,15 +77,15 @@ export class Send {
     }
 
     /** @type {import('./bridge.js').EndListener} */
-    end(ending, isCancelled, retryAfterMs, value) {
+    end(ok, isCancelled, retryAfterMs, isWithheld, value) {
         this.reported = true;
         try {
-            if (ending === ERROR) {
+            if (isWithheld && !ok) {
                 this.result = addDetails(bridge.get_reported(), retryAfterMs);
             } else {
-                this.packed = ending === WITHHELD ? bridge.get_reported() : value;
+                this.packed = isWithheld ? bridge.get_reported() : value;
                 this.result = unpack(this.packed);
-                this.ok = ending !== THROWN;
+                this.ok = ok !== 0;
             }
         } catch (error) {
             this.result = error;

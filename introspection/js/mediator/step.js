@@ -160,20 +160,21 @@ function expectNoOwnDrain(promise, call) {
 export function makeStep(name, isAsync, step, generator) {
     const convert = generator?.convert;
 
-    const enter = (/** @type {number} */ slot, /** @type {unknown} */ packed) => {
+    const enter = (/** @type {any} */ invocation, /** @type {unknown} */ packed) => {
         const state = generator?.state ?? new CallState();
         const call = generator?.call ?? new Call(state);
+        const isSlot = typeof invocation === 'number';
 
-        state.invocation = slot < 0 ? bridge.accept() : spareInvocations[slot];
-        if (slot >= 0)
-            spareInvocations[slot] = null;
+        state.invocation = isSlot ? spareInvocations[invocation] : invocation;
+        if (isSlot)
+            spareInvocations[invocation] = null;
 
         let ok = true;
         let result;
 
         try {
             if (generator === undefined)
-                state.request = unpack(slot < 0 ? state.invocation.get_request() : packed);
+                state.request = unpack(packed === undefined ? call.native.get_request() : packed);
 
             result = step(state.request, call);
             if (isThenable(result)) {

@@ -36,16 +36,6 @@ mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
                                          _mediator_gjs_end_new (self, ticket, finish_wait_closed));
 }
 
-static MediatorOutcome *
-finish_close_stream (gpointer source, GAsyncResult *result)
-{
-  MediatorOutcome *outcome = mediator_outcome_new_for_value (NULL);
-
-  _mediator_route_run_finish (source, result, outcome);
-
-  return outcome;
-}
-
 /**
  * mediator_gjs_bridge_close_stream:
  * @self: a bridge
@@ -59,8 +49,10 @@ mediator_gjs_bridge_close_stream (MediatorGjsBridge *self, double ticket, Mediat
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
 
-  _mediator_stream_close_async (stream, NULL, NULL, _mediator_gjs_end_report_result,
-                                _mediator_gjs_end_new (self, ticket, finish_close_stream));
+  /* That ends as a read does. */
+  _mediator_stream_close_async (
+      stream, NULL, NULL, _mediator_gjs_end_report_result,
+      _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_stream_next_full_finish));
 }
 
 /**

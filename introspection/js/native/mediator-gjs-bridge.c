@@ -38,28 +38,18 @@ static _Thread_local gboolean called_by_script;
 /* How many callbacks into JavaScript are on the stack. */
 static _Thread_local guint callback_depth;
 
-static gpointer
-bridge_copy (gpointer self)
-{
-  return self;
-}
-
-static void
-bridge_free (gpointer self)
-{
-}
-
-G_DEFINE_BOXED_TYPE (MediatorGjsBridge, mediator_gjs_bridge, bridge_copy, bridge_free)
+G_DEFINE_BOXED_TYPE (MediatorGjsBridge, mediator_gjs_bridge, g_rc_box_acquire, g_rc_box_release)
 
 /**
  * mediator_gjs_bridge_new:
  * @end: hears that a send, a read, a run or a wait has ended. It is given the
- *   ticket, a [enum@MediatorGjs.Ending], whether the sender has cancelled by now,
- *   the retry-after hint, and the value if there is one.
+ *   ticket, whether that succeeded, whether the sender has cancelled by now, the
+ *   retry-after hint, whether the value is withheld, and else the value if there
+ *   is one. See [method@MediatorGjs.Bridge.get_reported].
  *
  * Creates a bridge for this thread.
  *
- * Returns: (transfer full): a new bridge
+ * Returns: (transfer none): a new bridge, which is never freed
  */
 MediatorGjsBridge *
 mediator_gjs_bridge_new (GClosure *end)
@@ -71,7 +61,7 @@ mediator_gjs_bridge_new (GClosure *end)
    * would run a listener on whichever thread sends. GApplication keeps the context likewise. */
   g_main_context_acquire (bridge.context);
 
-  return g_memdup2 (&bridge, sizeof bridge);
+  return g_rc_box_dup (sizeof bridge, &bridge);
 }
 
 ScriptCall *

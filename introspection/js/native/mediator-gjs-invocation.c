@@ -65,28 +65,22 @@ static gboolean
 call_step_func (gpointer data, Effort effort)
 {
   const Entry *entry = data;
-  const Step *step = entry->step;
-  MediatorGjsBridge *bridge = step->bridge;
+  MediatorGjsBridge *bridge = entry->step->bridge;
   const GValue *request = mediator_call_get_request (entry->call);
-  MediatorGjsInvocation *invocation;
-  MediatorCall *outer = bridge->arriving;
-  GValue args[] = { NUMBER_ARG (bridge->n_spares - 1),
-                    request != NULL ? *request : (GValue) G_VALUE_INIT };
+  gboolean is_new = bridge->n_spares == 0;
+  MediatorGjsInvocation *invocation =
+      is_new ? g_rc_box_new0 (MediatorGjsInvocation) : bridge->spares[--bridge->n_spares];
+  const GValue args[] = {
+    is_new ? POINTER_ARG (mediator_gjs_invocation_get_type (), invocation)
+           : NUMBER_ARG (bridge->n_spares),
+    request != NULL ? *request : POINTER_ARG (G_TYPE_OBJECT, NULL),
+  };
+  guint n_args = _mediator_gjs_always_converts (request) ? 2 : 1;
   gboolean called;
 
-  if (bridge->n_spares == 0 || !_mediator_gjs_always_converts (request))
-    {
-      bridge->arriving = entry->call;
-      _mediator_gjs_call (step->func, 1, &NUMBER_ARG (-1), NULL, effort);
-      called = bridge->arriving == NULL;
-      bridge->arriving = outer;
-
-      return called;
-    }
-
-  invocation = bridge->spares[--bridge->n_spares];
+  invocation->bridge = bridge;
   invocation->call = g_object_ref (entry->call);
-  called = _mediator_gjs_call (step->func, request != NULL ? 2 : 1, args, NULL, effort);
+  called = _mediator_gjs_call (entry->step->func, n_args, args, NULL, effort);
   if (!called)
     drop_call (invocation);
   invocation_unref (invocation);
@@ -145,8 +139,8 @@ step_free (gpointer data)
  * @self: a bridge
  * @name: (nullable): what errors and descriptions call it
  * @is_async: whether it is known to answer later
- * @func: is given the slot of the spare invocation that now holds the call, and the
- *   request if there is one; or -1, if [method@MediatorGjs.Bridge.accept] must make an invocation
+ * @func: is given the invocation that now holds the call, or its slot if it was a
+ *   spare; and the request or `null`, unless GJS may fail to convert that
  *
  * Makes a handler or behavior that is run, cancelled and freed only on this thread.
  *
@@ -166,28 +160,6 @@ mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
 }
 
 /**
- * mediator_gjs_bridge_accept:
- * @self: a bridge
- *
- * Takes the call of a step that has just been entered without a slot.
- *
- * Returns: (transfer full): a new invocation
- */
-MediatorGjsInvocation *
-mediator_gjs_bridge_accept (MediatorGjsBridge *self)
-{
-  MediatorGjsInvocation *invocation;
-
-  g_return_val_if_fail (self->arriving != NULL, NULL);
-
-  invocation = g_rc_box_new0 (MediatorGjsInvocation);
-  invocation->bridge = self;
-  invocation->call = g_object_ref (g_steal_pointer (&self->arriving));
-
-  return invocation;
-}
-
-/**
  * mediator_gjs_invocation_get_call:
  * @self: an invocation
  *
@@ -199,20 +171,6 @@ MediatorCall *
 mediator_gjs_invocation_get_call (MediatorGjsInvocation *self)
 {
   return self->call;
-}
-
-/**
- * mediator_gjs_invocation_get_request:
- * @self: an invocation
- *
- * Does [method@Mediator.Call.get_request].
- *
- * Returns: (transfer none) (nullable): the request
- */
-const GValue *
-mediator_gjs_invocation_get_request (MediatorGjsInvocation *self)
-{
-  return mediator_call_get_request (self->call);
 }
 
 /**

@@ -17,7 +17,6 @@ struct _MediatorGjsBridge
   GClosure *copy;
 
   const GValue *reported; /* the value of the end that is being reported */
-  MediatorCall *arriving; /* the call that a step is about to accept */
 
   /* A stack of invocations without a call. JavaScript keeps their wrappers in the same slots. */
   MediatorGjsInvocation *spares[MAX_SPARE_INVOCATIONS];

@@ -30,27 +30,15 @@ end_free (gpointer data)
   g_clear_object (&end->result);
 }
 
-/* Sets @value to the part of @outcome that JavaScript needs, which it borrows. */
-static MediatorGjsEnding
-choose_value (const MediatorOutcome *outcome, GValue *value)
+/* Borrows the response, the stand-in of what JavaScript threw, or else the error. */
+static GValue
+choose_value (const MediatorOutcome *outcome)
 {
   if (outcome->exception != NULL
       && g_strcmp0 (mediator_foreign_get_language (outcome->exception), "js") == 0)
-    {
-      *value = POINTER_ARG (G_TYPE_OBJECT, outcome->exception);
-      return MEDIATOR_GJS_ENDING_THROWN;
-    }
+    return POINTER_ARG (G_TYPE_OBJECT, outcome->exception);
 
-  if (outcome->error != NULL)
-    {
-      *value = POINTER_ARG (G_TYPE_ERROR, outcome->error);
-      return MEDIATOR_GJS_ENDING_ERROR;
-    }
-
-  *value = outcome->value;
-
-  return _mediator_gjs_always_converts (value) ? MEDIATOR_GJS_ENDING_VALUE
-                                               : MEDIATOR_GJS_ENDING_WITHHELD;
+  return outcome->error != NULL ? POINTER_ARG (G_TYPE_ERROR, outcome->error) : outcome->value;
 }
 
 static gboolean
@@ -58,22 +46,22 @@ call_end_func (gpointer data, Effort effort)
 {
   const End *end = data;
   MediatorGjsBridge *bridge = end->bridge;
-  GValue value;
-  MediatorGjsEnding ending = choose_value (end->outcome, &value);
+  GValue value = choose_value (end->outcome);
+  gboolean is_withheld = !_mediator_gjs_always_converts (&value);
   const GValue args[] = {
     NUMBER_ARG (end->ticket),
-    NUMBER_ARG (ending),
+    NUMBER_ARG (end->outcome->error == NULL),
     NUMBER_ARG (end->result != NULL && mediator_result_is_cancelled (end->result)),
     NUMBER_ARG (end->outcome->retry_after_ms),
+    NUMBER_ARG (is_withheld),
     value,
   };
-  gboolean passes_value = ending <= MEDIATOR_GJS_ENDING_THROWN && value.g_type != G_TYPE_INVALID;
+  guint n_args = G_N_ELEMENTS (args) - (is_withheld || value.g_type == G_TYPE_INVALID);
   const GValue *outer = bridge->reported;
   gboolean called;
 
   bridge->reported = &value;
-  called = _mediator_gjs_call (bridge->end, G_N_ELEMENTS (args) - (passes_value ? 0 : 1), args,
-                               NULL, effort);
+  called = _mediator_gjs_call (bridge->end, n_args, args, NULL, effort);
   bridge->reported = outer;
 
   return called;
@@ -83,7 +71,9 @@ call_end_func (gpointer data, Effort effort)
  * mediator_gjs_bridge_get_reported:
  * @self: a bridge that is reporting an end
  *
- * Gets the value of that end.
+ * Gets the value of that end, if it was withheld. That is a response which GJS
+ * may fail to convert, and then this throws; or a [struct@GLib.Error], which GJS
+ * cannot wrap unless a script is on the stack.
  *
  * Returns: (transfer none): the value
  */

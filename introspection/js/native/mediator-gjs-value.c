@@ -7,29 +7,20 @@
 /* Number.MAX_SAFE_INTEGER */
 #define MAX_SAFE 9007199254740991.0
 
+/* Sets the unset @fitted to @number as a @type, if that is a type of numbers that can hold it. */
 static gboolean
-fits (double number, GType type)
+convert_number (const GValue *number, GType type, GValue *fitted)
 {
-  static const struct
-  {
-    GType type;
-    double min;
-    double max;
-  } ranges[] = {
-    { G_TYPE_UINT, 0, G_MAXUINT },
-    { G_TYPE_LONG, MAX (-MAX_SAFE, (double) G_MINLONG), MIN (MAX_SAFE, (double) G_MAXLONG) },
-    { G_TYPE_ULONG, 0, MIN (MAX_SAFE, (double) G_MAXULONG) },
-    { G_TYPE_INT64, -MAX_SAFE, MAX_SAFE },
-    { G_TYPE_UINT64, 0, MAX_SAFE },
-  };
+  GValue before = NUMBER_ARG (0), after = NUMBER_ARG (0);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (ranges); i++)
-    {
-      if (ranges[i].type == type)
-        return number >= ranges[i].min && number <= ranges[i].max && number == trunc (number);
-    }
+  if (type == G_TYPE_FLOAT || type == G_TYPE_DOUBLE)
+    return g_value_transform (number, g_value_init (fitted, type));
 
-  return type == G_TYPE_DOUBLE || type == G_TYPE_FLOAT;
+  return type >= G_TYPE_UINT && type <= G_TYPE_UINT64 && g_value_transform (number, &before)
+         && fabs (g_value_get_double (&before)) <= MAX_SAFE
+         && g_value_transform (number, g_value_init (fitted, type))
+         && g_value_transform (fitted, &after)
+         && g_value_get_double (&after) == g_value_get_double (&before);
 }
 
 /* Gives the value that JavaScript passed, or %NULL for none. It may be in @storage,
@@ -46,6 +37,7 @@ _mediator_gjs_fit (MediatorForeign *stand_in,
                    GValue *storage)
 {
   GType type = kind != NULL ? get_type (kind) : G_TYPE_INVALID;
+  gboolean is_number;
 
   if (stand_in != NULL)
     {
@@ -57,15 +49,10 @@ _mediator_gjs_fit (MediatorForeign *stand_in,
   if (value != NULL && value->g_type == G_TYPE_POINTER && g_value_get_pointer (value) == NULL)
     return NULL;
 
-  if (value == NULL || (value->g_type != G_TYPE_INT && value->g_type != G_TYPE_DOUBLE)
-      || !fits (value->g_type == G_TYPE_INT ? g_value_get_int (value) : g_value_get_double (value),
-                type))
-    return value;
+  *storage = (GValue) G_VALUE_INIT;
+  is_number = value != NULL && (value->g_type == G_TYPE_INT || value->g_type == G_TYPE_DOUBLE);
 
-  *storage = (GValue){ type };
-  g_value_transform (value, storage);
-
-  return storage;
+  return is_number && convert_number (value, type, storage) ? storage : value;
 }
 
 /* Whether GJS can give @value to a closure. Where it cannot, it logs a critical

@@ -23,25 +23,6 @@ G_BEGIN_DECLS
 typedef struct _MediatorGjsBridge MediatorGjsBridge;
 typedef struct _MediatorGjsInvocation MediatorGjsInvocation;
 
-/**
- * MediatorGjsEnding:
- * @MEDIATOR_GJS_ENDING_VALUE: the value, if there is one, is the response
- * @MEDIATOR_GJS_ENDING_THROWN: the value is the stand-in of what JavaScript threw
- * @MEDIATOR_GJS_ENDING_ERROR: [method@MediatorGjs.Bridge.get_reported] gives a
- *   [struct@GLib.Error], which GJS cannot wrap unless a script is on the stack
- * @MEDIATOR_GJS_ENDING_WITHHELD: the same method gives the response, or throws
- *   if GJS cannot convert it
- *
- * How an operation has ended.
- */
-typedef enum
-{
-  MEDIATOR_GJS_ENDING_VALUE,
-  MEDIATOR_GJS_ENDING_THROWN,
-  MEDIATOR_GJS_ENDING_ERROR,
-  MEDIATOR_GJS_ENDING_WITHHELD,
-} MediatorGjsEnding;
-
 GType mediator_gjs_bridge_get_type (void) G_GNUC_CONST;
 MediatorGjsBridge *mediator_gjs_bridge_new (GClosure *end);
 void
@@ -107,13 +88,11 @@ MediatorCallback *mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
                                                  const char *name,
                                                  gboolean is_async,
                                                  GClosure *func);
-MediatorGjsInvocation *mediator_gjs_bridge_accept (MediatorGjsBridge *self);
 MediatorObserver *mediator_gjs_bridge_make_observer (MediatorGjsBridge *self, GClosure *func);
 MediatorDecider *mediator_gjs_make_decider (GClosure *func);
 
 GType mediator_gjs_invocation_get_type (void) G_GNUC_CONST;
 MediatorCall *mediator_gjs_invocation_get_call (MediatorGjsInvocation *self);
-const GValue *mediator_gjs_invocation_get_request (MediatorGjsInvocation *self);
 guint mediator_gjs_invocation_get_attempt (MediatorGjsInvocation *self);
 GCancellable *mediator_gjs_invocation_get_cancellable (MediatorGjsInvocation *self);
 void mediator_gjs_invocation_set_request (MediatorGjsInvocation *self, const GValue *request);
