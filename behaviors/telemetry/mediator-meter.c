@@ -42,17 +42,11 @@ struct _Series
   EventCounter *events;                                    /* atomic; newest first */
 };
 
-typedef struct
-{
-  char *policy;
-  GWeakRef breaker;
-} BreakerRef;
-
 struct _Meter
 {
   GMutex lock;
   GHashTable *series;   /* by kind */
-  GHashTable *breakers; /* BreakerRef, by policy and name */
+  GHashTable *breakers; /* a GWeakRef, by the breaker's name, a newline and its policy */
 };
 
 static void
@@ -82,13 +76,10 @@ series_free (gpointer data)
 }
 
 static void
-breaker_ref_free (gpointer data)
+weak_ref_free (gpointer ref)
 {
-  BreakerRef *self = data;
-
-  g_weak_ref_clear (&self->breaker);
-  g_free (self->policy);
-  g_free (self);
+  g_weak_ref_clear (ref);
+  g_free (ref);
 }
 
 Meter *
@@ -97,7 +88,7 @@ _mediator_meter_new (void)
   Meter *self = g_new0 (Meter, 1);
 
   self->series = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, series_free);
-  self->breakers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, breaker_ref_free);
+  self->breakers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, weak_ref_free);
 
   return self;
 }
@@ -141,43 +132,28 @@ void
 _mediator_meter_add_breaker (Meter *self, const char *policy, MediatorBreaker *breaker)
 {
   const char *name = mediator_strategy_get_name (MEDIATOR_STRATEGY (breaker));
-  BreakerRef *ref = g_new (BreakerRef, 1);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GWeakRef *ref = g_new (GWeakRef, 1);
 
-  ref->policy = g_strdup (policy);
-  g_weak_ref_init (&ref->breaker, breaker);
-
-  g_mutex_lock (&self->lock);
-  g_hash_table_replace (self->breakers, g_strconcat (policy, "\n", name, NULL), ref);
-  g_mutex_unlock (&self->lock);
-}
-
-G_NO_INLINE static Histogram *
-create_histogram (Histogram **location)
-{
-  Histogram *histogram = g_aligned_alloc0 (1, sizeof (Histogram), sizeof (Histogram));
-
-  if (!g_atomic_pointer_compare_and_exchange (location, NULL, histogram))
-    g_aligned_free (histogram);
-
-  return g_atomic_pointer_get (location);
+  g_weak_ref_init (ref, breaker);
+  g_hash_table_replace (self->breakers, g_strconcat (name, "\n", policy, NULL), ref);
 }
 
 void
 _mediator_series_add_send (Series *self, OutcomeLabel label, GTimeSpan duration)
 {
   guint row = _mediator_sharded_counter_get_row ();
-  Histogram **location = &self->histograms[label][row];
-  Histogram *histogram = g_atomic_pointer_get (location);
+  Histogram **histogram = &self->histograms[label][row];
   guint bucket = 0;
 
-  if (G_UNLIKELY (histogram == NULL))
-    histogram = create_histogram (location);
+  if (g_once_init_enter (histogram))
+    g_once_init_leave (histogram, g_aligned_alloc0 (1, sizeof (Histogram), sizeof (Histogram)));
 
   while (bucket < G_N_ELEMENTS (bounds) && duration > bounds[bucket])
     bucket++;
 
-  _mediator_sharded_counter_add_in_row (row, &histogram->buckets[bucket], 1);
-  _mediator_sharded_counter_add_in_row (row, &histogram->sum, MAX (duration, 0));
+  _mediator_sharded_counter_add_in_row (row, &(*histogram)->buckets[bucket], 1);
+  _mediator_sharded_counter_add_in_row (row, &(*histogram)->sum, MAX (duration, 0));
 }
 
 static gboolean
@@ -189,6 +165,7 @@ counts_event (const EventCounter *self, const MediatorEvent *event)
          && g_strcmp0 (self->event->policy, event->policy) == 0;
 }
 
+/* With no lock, since one that an exporter's thread takes could stay locked in the child of a fork. */
 static EventCounter *
 ensure_event_counter (Series *self, const MediatorEvent *event)
 {
@@ -312,13 +289,14 @@ collect_events (Series *self, GVariantBuilder *points)
 }
 
 static void
-collect_breaker (const char *policy,
+collect_breaker (const char *key,
                  MediatorBreaker *breaker,
                  GVariantBuilder *points,
                  GVariantBuilder *tripped)
 {
   g_autoptr (GEnumClass) states = g_type_class_ref (MEDIATOR_TYPE_CIRCUIT_STATE);
   const char *name = mediator_strategy_get_name (MEDIATOR_STRATEGY (breaker));
+  const char *policy = key + strlen (name) + 1;
   g_autoptr (GVariant) description = mediator_behavior_describe (MEDIATOR_BEHAVIOR (breaker));
   g_autoptr (GVariant) live = g_variant_lookup_value (description, "state", NULL);
   MediatorCircuitState state = mediator_breaker_get_state (breaker);
@@ -347,19 +325,19 @@ collect_breakers (Meter *self, GVariantBuilder *states, GVariantBuilder *tripped
   g_autoptr (GPtrArray) held = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GHashTableIter iter;
-  BreakerRef *ref;
+  gpointer key, ref;
 
   g_hash_table_iter_init (&iter, self->breakers);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &ref))
+  while (g_hash_table_iter_next (&iter, &key, &ref))
     {
-      MediatorBreaker *breaker = g_weak_ref_get (&ref->breaker);
+      MediatorBreaker *breaker = g_weak_ref_get (ref);
 
       if (breaker == NULL)
         g_hash_table_iter_remove (&iter);
       else
         {
           g_ptr_array_add (held, breaker);
-          collect_breaker (ref->policy, breaker, states, tripped);
+          collect_breaker (key, breaker, states, tripped);
         }
     }
 }

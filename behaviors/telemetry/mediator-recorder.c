@@ -23,45 +23,37 @@ struct _MediatorRecorder
 #define SENDS "sends"
 
 static GPtrArray *
-span_list_new (void)
-{
-  return g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_span_unref);
-}
-
-static void
-add_to_list (MediatorRecorder *self, const char *name, MediatorSpan *span)
+ensure_list (MediatorRecorder *self, const char *name)
 {
   GPtrArray *list = g_hash_table_lookup (self->lists, name);
 
   if (list == NULL)
-    g_hash_table_insert (self->lists, g_strdup (name), list = span_list_new ());
-  g_ptr_array_add (list, mediator_span_ref (span));
+    g_hash_table_insert (self->lists, g_strdup (name),
+                         list =
+                             g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_span_unref));
+
+  return list;
 }
 
 static GPtrArray *
 dup_list (MediatorRecorder *self, const char *name)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  const GPtrArray *list = g_hash_table_lookup (self->lists, name);
-  GPtrArray *copy = span_list_new ();
 
-  for (guint i = 0; list != NULL && i < list->len; i++)
-    g_ptr_array_add (copy, mediator_span_ref (list->pdata[i]));
-
-  return copy;
+  return g_ptr_array_copy (ensure_list (self, name), (GCopyFunc) G_CALLBACK (mediator_span_ref),
+                           NULL);
 }
 
 static void
 recorder_span_ended (MediatorObserver *observer, MediatorSpan *span)
 {
   MediatorRecorder *self = (MediatorRecorder *) observer;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  g_mutex_lock (&self->lock);
   if (span->attempt == 0)
-    add_to_list (self, SENDS, span);
+    g_ptr_array_add (ensure_list (self, SENDS), mediator_span_ref (span));
   if (mediator_span_get_parent_id (span) != NULL)
-    add_to_list (self, span->parent_id, span);
-  g_mutex_unlock (&self->lock);
+    g_ptr_array_add (ensure_list (self, span->parent_id), mediator_span_ref (span));
 }
 
 static void
