@@ -118,6 +118,8 @@ void _mediator_route_add_innermost_step (MediatorRoute *self,
                                          const MediatorStepClass *klass,
                                          gpointer behavior);
 MEDIATOR_INTERNAL
+gpointer _mediator_frame_find_scratch (MediatorFrame *self, gpointer behavior);
+MEDIATOR_INTERNAL
 GError *_mediator_frame_foresee_error (MediatorFrame *self, const GValue *value);
 MEDIATOR_INTERNAL
 const MediatorTrace *_mediator_frame_get_trace (MediatorFrame *self);

@@ -105,32 +105,15 @@ find_subscriber (MediatorFrame *frame)
              : NULL;
 }
 
-typedef struct
-{
-  MediatorTurns *turns;
-  Front *front;
-} FrontSearch;
-
-static gboolean
-find_front (MediatorFrame *frame, gpointer scratch, gpointer data)
-{
-  FrontSearch *search = data;
-
-  search->front = scratch;
-
-  return mediator_step_get_behavior (mediator_frame_get_step (frame)) == search->turns;
-}
-
 static MediatorAction
 latest_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   MediatorLatest *self = data;
-  FrontSearch search = { self->turns };
+  Front *front = _mediator_frame_find_scratch (frame, self->turns);
 
-  mediator_frame_find_outer (frame, find_front, &search);
-  search.front->latest = self;
-  *(Front **) scratch = search.front;
-  _mediator_turn_arrive (search.front->turn, find_subscriber (frame), frame);
+  front->latest = self;
+  *(Front **) scratch = front;
+  _mediator_turn_arrive (front->turn, find_subscriber (frame), frame);
 
   if (self->debounce_ms == 0 && mediator_frame_is_blocking (frame))
     return latest_wake (data, frame, scratch, outcome);

@@ -202,40 +202,23 @@ note_cancel (
   ((Timing *) scratch)->expired = expired;
 }
 
-static gboolean
-has_same_behavior_beyond (const MediatorStep *step,
-                          const MediatorStep *(*next) (const MediatorStep *) )
-{
-  gpointer behavior = mediator_step_get_behavior (step);
-
-  while ((step = next (step)) != NULL && mediator_step_get_behavior (step) != behavior)
-    ;
-
-  return step != NULL;
-}
-
-static gboolean
-has_only_telemetry_outside (const MediatorStep *step)
-{
-  while (step != NULL && MEDIATOR_IS_TELEMETRY (mediator_step_get_behavior (step)))
-    step = mediator_step_get_outer (step);
-
-  return step == NULL;
-}
-
 static gpointer
 send_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorTelemetry *telemetry = behavior;
-  const char *kind = _mediator_step_get_kind_name (step);
-  SendStep *self = g_new0 (SendStep, 1);
+  SendStep *self = g_new (SendStep, 1);
 
-  self->telemetry = telemetry;
-  self->is_outermost = has_only_telemetry_outside (step);
-  if (!has_same_behavior_beyond (step, mediator_step_get_outer))
-    self->series = _mediator_meter_ensure_series (telemetry->meter, kind, telemetry->max_kinds);
+  *self = (SendStep){ telemetry, .is_outermost = TRUE };
+  for (const MediatorStep *outer = step; (outer = mediator_step_get_outer (outer)) != NULL;)
+    {
+      if (mediator_step_get_behavior (outer) == behavior)
+        return self;
+      self->is_outermost &= MEDIATOR_IS_TELEMETRY (mediator_step_get_behavior (outer));
+    }
 
-  while (self->series != NULL && (step = mediator_step_get_inner (step)) != NULL)
+  self->series = _mediator_meter_ensure_series (
+      telemetry->meter, _mediator_step_get_kind_name (step), telemetry->max_kinds);
+  while ((step = mediator_step_get_inner (step)) != NULL)
     {
       const char *policy = mediator_step_get_policy_name (step);
 
@@ -312,70 +295,39 @@ const MediatorStepClass _mediator_telemetry_send_step = {
   .event = send_event,
 };
 
-typedef struct
-{
-  const MediatorStep *step;
-  Timing *timing;
-} SendSearch;
-
-static gboolean
-find_send (MediatorFrame *frame, gpointer scratch, gpointer data)
-{
-  SendSearch *search = data;
-
-  if (mediator_frame_get_step (frame) == search->step)
-    search->timing = scratch;
-
-  return search->timing != NULL;
-}
-
-/* Returns the step that has the send's span. If the behavior is on the route more than
- * once, only its innermost attempt step records attempts, and the others get %NULL. */
-static gpointer
-attempt_prepare (gpointer behavior, const MediatorStep *step)
-{
-  const MediatorStep *first = mediator_route_get_first_step (mediator_step_get_route (step));
-
-  while (mediator_step_get_behavior (first) != behavior)
-    first = mediator_step_get_inner (first);
-
-  return has_same_behavior_beyond (step, mediator_step_get_inner) ? NULL : (gpointer) first;
-}
-
 static MediatorAction
-attempt_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+attempt_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  SendSearch send = { data, NULL };
+  const Timing *send = _mediator_frame_find_scratch (frame, self);
   Timing *timing = scratch;
 
-  if (send.step == NULL || !mediator_frame_find_outer (frame, find_send, &send)
-      || send.timing->span == NULL)
+  /* If the behavior is on the route more than once, only its first attempt step finds the send. */
+  if (send == NULL || send->span == NULL || send->span->attempt > 0)
     return MEDIATOR_ACTION_PASS;
 
   *timing = (Timing){ .start = mediator_frame_get_time (frame) };
-  timing->span = begin_span (mediator_step_get_behavior (send.step), frame, TRUE);
-  timing->span->start_time = get_wall_time (send.timing, frame);
-  timing->span->attempt = ++send.timing->span->n_attempts;
+  timing->span = begin_span (self, frame, TRUE);
+  timing->span->start_time = get_wall_time (send, frame);
+  timing->span->attempt = ++send->span->n_attempts;
 
   return MEDIATOR_ACTION_PROCEED;
 }
 
 static MediatorAction
 attempt_resume (
-    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
   MediatorSpan *span = ((Timing *) scratch)->span;
 
   span->attributes =
       _mediator_http_span_describe (mediator_frame_get_request (frame), span->attempt, outcome);
-  end_span (mediator_step_get_behavior (data), scratch, frame, outcome);
+  end_span (self, scratch, frame, outcome);
 
   return MEDIATOR_ACTION_ANSWER;
 }
 
 const MediatorStepClass _mediator_telemetry_attempt_step = {
   .scratch_size = sizeof (Timing),
-  .prepare = attempt_prepare,
   .enter = attempt_enter,
   .resume = attempt_resume,
   .cancel = note_cancel,

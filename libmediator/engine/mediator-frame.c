@@ -581,6 +581,27 @@ mediator_frame_report (MediatorFrame *self, const MediatorEvent *event)
     }
 }
 
+/*< private >
+ * _mediator_frame_find_scratch:
+ * @self: a frame
+ * @behavior: one that has more than one step
+ *
+ * Finds the nearest frame of @behavior outside this one, in the same send.
+ *
+ * Returns: (nullable): its scratch
+ */
+gpointer
+_mediator_frame_find_scratch (MediatorFrame *self, gpointer behavior)
+{
+  for (MediatorFrame *frame = self->parent; frame != NULL; frame = frame->parent)
+    {
+      if (mediator_step_get_behavior (frame->step) == behavior)
+        return _mediator_frame_scratch (frame);
+    }
+
+  return NULL;
+}
+
 G_NO_INLINE static gboolean
 find_in_parent (const Extra *extra, MediatorFrameFunc func, gpointer user_data)
 {
