@@ -71,11 +71,8 @@ class RejectedByTimeout(Rejected, TimeoutError):
     """A timeout of a bare pipeline expired."""
 
 
-def choose_refusal_class(domain: str, reason: str) -> type[Refusal]:
-    """Give the class for a refusal that comes from C."""
-    if reason == "timeout":
-        return RefusedByTimeout if domain == DOMAIN else RejectedByTimeout
-    return Refused if domain == DOMAIN else Rejected
+# For each domain of refusals, the class of most and that of a timeout.
+REFUSALS = {DOMAIN: (Refused, RefusedByTimeout), REJECTION_DOMAIN: (Rejected, RejectedByTimeout)}
 
 
 class Violation(NamedTuple):

@@ -14,16 +14,7 @@ from gi.repository import GLib
 
 import _gi_mediator as native
 
-from ._errors import (
-    DOMAIN,
-    REJECTION_DOMAIN,
-    Aggregate,
-    Cancelled,
-    Invalid,
-    Refusal,
-    choose_refusal_class,
-    make_error,
-)
+from ._errors import DOMAIN, REFUSALS, Aggregate, Cancelled, Invalid, Refusal, make_error
 from ._failures import Verdict, classify
 from ._typelib import Raw
 
@@ -75,7 +66,7 @@ def _has_cause(error: Refusal) -> bool:
 
 def _from_refusal(error: Any) -> Any:
     cause = (to_outcome(error.__cause__),) if _has_cause(error) else ()
-    return native.refusal(
+    return native.failure(
         error.DOMAIN,
         error.code,
         clean(error.message),
@@ -123,23 +114,11 @@ def cancellation() -> Any:
     return native.failure(*_CANCELLED, "Operation was cancelled")
 
 
-def _to_aggregate(outcome: Any, message: str) -> Aggregate:
-    failures = map(outcome.get_failure, range(outcome.count_failures()))
-    aggregate = Aggregate(filter(None, map(to_exception, failures)), message)
-    aggregate.__cause__ = next(iter(aggregate.errors), None)
-    return aggregate
-
-
-def to_exception(outcome: Any) -> BaseException | None:
-    """Give what a failure raises, or None for a success."""
-    own = native.get_exception(outcome)
-    fields = native.get_error(outcome) if own is None else None
-    if fields is None:
-        return own
-
-    domain, code, message, reason, retry_after_ms, handler_ran, permanent = fields
-    if reason is not None and domain in (DOMAIN, REJECTION_DOMAIN):
-        refusal = choose_refusal_class(domain, reason)(reason, message, retry_after_ms or None)
+def _make_exception(outcome: Any, domain: str, code: int, message: str, *details: Any) -> Any:
+    """Give the exception for a failure that carries none. The `details` are a refusal's."""
+    reason, retry_after_ms, handler_ran, permanent = details
+    if reason is not None and domain in REFUSALS:
+        refusal = REFUSALS[domain][reason == "timeout"](reason, message, retry_after_ms or None)
         refusal.code = code
         refusal.handler_ran = bool(handler_ran)
         refusal.permanent = bool(permanent)
@@ -148,16 +127,22 @@ def to_exception(outcome: Any) -> BaseException | None:
         return refusal
 
     if (domain, code) == (DOMAIN, Aggregate.CODE):
-        return _to_aggregate(outcome, message)
+        failures = map(outcome.get_failure, range(outcome.count_failures()))
+        aggregate = Aggregate(filter(None, map(to_exception, failures)), message)
+        aggregate.__cause__ = next(iter(aggregate.errors), None)
+        return aggregate
     if (domain, code) == (DOMAIN, Invalid.CODE) and (violations := outcome.get_violations()):
         return Invalid(violations.unpack())
     return make_error(domain, code, message)
+
+
+native.hooks["make_exception"] = _make_exception
+
+# Gives what a failure raises, or None for a success.
+to_exception = native.to_exception
 
 
 def split(outcome: Any) -> tuple[Any, BaseException | None]:
     """Give the value and the exception of an outcome."""
     error = to_exception(outcome)
     return native.result(outcome) if error is None else None, error
-
-
-native.hooks["to_exception"] = to_exception

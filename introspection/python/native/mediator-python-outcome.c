@@ -5,21 +5,42 @@
 #include "mediator-internal.h"
 #include "mediator-python-private.h"
 
+static PyObject *
+decode (const char *text)
+{
+  return text != NULL ? PyUnicode_DecodeUTF8 (text, (Py_ssize_t) strlen (text), "replace")
+                      : Py_NewRef (Py_None);
+}
+
+/* Gives the exception that @outcome carries, or has one made for its error. None for a success. */
+static PyObject *
+get_exception (const MediatorOutcome *outcome)
+{
+  PyObject *own = mediator_python_foreign_peek (outcome->exception);
+  const MediatorRefusal *found = _mediator_error_get_refusal (outcome->error);
+  MediatorRefusal refusal = found != NULL ? *found : (MediatorRefusal){ 0 };
+
+  if (own != NULL || outcome->error == NULL)
+    return Py_NewRef (or_none (own));
+
+  return PyObject_CallFunction (
+      HOOK ("make_exception"), "NNiNNiii",
+      pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE),
+      decode (g_quark_to_string (outcome->error->domain)), outcome->error->code,
+      decode (outcome->error->message), decode (refusal.reason), outcome->retry_after_ms,
+      refusal.handler_ran, refusal.permanent);
+}
+
 /* Returns the value of a success, and raises a failure. */
 PyObject *
 mediator_python_get_result (const MediatorOutcome *outcome)
 {
-  g_autoptr (PyObject) boxed = NULL;
   g_autoptr (PyObject) exception = NULL;
 
   if (outcome->error == NULL)
     return mediator_python_unpack (&outcome->value);
 
-  exception = Py_XNewRef (mediator_python_foreign_peek (outcome->exception));
-  if (exception == NULL)
-    boxed = pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE);
-  if (boxed != NULL)
-    exception = PyObject_CallOneArg (HOOK ("to_exception"), boxed);
+  exception = get_exception (outcome);
 
   return exception != NULL ? mediator_python_raise (exception) : NULL;
 }
@@ -64,49 +85,38 @@ result (PyObject *module, PyObject *boxed)
 }
 
 static PyObject *
-box (MediatorOutcome *outcome)
+to_exception (PyObject *module, PyObject *boxed)
 {
-  return pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, mediator_outcome_steal (outcome), FALSE, TRUE);
+  MediatorOutcome *outcome;
+
+  return mediator_python_to_outcome (boxed, &outcome) ? get_exception (outcome) : NULL;
 }
 
+/* A refusal's details follow the message. They are in the part of a GError that PyGObject drops. */
 static PyObject *
 failure (PyObject *module, PyObject *args)
 {
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
+  MediatorRefusal refusal = { 0 };
   const char *domain, *message;
-  int code;
+  int code, handler_ran = FALSE, permanent = FALSE;
 
-  if (!PyArg_ParseTuple (args, "sis", &domain, &code, &message))
+  if (!PyArg_ParseTuple (args, "sis|sippO&", &domain, &code, &message, &refusal.reason,
+                         &refusal.retry_after_ms, &handler_ran, &permanent,
+                         mediator_python_to_outcome, &refusal.cause))
     return NULL;
 
-  outcome.error = g_error_new_literal (g_quark_from_string (domain), code, message);
-
-  return box (&outcome);
-}
-
-/* A refusal's details are in the part of its GError that PyGObject drops. */
-static PyObject *
-refusal (PyObject *module, PyObject *args)
-{
-  MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
-  MediatorRefusal details = { 0 };
-  const char *domain, *message;
-  int code, handler_ran, permanent;
-
-  if (!PyArg_ParseTuple (args, "sissipp|O&", &domain, &code, &message, &details.reason,
-                         &details.retry_after_ms, &handler_ran, &permanent,
-                         mediator_python_to_outcome, &details.cause))
-    return NULL;
-
-  details.reason = g_intern_string (details.reason);
-  details.cause = details.cause != NULL ? mediator_outcome_copy (details.cause) : NULL;
-  details.handler_ran = handler_ran;
-  details.permanent = permanent;
+  refusal.reason = g_intern_string (refusal.reason);
+  refusal.cause = refusal.cause != NULL ? mediator_outcome_copy (refusal.cause) : NULL;
+  refusal.handler_ran = handler_ran;
+  refusal.permanent = permanent;
   mediator_outcome_take_error (
       &outcome,
-      mediator_error_new_with_refusal (g_quark_from_string (domain), code, message, &details));
+      refusal.reason != NULL
+          ? mediator_error_new_with_refusal (g_quark_from_string (domain), code, message, &refusal)
+          : g_error_new_literal (g_quark_from_string (domain), code, message));
 
-  return box (&outcome);
+  return pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, mediator_outcome_steal (&outcome), FALSE, TRUE);
 }
 
 static PyObject *
@@ -133,52 +143,10 @@ attach (PyObject *module, PyObject *args)
   Py_RETURN_NONE;
 }
 
-static PyObject *
-get_exception (PyObject *module, PyObject *boxed)
-{
-  MediatorOutcome *outcome;
-
-  if (!mediator_python_to_outcome (boxed, &outcome))
-    return NULL;
-
-  return Py_NewRef (or_none (mediator_python_foreign_peek (outcome->exception)));
-}
-
-static PyObject *
-decode (const char *text)
-{
-  return text != NULL ? PyUnicode_DecodeUTF8 (text, (Py_ssize_t) strlen (text), "replace")
-                      : Py_NewRef (Py_None);
-}
-
-static PyObject *
-get_error (PyObject *module, PyObject *boxed)
-{
-  const MediatorRefusal none = { 0 };
-  const MediatorRefusal *details;
-  MediatorOutcome *outcome;
-
-  if (!mediator_python_to_outcome (boxed, &outcome))
-    return NULL;
-  if (outcome->error == NULL)
-    Py_RETURN_NONE;
-
-  details = _mediator_error_get_refusal (outcome->error);
-  if (details == NULL)
-    details = &none;
-
-  return Py_BuildValue ("NiNNiii", decode (g_quark_to_string (outcome->error->domain)),
-                        outcome->error->code, decode (outcome->error->message),
-                        decode (details->reason), outcome->retry_after_ms, details->handler_ran,
-                        details->permanent);
-}
-
 PyMethodDef mediator_python_outcome_functions[] = {
   { "result", result, METH_O },
   { "failure", failure, METH_VARARGS },
-  { "refusal", refusal, METH_VARARGS },
   { "attach", attach, METH_VARARGS },
-  { "get_exception", get_exception, METH_O },
-  { "get_error", get_error, METH_O },
+  { "to_exception", to_exception, METH_O },
   { NULL },
 };
