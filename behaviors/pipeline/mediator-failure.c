@@ -118,8 +118,18 @@ classify_remote_error (const GError *error)
   return name != NULL && g_strv_contains (dbus_denials, name) ? PERMANENT : UNKNOWN;
 }
 
-static MediatorFailureClass
-classify_http_status (guint status)
+/**
+ * mediator_failure_classify_http_status:
+ * @status: an HTTP status
+ *
+ * Gives the class of a failure that has @status.
+ *
+ * Returns: the class, which is unknown unless @status is from 400 to 599
+ *
+ * Since: 1.1
+ */
+MediatorFailureClass
+mediator_failure_classify_http_status (guint status)
 {
   switch (status)
     {
@@ -212,7 +222,7 @@ mediator_failure_classify (const MediatorOutcome *outcome)
   if (outcome->error != NULL && (outcome->flags & MEDIATOR_OUTCOME_PERMANENT))
     return PERMANENT;
 
-  found = classify_http_status (mediator_outcome_get_http_status (outcome));
+  found = mediator_failure_classify_http_status (mediator_outcome_get_http_status (outcome));
   if (found == UNKNOWN && outcome->exception != NULL)
     found = mediator_foreign_get_failure_class (outcome->exception);
 

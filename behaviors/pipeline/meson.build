@@ -28,6 +28,7 @@ behaviors_sources += files(
   'mediator-rejection.c',
   'mediator-repeat.c',
   'mediator-resilient.c',
+  'mediator-retry-after.c',
   'mediator-setting.c',
   'mediator-sharded-counter.c',
   'mediator-store-request.c',

@@ -5,6 +5,8 @@
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
+import {cleanText} from './checks.js';
+
 const {PERMANENT, UNKNOWN} = Native.FailureClass;
 
 const PROGRAMMING_ERRORS = [TypeError, ReferenceError, RangeError, SyntaxError];
@@ -45,7 +47,7 @@ function findHeader(headers, name) {
         ? get.call(headers, name)
         : Object.entries(headers ?? {}).find(([key]) => key.toLowerCase() === name)?.[1];
 
-    return String(value ?? '').trim();
+    return cleanText(String(value ?? '').trim());
 }
 
 /**
@@ -55,29 +57,8 @@ function findHeader(headers, name) {
 function readRetryAfter(error) {
     const {response} = error;
     const headers = error.headers ?? response?.headers ?? response?.responseHeaders;
-    const value = findHeader(headers, 'retry-after');
 
-    // A date is measured from the server's own, since the two clocks may differ.
-    const wait = /^\d+(\.\d+)?$/.test(value)
-        ? Number(value) * 1000
-        : /^[A-Z].* GMT$/.test(value) && Date.parse(value) - (Date.parse(findHeader(headers, 'date')) || Date.now());
-
-    return Math.min(Math.max(Math.ceil(wait || 0), 0), GLib.MAXINT32);
-}
-
-/**
- * @param {Failure} failure
- * @returns {number} the class that C will give it
- */
-function resolveClass({failureClass, status}) {
-    if (status === 0)
-        return failureClass;
-
-    const foreign = Native.Foreign.new('js', null);
-
-    foreign.set_failure(failureClass, status);
-
-    return Native.failure_classify(Native.Outcome.new_for_value(foreign));
+    return Native.parse_retry_after(findHeader(headers, 'retry-after'), findHeader(headers, 'date'), Date.now() * 1000);
 }
 
 /**
@@ -89,7 +70,7 @@ function combineFailures(members) {
         new Set(all).size === 1 ? all[0] : otherwise;
 
     return {
-        failureClass: common(members.map(resolveClass), UNKNOWN),
+        failureClass: common(members.map(({failureClass}) => failureClass), UNKNOWN),
         status: common(members.map(({status}) => status), 0),
         retryAfterMs: members.reduce((longest, {retryAfterMs}) => Math.max(longest, retryAfterMs), 0),
     };
@@ -114,7 +95,7 @@ function examine(error, depth, budget) {
     const status = findStatus(error);
 
     if (status !== 0)
-        return {failureClass: UNKNOWN, status, retryAfterMs: readRetryAfter(error)};
+        return {failureClass: Native.failure_classify_http_status(status), status, retryAfterMs: readRetryAfter(error)};
     if (PROGRAMMING_ERRORS.some(type => error instanceof type))
         return {...UNKNOWN_FAILURE, failureClass: PERMANENT};
     if (error instanceof AggregateError && error.errors.length > 0)

@@ -2,8 +2,6 @@
 
 """Whose fault an exception is: permanent, transient or unknown."""
 
-import datetime
-import email.utils
 import errno
 import functools
 import re
@@ -77,7 +75,7 @@ _ERRNO_CLASSES = {
 
 
 class Verdict(NamedTuple):
-    """What is known about an exception. C classes an HTTP status, which comes first."""
+    """What is known about an exception."""
 
     failure_class: int = UNKNOWN
     http_status: int = 0
@@ -112,28 +110,13 @@ def _look_up(cls: type) -> int | None:
     return None
 
 
-def _parse_date(text: str) -> datetime.datetime:
-    date = email.utils.parsedate_to_datetime(text)
-    return date if date.tzinfo else date.replace(tzinfo=datetime.UTC)
+def _judge_response(status: int, headers: Any) -> Verdict:
+    def read(name: str) -> str:
+        text = str(headers.get(name) or headers.get(name.lower()) or "").strip() if headers else ""
+        return text if text.isprintable() else ""
 
-
-def _read_retry_after(headers: Any) -> int:
-    """Give the Retry-After of RFC 9110 in milliseconds, or 0."""
-    text = headers.get("Retry-After") or headers.get("retry-after") if headers else None
-    if text is None:
-        return 0
-
-    try:
-        if re.fullmatch(r"\s*[0-9]+(\.[0-9]+)?\s*", str(text)):
-            seconds = float(text)
-        else:
-            # The server's own date, because its clock may differ from ours.
-            sent = headers.get("Date")
-            now = _parse_date(sent) if sent else datetime.datetime.now(datetime.UTC)
-            seconds = (_parse_date(text) - now).total_seconds()
-    except (ValueError, OverflowError):
-        return 0
-    return round(min(max(seconds * 1000, 0), int(Raw.UNLIMITED)))
+    wait_ms = Raw.parse_retry_after(read("Retry-After"), read("Date"), GLib.get_real_time())
+    return Verdict(int(Raw.failure_classify_http_status(status)), status, wait_ms)
 
 
 def _find_status(error: BaseException) -> Verdict | None:
@@ -145,9 +128,7 @@ def _find_status(error: BaseException) -> Verdict | None:
         if status is None and hasattr(holder, "headers"):
             status = getattr(holder, "status", None)
         if isinstance(status, int) and 400 <= status <= 599:
-            return Verdict(
-                UNKNOWN, int(status), _read_retry_after(getattr(holder, "headers", None))
-            )
+            return _judge_response(int(status), getattr(holder, "headers", None))
     return None
 
 
@@ -212,19 +193,13 @@ def _classify_gerror(error: Any) -> Verdict:
 
 
 def _classify_group(members: list[Verdict]) -> Verdict:
-    classes = {Raw.failure_classify(_to_stand_in(member)) for member in set(members)}
+    classes = {member.failure_class for member in members}
     statuses = {member.http_status for member in members}
     return Verdict(
-        int(classes.pop()) if len(classes) == 1 else UNKNOWN,
+        classes.pop() if len(classes) == 1 else UNKNOWN,
         statuses.pop() if len(statuses) == 1 else 0,
         max(member.retry_after_ms for member in members),
     )
-
-
-def _to_stand_in(verdict: Verdict) -> Any:
-    foreign = Raw.Foreign.new("python", None)
-    foreign.set_failure(verdict.failure_class, verdict.http_status)
-    return Raw.Outcome.new_for_error(GLib.Error("", "python", 0), foreign, 0)
 
 
 def _classify(error: BaseException, depth: int) -> Verdict:
