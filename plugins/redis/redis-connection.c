@@ -14,6 +14,7 @@ struct _RedisRequest
   gsize length;
   RedisReplyFunc func;
   gpointer user_data;
+  guint fork_generation;
 };
 
 /* Each operation under way holds a reference. */
@@ -51,6 +52,7 @@ redis_request_new (const char *const *words, RedisReplyFunc func, gpointer user_
   self->length = length;
   self->func = func;
   self->user_data = user_data;
+  self->fork_generation = mediator_get_fork_generation ();
 
   return self;
 }
@@ -397,6 +399,13 @@ redis_connection_close (RedisConnection *self)
 void
 redis_connection_send (RedisConnection *self, RedisRequest *request)
 {
+  /* A request that a child has inherited is sent by its parent. */
+  if (request->fork_generation != mediator_get_fork_generation ())
+    {
+      redis_request_end (request, NULL);
+      return;
+    }
+
   if (self->requests.length == 0)
     self->silent_since = g_get_monotonic_time ();
 

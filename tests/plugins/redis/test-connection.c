@@ -658,6 +658,37 @@ test_limit_holds_in_children (void)
   g_assert_cmpuint (count_messages (server, OUTAGE), ==, 0);
 }
 
+/* The parent's request is still waiting for the first connection when it forks. */
+static void
+test_child_does_not_repeat_a_request (void)
+{
+  g_autoptr (Server) server = begin (NULL);
+  g_autofree char *uri = rate_uri = server_dup_uri (server, 0);
+  g_auto (Peer) peer = peer_open (open_rate_store, "policy", HOUR_MS, 3, 0);
+  GValue request = G_VALUE_INIT;
+  int counts[2] = { 0 };
+  pid_t child;
+
+  if (!can_fork ())
+    return;
+
+  g_value_init (&request, G_TYPE_INT);
+  server_freeze (server);
+  mediator_dispatcher_send_full_async (peer.dispatcher, "work", &request, NULL, NULL, count_outcome,
+                                       counts);
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+
+  child = fork_child ();
+  if (child == 0)
+    _exit (peer_drain (&peer, FALSE, NULL));
+
+  server_thaw (server);
+  while (counts[0] + counts[1] == 0)
+    g_main_context_iteration (NULL, TRUE);
+  g_assert_cmpint (counts[0] + await_child (child), ==, 3);
+}
+
 /* The parent has requests and a batch under way when it forks. */
 static void
 test_circuit_is_shared_with_a_child (void)
@@ -729,6 +760,8 @@ main (int argc, char **argv)
   g_test_add_func ("/redis/fork/limit-holds-in-children", test_limit_holds_in_children);
   g_test_add_func ("/redis/fork/circuit-is-shared-with-a-child",
                    test_circuit_is_shared_with_a_child);
+  g_test_add_func ("/redis/fork/child-does-not-repeat-a-request",
+                   test_child_does_not_repeat_a_request);
   g_test_add_func ("/redis/flood-is-bounded", test_flood_is_bounded);
 
   return g_test_run ();
