@@ -4,9 +4,8 @@
 -- All times are microseconds on the server's clock.
 --
 -- KEYS: the circuit; the set of those that are not healthy; the last reset.
--- ARGV: the operation; what channel names begin with; the breaker; the
--- partition; seven settings, of which 0 is `automatic` or `off`; and then the
--- operation's own.
+-- ARGV: what channel names begin with; the breaker; the partition; seven
+-- settings, of which 0 is `automatic` or `off`; the operation; and its arguments.
 
 local CLOSED, OPEN, HALF_OPEN = 0, 1, 2
 local REJECTED, ADMITTED, PROBE = 0, 1, 2
@@ -18,10 +17,10 @@ local SHORTEST_OPEN_FOR, LONGEST_OPEN_FOR, DOUBLING_TIME = 250e3, 30e6, 60e6
 local STALE_AFTER = 1e6
 
 local key, unwell_key, reset_key = KEYS[1], KEYS[2], KEYS[3]
-local channels, breaker, partition = ARGV[2], ARGV[3], ARGV[4]
-local threshold, ratio, minimum = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local window, open_for, probes = ARGV[8] * 1000, ARGV[9] * 1000, tonumber(ARGV[10])
-local window_calls = tonumber(ARGV[11])
+local channels, breaker, partition = ARGV[1], ARGV[2], ARGV[3]
+local threshold, ratio, minimum = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local window, open_for, probes = ARGV[7] * 1000, ARGV[8] * 1000, tonumber(ARGV[9])
+local window_calls = tonumber(ARGV[10])
 
 local time = redis.call('TIME')
 local now = time[1] * 1e6 + time[2]
@@ -318,4 +317,4 @@ function operations.reset()
   return {}
 end
 
-return operations[ARGV[1]](unpack(ARGV, 12))
+return operations[ARGV[11]](unpack(ARGV, 12))

@@ -9,22 +9,17 @@
 char *
 redis_cause_format (const GError *failure)
 {
-  GString *text = g_string_new (NULL);
-  g_autofree char *message = NULL;
+  g_autofree char *lines = NULL;
   const char *reason;
 
   if (failure == NULL)
-    return g_string_free (text, FALSE);
+    return g_strdup ("");
 
   reason = mediator_error_get_reason (failure);
-  message = g_utf8_make_valid (failure->message, (gssize) strnlen (failure->message, MAX_MESSAGE));
+  lines = g_strdup_printf ("%s\n%d\n%s\n%.*s", g_quark_to_string (failure->domain), failure->code,
+                           reason != NULL ? reason : "", MAX_MESSAGE, failure->message);
 
-  g_string_append_uri_escaped (text, g_quark_to_string (failure->domain), NULL, FALSE);
-  g_string_append_printf (text, ":%d:", failure->code);
-  g_string_append_uri_escaped (text, reason != NULL ? reason : "", NULL, FALSE);
-  g_string_append_uri_escaped (g_string_append_c (text, ':'), message, NULL, FALSE);
-
-  return g_string_free (text, FALSE);
+  return g_uri_escape_string (lines, NULL, FALSE);
 }
 
 /* A domain may have private data that only its own library can register, so one
@@ -47,24 +42,15 @@ find_domain (const char *name)
 GError *
 redis_cause_parse (const char *text)
 {
-  g_auto (GStrv) parts = g_strsplit (text, ":", 4);
+  g_autofree char *bytes = g_uri_unescape_string (text, NULL);
+  g_autofree char *lines = g_utf8_make_valid (bytes != NULL ? bytes : "", -1);
+  g_auto (GStrv) parts = g_strsplit (lines, "\n", 4);
   GQuark domain;
   gint64 code;
 
   if (g_strv_length (parts) != 4
       || !g_ascii_string_to_signed (parts[1], 10, G_MININT, G_MAXINT, &code, NULL))
     return NULL;
-
-  for (char **part = parts; part < parts + 4; part++)
-    {
-      char *plain = g_uri_unescape_string (*part, NULL);
-
-      if (plain == NULL)
-        return NULL;
-      g_free (*part);
-      *part = g_utf8_make_valid (plain, -1);
-      g_free (plain);
-    }
 
   domain = find_domain (parts[0]);
   if (domain == 0)

@@ -6,8 +6,8 @@
 
 G_BEGIN_DECLS
 
-/* The failure that opened a circuit, as one word: DOMAIN:CODE:REASON:MESSAGE,
- * each part URI-escaped. No failure is the empty word. */
+/* The failure that opened a circuit, as one URI-escaped word: its domain, code, reason
+ * and message, with a newline between each two. No failure is the empty word. */
 char *redis_cause_format (const GError *failure);
 /* Returns %NULL if @text is not such a word. */
 GError *redis_cause_parse (const char *text);

@@ -8,6 +8,16 @@
 #define BATCH_MS 50
 #define MAX_SURVEYED 1000 /* so that no script holds the server up for long */
 
+/* What a request to the server is counted as, until its reply comes. */
+typedef enum
+{
+  QUERY_PLAIN,
+  QUERY_FAILURE, /* one of its circuit's unanswered failures */
+  QUERY_SURVEY,  /* the list of circuits that are not healthy, or the state of one on that list */
+  QUERY_RESET,
+  N_QUERY_KINDS,
+} QueryKind;
+
 struct _RedisCircuitCache
 {
   GObject *store;
@@ -16,9 +26,8 @@ struct _RedisCircuitCache
   char *breaker_name;
   char *name; /* both, escaped */
 
-  GMutex lock;          /* guards the rest; exported functions and callbacks take it */
-  GWeakRef breaker;     /* the last that used it */
-  gconstpointer served; /* the same, only to compare */
+  GMutex lock;      /* guards the rest; exported functions and callbacks take it */
+  GWeakRef breaker; /* the last that used it */
   MediatorClock *clock;
   char *settings; /* that breaker's, as the script takes them */
   gboolean counts_ratio;
@@ -27,10 +36,8 @@ struct _RedisCircuitCache
   /* A circuit that is not here is taken to be healthy, and its next failure shows if it is
    * not. The precious ones are those that are not closed. */
   RedisTable circuits;
-  guint surveyed_epoch; /* the copy is whole if this is the client's epoch */
-  guint asked_epoch;
-  guint n_surveys;             /* requests of surveys that are under way */
-  guint n_resets;              /* under way */
+  guint surveyed_epoch; /* in which the last survey began; 0 if the copy needs another */
+  guint n_unanswered[N_QUERY_KINDS];
   GHashTable *batches;         /* of successes that are yet to be sent, by circuit */
   GMainContext *batch_context; /* that the timer for them runs on, if it does */
 };
@@ -56,16 +63,6 @@ typedef struct
   char *probe;            /* the name of the lease that it asked for */
   gint64 half_open_since; /* 0 unless it got that lease */
 } Admission;
-
-/* Which count of requests under way a query belongs to. */
-typedef enum
-{
-  QUERY_PLAIN,
-  QUERY_FAILURE, /* one of the circuit's unanswered failures */
-  QUERY_SURVEY,
-  QUERY_SURVEYED_CIRCUIT,
-  QUERY_RESET,
-} QueryKind;
 
 typedef struct
 {
@@ -167,12 +164,18 @@ round_up_to_ms (GTimeSpan span)
   return (int) CLAMP ((span - 1) / G_TIME_SPAN_MILLISECOND + (span > 0), 0, G_MAXINT);
 }
 
+/* Takes up the settings of @breaker if it is new, as after a reload. It is called
+ * without the lock, since it may drop the last reference to the breaker before. */
 static void
-read_settings (RedisCircuitCache *self, MediatorBreaker *breaker)
+serve (RedisCircuitCache *self, MediatorBreaker *breaker)
 {
+  g_autoptr (MediatorBreaker) last = g_weak_ref_get (&self->breaker);
   int threshold, minimum, window, window_calls, open_for, probes, max_partitions;
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
   double ratio;
+
+  if (last == breaker)
+    return;
 
   g_object_get (breaker, "consecutive-failures", &threshold, "failure-ratio", &ratio,
                 "minimum-calls", &minimum, "window-ms", &window, "open-for-ms", &open_for, "probes",
@@ -184,6 +187,8 @@ read_settings (RedisCircuitCache *self, MediatorBreaker *breaker)
   if (window_calls > 0)
     minimum = MIN (minimum, window_calls);
 
+  g_mutex_lock (&self->lock);
+  g_weak_ref_set (&self->breaker, breaker);
   g_free (self->settings);
   self->settings = g_strdup_printf ("%d %s %d %d %d %d %d", threshold,
                                     g_ascii_dtostr (digits, sizeof digits, ratio), minimum, window,
@@ -191,28 +196,8 @@ read_settings (RedisCircuitCache *self, MediatorBreaker *breaker)
   self->counts_ratio = ratio > 0;
   self->fresh_margin = ratio > 0 ? 1 : MAX (threshold, 1);
   self->circuits.max = max_partitions;
-}
-
-static void
-distrust_copy (RedisCircuitCache *self)
-{
-  self->surveyed_epoch = self->asked_epoch = 0;
-}
-
-static void
-serve (RedisCircuitCache *self, MediatorBreaker *breaker)
-{
-  /* A new breaker may have the address of a dead one. */
-  g_autoptr (MediatorBreaker) alive =
-      self->served == breaker ? g_weak_ref_get (&self->breaker) : NULL;
-
-  if (alive != NULL)
-    return;
-
-  self->served = breaker;
-  g_weak_ref_set (&self->breaker, breaker);
-  read_settings (self, breaker);
-  distrust_copy (self);
+  self->surveyed_epoch = 0;
+  g_mutex_unlock (&self->lock);
 }
 
 static void
@@ -228,29 +213,40 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Query, query_free)
 
 static void on_reply (const redisReply *reply, gpointer data);
 
-/* Runs an operation of circuit.lua, whose @arguments are separated by spaces.
- * Returns %FALSE if it cannot be sent. */
+/* Runs an operation of circuit.lua. @format makes its name and its arguments, with
+ * a space between each two. Returns %FALSE if it cannot be sent. */
+G_GNUC_PRINTF (5, 6)
 static gboolean
 ask (RedisCircuitCache *self,
-     const char *circuit,
-     const char *operation,
-     const char *arguments,
      QueryKind kind,
-     MediatorBreakerTicket *ticket)
+     MediatorBreakerTicket *ticket,
+     const char *circuit,
+     const char *format,
+     ...)
 {
   const RedisAddress *address = redis_client_get_address (self->client);
   Query *query = g_new (Query, 1);
+  g_autofree char *operation = NULL;
+  va_list args;
+
+  va_start (args, format);
+  operation = g_strdup_vprintf (format, args);
+  va_end (args);
 
   *query = (Query){ kind, NULL, self, g_strdup (circuit) };
   g_set_object (&query->ticket, ticket);
   g_object_ref (self->store);
   if (redis_client_run (self->client, REDIS_SCRIPT_CIRCUIT, on_reply, query,
-                        "3 %scircuit:%s%s %sunwell:%s %sreset:%s %s %s %s %s %s %s", address->keys,
+                        "3 %scircuit:%s%s %sunwell:%s %sreset:%s %s %s %s %s %s", address->keys,
                         self->name, circuit, address->keys, self->name, address->keys, self->name,
-                        operation, address->channels, self->name, circuit, self->settings,
-                        arguments))
-    return TRUE;
+                        address->channels, self->name, circuit, self->settings, operation))
+    {
+      self->n_unanswered[kind]++;
+      return TRUE;
+    }
 
+  if (kind == QUERY_SURVEY)
+    self->surveyed_epoch = 0;
   query_free (query);
 
   return FALSE;
@@ -325,10 +321,7 @@ take_survey (RedisCircuitCache *self, MediatorBreaker *breaker, const redisReply
         continue;
 
       g_hash_table_add (named, name);
-      if (ask (self, name, "look", "", QUERY_SURVEYED_CIRCUIT, NULL))
-        self->n_surveys++;
-      else
-        distrust_copy (self);
+      ask (self, QUERY_SURVEY, NULL, name, "look");
     }
 
   for (GList *link = self->circuits.by_age[TRUE].head;
@@ -368,30 +361,25 @@ on_reply (const redisReply *reply, gpointer data)
   g_autoptr (MediatorBreaker) breaker = g_weak_ref_get (&self->breaker);
   gint64 report[REPORT_LENGTH];
   gboolean has_report = read_report (reply, report);
-  gboolean has_survey =
-      query->kind == QUERY_SURVEY && reply != NULL && reply->type == REDIS_REPLY_ARRAY;
+  gboolean has_names = reply != NULL && reply->type == REDIS_REPLY_ARRAY
+                       && (reply->elements == 0 || reply->element[0]->type == REDIS_REPLY_STRING);
+  gboolean is_current;
   Circuit *circuit;
 
   g_mutex_lock (&self->lock);
+  self->n_unanswered[query->kind]--;
   circuit = redis_table_find (&self->circuits, query->circuit);
   if (query->kind == QUERY_FAILURE && circuit != NULL && circuit->unanswered_failures > 0)
     circuit->unanswered_failures--;
 
   /* A reply that arrives while a reset is under way describes the circuits before it. */
-  if (query->kind == QUERY_RESET)
-    self->n_resets--;
-  else if (has_survey && self->n_resets == 0)
-    take_survey (self, breaker, reply);
-  else if (has_report && self->n_resets == 0)
+  is_current = self->n_unanswered[QUERY_RESET] == 0;
+  if (is_current && has_report)
     take_report (self, breaker, query->circuit, report, reply->element[REPORT_LENGTH]->str);
-
-  if (query->kind == QUERY_SURVEY || query->kind == QUERY_SURVEYED_CIRCUIT)
-    {
-      if (!has_survey && !has_report)
-        distrust_copy (self);
-      if (--self->n_surveys == 0 && self->n_resets == 0)
-        self->surveyed_epoch = self->asked_epoch;
-    }
+  else if (is_current && has_names && query->kind == QUERY_SURVEY)
+    take_survey (self, breaker, reply);
+  else if (query->kind == QUERY_SURVEY)
+    self->surveyed_epoch = 0;
   g_mutex_unlock (&self->lock);
 
   if (query->ticket != NULL)
@@ -401,41 +389,35 @@ on_reply (const redisReply *reply, gpointer data)
 static void
 survey (RedisCircuitCache *self, guint epoch)
 {
-  if (ask (self, "", "survey", G_STRINGIFY (MAX_SURVEYED), QUERY_SURVEY, NULL))
-    {
-      self->n_surveys++;
-      self->asked_epoch = epoch;
-    }
-  else
-    distrust_copy (self);
+  self->surveyed_epoch = epoch;
+  ask (self, QUERY_SURVEY, NULL, "", "survey %d", MAX_SURVEYED);
 }
 
 /* Returns whether the copy is whole. If it is not, it soon will be. */
 static gboolean
 catch_up (RedisCircuitCache *self, guint epoch)
 {
-  if (self->asked_epoch != epoch)
+  if (self->surveyed_epoch != epoch)
     survey (self, epoch);
 
-  return epoch != 0 && self->surveyed_epoch == epoch;
+  return self->surveyed_epoch != 0 && self->n_unanswered[QUERY_SURVEY] == 0;
 }
 
 void
 redis_circuit_cache_reset (RedisCircuitCache *self, MediatorBreaker *breaker, const char *partition)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   g_autofree char *circuit = name_circuit (partition);
 
   serve (self, breaker);
+  g_mutex_lock (&self->lock);
   if (partition != NULL)
     g_hash_table_remove (self->batches, circuit);
   else
     g_hash_table_remove_all (self->batches);
 
-  self->n_resets +=
-      ask (self, circuit, partition != NULL ? "close" : "reset", "", QUERY_RESET, NULL);
-  distrust_copy (self);
+  ask (self, QUERY_RESET, NULL, circuit, partition != NULL ? "close" : "reset");
   survey (self, redis_client_get_epoch (self->client));
+  g_mutex_unlock (&self->lock);
 }
 
 static void
@@ -453,13 +435,11 @@ ask_for_lease (Admission *admission, MediatorBreakerTicket *ticket, guint epoch)
 {
   static guint n_leases;
   g_autofree char *owner = redis_client_dup_owner (admission->cache->client, epoch);
-  g_autofree char *arguments = NULL;
 
   admission->probe = g_strdup_printf ("%s:%u", owner, (guint) g_atomic_int_add (&n_leases, 1));
-  arguments =
-      g_strdup_printf ("%s %d", admission->probe, mediator_breaker_ticket_get_lease_ms (ticket));
 
-  return ask (admission->cache, admission->circuit, "admit", arguments, QUERY_PLAIN, ticket);
+  return ask (admission->cache, QUERY_PLAIN, ticket, admission->circuit, "admit %s %d",
+              admission->probe, mediator_breaker_ticket_get_lease_ms (ticket));
 }
 
 /* A circuit that was closed may since have been opened by our own failures that
@@ -486,8 +466,8 @@ redis_circuit_cache_admit (RedisCircuitCache *self, MediatorBreakerTicket *ticke
   admission->circuit = name_circuit (mediator_breaker_ticket_get_partition (ticket));
   g_object_set_qdata_full (G_OBJECT (ticket), admission_quark (), admission, admission_free);
 
-  locker = g_mutex_locker_new (&self->lock);
   serve (self, mediator_breaker_ticket_get_breaker (ticket));
+  locker = g_mutex_locker_new (&self->lock);
   if (mediator_breaker_ticket_get_clock (ticket) != NULL)
     g_set_object (&self->clock, mediator_breaker_ticket_get_clock (ticket));
 
@@ -511,19 +491,12 @@ redis_circuit_cache_admit (RedisCircuitCache *self, MediatorBreakerTicket *ticke
   return TRUE;
 }
 
+/* @admitted_at is of the last of them. */
 static gboolean
-send_count (RedisCircuitCache *self,
-            const char *circuit,
-            guint successes,
-            const char *cause,
-            gint64 admitted_at)
+send_successes (RedisCircuitCache *self, const char *circuit, guint count, gint64 admitted_at)
 {
-  gboolean failed = cause != NULL;
-  g_autofree char *arguments =
-      g_strdup_printf ("%u %d %" G_GINT64_FORMAT " %s", successes, failed,
-                       g_get_monotonic_time () - admitted_at, failed ? cause : "");
-
-  return ask (self, circuit, "count", arguments, failed ? QUERY_FAILURE : QUERY_PLAIN, NULL);
+  return ask (self, QUERY_PLAIN, NULL, circuit, "count %u 0 %" G_GINT64_FORMAT, count,
+              g_get_monotonic_time () - admitted_at);
 }
 
 /* Returns %TRUE for a batch that has stayed empty. */
@@ -535,7 +508,7 @@ send_batch (gpointer circuit, gpointer value, gpointer self)
   if (batch->successes == 0)
     return TRUE;
 
-  send_count (self, circuit, batch->successes, NULL, batch->admitted_at);
+  send_successes (self, circuit, batch->successes, batch->admitted_at);
   batch->successes = 0;
 
   return FALSE;
@@ -594,7 +567,7 @@ count_in_ratio (RedisCircuitCache *self, const char *circuit, gint64 admitted_at
 
   if (batch != NULL)
     *batch = (Batch){ batch->successes + 1, MAX (batch->admitted_at, admitted_at) };
-  else if (send_count (self, circuit, 1, NULL, admitted_at))
+  else if (send_successes (self, circuit, 1, admitted_at))
     {
       ensure_batch_timer (self);
       g_hash_table_insert (self->batches, g_strdup (circuit), g_new0 (Batch, 1));
@@ -610,7 +583,9 @@ count_failure (RedisCircuitCache *self, Circuit *circuit, const char *cause, gin
     send_batch (circuit->entry.name, batch, self);
 
   circuit->is_failing = TRUE;
-  circuit->unanswered_failures += send_count (self, circuit->entry.name, 0, cause, admitted_at);
+  circuit->unanswered_failures +=
+      ask (self, QUERY_FAILURE, NULL, circuit->entry.name, "count 0 1 %" G_GINT64_FORMAT " %s",
+           g_get_monotonic_time () - admitted_at, cause);
 }
 
 /* For a call that was not a probe. @cause is %NULL for a success. */
@@ -627,7 +602,7 @@ count (RedisCircuitCache *self, const char *name, const char *cause, gint64 admi
   else if (self->counts_ratio)
     count_in_ratio (self, name, admitted_at);
   else if (circuit != NULL && circuit->is_failing)
-    circuit->is_failing = !send_count (self, name, 1, NULL, admitted_at);
+    circuit->is_failing = !send_successes (self, name, 1, admitted_at);
 }
 
 void
@@ -638,18 +613,14 @@ redis_circuit_cache_record (MediatorBreakerTicket *ticket, MediatorCircuitResult
   g_autofree char *cause = result == MEDIATOR_CIRCUIT_FAILURE
                                ? redis_cause_format (mediator_breaker_ticket_get_failure (ticket))
                                : NULL;
-  g_autofree char *arguments = NULL;
 
   g_return_if_fail (admission != NULL);
 
   g_mutex_lock (&admission->cache->lock);
   if (admission->half_open_since != 0)
-    {
-      arguments =
-          g_strdup_printf ("%s %" G_GINT64_FORMAT " %s %s", admission->probe,
-                           admission->half_open_since, results[result], cause != NULL ? cause : "");
-      ask (admission->cache, admission->circuit, "probed", arguments, QUERY_PLAIN, NULL);
-    }
+    ask (admission->cache, QUERY_PLAIN, NULL, admission->circuit,
+         "probed %s %" G_GINT64_FORMAT " %s %s", admission->probe, admission->half_open_since,
+         results[result], cause != NULL ? cause : "");
   else if (result != MEDIATOR_CIRCUIT_NEITHER)
     count (admission->cache, admission->circuit, cause, admission->admitted_at);
   g_mutex_unlock (&admission->cache->lock);
@@ -676,6 +647,6 @@ take_hint (char **hint, gpointer data)
     survey (self, epoch);
   else if (g_str_equal (hint[0], "failing"))
     ((Circuit *) redis_table_touch (&self->circuits, hint[2]))->is_failing = TRUE;
-  else if (!ask (self, hint[2], "look", "", QUERY_PLAIN, NULL))
-    distrust_copy (self);
+  else if (!ask (self, QUERY_PLAIN, NULL, hint[2], "look"))
+    self->surveyed_epoch = 0;
 }

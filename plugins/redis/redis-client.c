@@ -50,7 +50,6 @@ struct _RedisClient
   guint n_attempts;
   guint n_greetings; /* connections that have yet to answer for the first time */
   gboolean is_up;
-  gboolean is_inherited; /* its connections are those of the parent process */
   gboolean has_warned;
   gint64 counted_at;
   gint64 next_at; /* of the next attempt or heartbeat */
@@ -77,12 +76,9 @@ listener_free (gpointer listener)
 static void
 close_connections (RedisClient *self)
 {
-  void (*end) (RedisConnection *) =
-      self->is_inherited ? redis_connection_abandon : redis_connection_close;
-
-  self->is_up = self->is_inherited = FALSE;
-  g_clear_pointer (&self->commands, end);
-  g_clear_pointer (&self->hints, end);
+  self->is_up = FALSE;
+  g_clear_pointer (&self->commands, redis_connection_close);
+  g_clear_pointer (&self->hints, redis_connection_close);
 }
 
 static void
@@ -98,6 +94,7 @@ client_free (RedisClient *self)
   g_free (self);
 }
 
+/* Goes once round the queue, so that no lock is held while a listener runs. */
 static void
 pass_hint (RedisClient *self, const char *hint)
 {
@@ -145,7 +142,7 @@ on_counted (const redisReply *reply, gpointer data)
     }
 }
 
-/* Every process listens for hints, so the listeners are the processes. */
+/* Every process subscribes to the hints once, so their subscribers are counted. */
 static void
 count_processes (RedisClient *self)
 {
@@ -163,6 +160,7 @@ on_message (const char *text, gpointer data)
     count_processes (self);
 }
 
+/* Sets the epoch, under the same lock, so that no request is left waiting once it is 0. */
 static GQueue
 take_waiting (RedisClient *self, guint epoch)
 {
@@ -238,6 +236,8 @@ connect_to_server (RedisClient *self)
   g_autofree char *owner = redis_client_dup_owner (self, ++self->n_attempts);
   g_autofree char *presence = g_strconcat (self->address->channels, "owner:", owner, NULL);
 
+  /* In the child of a fork there may be those of the parent. */
+  close_connections (self);
   self->n_greetings = 2;
   self->next_at = G_MAXINT64;
 
@@ -302,17 +302,13 @@ do_due_work (GSource *source, GSourceFunc unused, gpointer data)
 {
   RedisClient *self = data;
   gint64 now = g_source_get_time (source);
-  gboolean is_released, is_late, is_inherited;
+  gboolean is_released, is_late;
   GQueue waiting = G_QUEUE_INIT;
 
   g_mutex_lock (&self->lock);
-  is_inherited = self->is_inherited;
   is_released = self->is_released;
-  is_late = !is_inherited && get_deadline (self) <= now;
+  is_late = get_deadline (self) <= now;
   g_mutex_unlock (&self->lock);
-
-  if (is_inherited)
-    close_connections (self);
 
   if (is_released)
     {
@@ -320,12 +316,12 @@ do_due_work (GSource *source, GSourceFunc unused, gpointer data)
       return G_SOURCE_REMOVE;
     }
 
-  if (is_late)
-    go_down ("it did not answer in time", self);
-  else if (now >= self->next_at && self->is_up)
-    send_heartbeat (self);
-  else if (now >= self->next_at)
+  if (now >= self->next_at && !self->is_up)
     connect_to_server (self);
+  else if (is_late)
+    go_down ("it did not answer in time", self);
+  else if (now >= self->next_at)
+    send_heartbeat (self);
 
   if (self->is_up)
     waiting = take_waiting (self, self->n_attempts);
@@ -358,12 +354,12 @@ start (RedisClient *self)
   if (is_started_here (self))
     return;
 
-  /* What a parent process left on its own worker's context is never freed. */
-  self->is_inherited = self->source != NULL;
+  self->is_up = FALSE;
   self->next_at = 0;
 
-  /* The parent's count leaves out its children, so it holds only until the next. */
-  if (self->is_inherited && self->address->n_processes == 0)
+  /* A source that is here already is a parent process's, and is never freed. That
+   * parent's count of processes leaves out its children, so it holds only until the next. */
+  if (self->source != NULL && self->address->n_processes == 0)
     self->n_processes = MAX (self->n_processes + 1, ASSUMED_PROCESSES);
   self->counted_at = -PROCESS_MEMORY;
 

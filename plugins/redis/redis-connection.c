@@ -24,6 +24,7 @@ struct _RedisConnection
   RedisTextFunc on_message;
   RedisTextFunc on_failure;
   gpointer user_data;
+  guint fork_generation;
   GCancellable *closed;
   GQueue untried;    /* of GSocketConnectable */
   GIOStream *stream; /* %NULL until it is connected */
@@ -358,12 +359,13 @@ redis_connection_open (RedisAddress *address,
   self->on_message = on_message;
   self->on_failure = on_failure;
   self->user_data = user_data;
+  self->fork_generation = mediator_get_fork_generation ();
   self->closed = g_cancellable_new ();
   self->unsent = g_byte_array_new ();
   self->sending = g_byte_array_new ();
   self->reader = redisReaderCreate ();
 
-  if (mediator_get_fork_generation () != 0)
+  if (self->fork_generation != 0)
     g_thread_unref (g_thread_new ("mediator-lookup", look_up_in_thread, g_rc_box_acquire (self)));
   else
     {
@@ -382,17 +384,16 @@ redis_connection_open (RedisAddress *address,
 }
 
 void
-redis_connection_abandon (RedisConnection *self)
+redis_connection_close (RedisConnection *self)
 {
   while (!g_queue_is_empty (&self->requests))
     redis_request_end (g_queue_pop_head (&self->requests), NULL);
-}
 
-void
-redis_connection_close (RedisConnection *self)
-{
+  /* A child must not touch a stream that is its parent's, so it never frees this. */
+  if (self->fork_generation != mediator_get_fork_generation ())
+    return;
+
   g_cancellable_cancel (self->closed);
-  redis_connection_abandon (self);
   connection_unref (self);
 }
 
@@ -400,7 +401,7 @@ void
 redis_connection_send (RedisConnection *self, RedisRequest *request)
 {
   /* A request that a child has inherited is sent by its parent. */
-  if (request->fork_generation != mediator_get_fork_generation ())
+  if (request->fork_generation != self->fork_generation)
     {
       redis_request_end (request, NULL);
       return;

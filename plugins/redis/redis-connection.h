@@ -38,8 +38,6 @@ RedisConnection *redis_connection_open (RedisAddress *address,
                                         gpointer user_data);
 /* Ends the requests that have no reply. Nothing is called afterwards. */
 void redis_connection_close (RedisConnection *self);
-/* The same for one that a child has inherited, and whose stream it must not touch. */
-void redis_connection_abandon (RedisConnection *self);
 
 void redis_connection_send (RedisConnection *self, RedisRequest *request);
 /* Gives the server the scripts. If it loses them later, that is done again. */

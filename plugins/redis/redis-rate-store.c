@@ -64,7 +64,8 @@ on_taken (const redisReply *reply, gpointer data)
 
   if (!redis_reply_read_integers (reply, turn, TURN_LENGTH))
     {
-      /* With the server in use, this is a call of the parent process, or nonsense came back. */
+      /* If the server is in use, too many calls wait for it, this is a call of the parent
+       * process, or nonsense came back. None of these must be a way around the limit. */
       if (redis_client_get_epoch (self->client) != 0)
         mediator_reservation_deny (reservation, 0);
       else
@@ -82,7 +83,7 @@ on_taken (const redisReply *reply, gpointer data)
     mediator_reservation_deny (reservation, turn[TURN_WAIT]);
 }
 
-static gboolean
+static void
 take_remotely (MediatorRedisStore *self, MediatorReservation *reservation)
 {
   double owed = redis_share_settle (lock_share (self, reservation), g_get_monotonic_time ());
@@ -90,20 +91,16 @@ take_remotely (MediatorRedisStore *self, MediatorReservation *reservation)
   g_mutex_unlock (&self->lock);
 
   g_object_set_qdata (G_OBJECT (reservation), remote_quark, self);
-  if (redis_client_run (self->client, REDIS_SCRIPT_BUCKET, on_taken, g_object_ref (reservation),
-                        "1 %sbucket:%s take %d %" G_GINT64_FORMAT " %d %" G_GINT64_FORMAT
-                        " %" G_GINT64_FORMAT,
-                        redis_client_get_address (self->client)->keys,
-                        mediator_reservation_get_bucket (reservation),
-                        mediator_reservation_get_permits (reservation),
-                        mediator_reservation_get_per_ms (reservation) * G_TIME_SPAN_MILLISECOND,
-                        mediator_reservation_get_burst (reservation),
-                        mediator_reservation_get_max_wait (reservation), (gint64) (owed * 1e6)))
-    return TRUE;
-
-  g_object_unref (reservation);
-
-  return FALSE;
+  if (!redis_client_run (self->client, REDIS_SCRIPT_BUCKET, on_taken, g_object_ref (reservation),
+                         "1 %sbucket:%s take %d %" G_GINT64_FORMAT " %d %" G_GINT64_FORMAT
+                         " %" G_GINT64_FORMAT,
+                         redis_client_get_address (self->client)->keys,
+                         mediator_reservation_get_bucket (reservation),
+                         mediator_reservation_get_permits (reservation),
+                         mediator_reservation_get_per_ms (reservation) * G_TIME_SPAN_MILLISECOND,
+                         mediator_reservation_get_burst (reservation),
+                         mediator_reservation_get_max_wait (reservation), (gint64) (owed * 1e6)))
+    on_taken (NULL, reservation);
 }
 
 static gboolean
@@ -111,18 +108,12 @@ store_reserve (MediatorRateStore *store, MediatorReservation *reservation, GErro
 {
   MediatorRedisStore *self = REDIS_STORE (store);
   g_auto (GStrv) names = g_strsplit (mediator_reservation_get_bucket (reservation), ":", 3);
-  guint epoch;
 
   if (names[0] != NULL && !redis_check_name (names[0], names[1], "rate-limit", error))
     return FALSE;
 
-  epoch = redis_client_get_epoch (self->client);
-  if (epoch != 0 && take_remotely (self, reservation))
-    return TRUE;
-
-  /* If the server is well, too many calls wait for it. A flood must not be a way around the limit. */
-  if (epoch != 0 && epoch == redis_client_get_epoch (self->client))
-    mediator_reservation_deny (reservation, 0);
+  if (redis_client_get_epoch (self->client) != 0)
+    take_remotely (self, reservation);
   else
     take_from_share (self, reservation);
 
