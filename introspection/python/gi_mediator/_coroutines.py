@@ -5,6 +5,7 @@
 import asyncio
 import contextlib
 import contextvars
+import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
@@ -14,7 +15,7 @@ from gi.repository import Gio, GLib
 import _gi_mediator as native
 
 from ._errors import IO_DOMAIN
-from ._loops import Bridge, get_bridge, get_loop, note_clock
+from ._loops import Bridge, CleanUpTask, get_bridge, get_loop, note_clock
 from ._outcomes import cancellation
 from ._senders import BlockedSender, Sender
 from ._typelib import Raw
@@ -92,7 +93,7 @@ class CoroutineStep(native.CoroutineStep):
         else:
             self.leave(value, None)
 
-    def start_task(self) -> None:
+    def start_task(self, is_clean_up: bool = False) -> None:
         """Run the coroutine beside its sender."""
         self._is_senders_task = False
         self.watch()
@@ -101,7 +102,10 @@ class CoroutineStep(native.CoroutineStep):
             self.sender.tasks.add(self)
 
         # The bridge holds this step, and so the task.
-        self._own_task = self.loop.create_task(self._run(), context=self.context)
+        make: Callable[..., asyncio.Task[None]] = self.loop.create_task
+        if is_clean_up:
+            make = functools.partial(CleanUpTask, loop=self.loop)
+        self._own_task = make(self._run(), context=self.context)
         self._own_task.add_done_callback(self._on_task_done)
 
     def _on_task_done(self, task: asyncio.Task[None]) -> None:
@@ -266,6 +270,7 @@ def start_coroutine(
     waiter: Any,
     is_decorated: bool = False,
     is_bound: bool = False,
+    is_clean_up: bool = False,
 ) -> None:
     """Have something awaited on this thread's loop: by `waiter`, if that waits there."""
     loop = get_loop()
@@ -289,4 +294,4 @@ def start_coroutine(
         sender = native.get_blocked_sender(BlockedSender)
         note_clock(loop, isinstance(call.get_clock(), Raw.ManualClock))
     step.place(sender, loop, get_bridge(loop))
-    step.start_task()
+    step.start_task(is_clean_up)

@@ -14,7 +14,7 @@ import _gi_mediator as native
 
 from ._coroutines import Fail, current_step, start_coroutine
 from ._events import LOGGER
-from ._loops import spawn
+from ._loops import CleanUpTask, keep_task
 from ._outcomes import to_outcome
 from ._typelib import Raw
 
@@ -111,7 +111,7 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
         except asyncio.CancelledError:
             if not is_close_awaited:
                 LOGGER.warning(
-                    "The clean-up of %s was cancelled, as happens when its event loop ends. "
+                    "The clean-up of %s was cancelled, as happens if it outlasts its event loop. "
                     "To wait for it, read the stream in `async with`",
                     generator.__qualname__,
                 )
@@ -130,9 +130,10 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
         if waiter is None and later is not None:
             later.push_async_callback(lambda: coroutine)
         elif loop and call.is_blocking():
-            spawn(coroutine)  # Whoever closes is blocking this loop.
+            keep_task(CleanUpTask(coroutine))  # Whoever closes is blocking this loop.
         else:
-            return _start(call, coroutine, waiter)
+            args = call, coroutine, native.answer, to_outcome, waiter
+            return start_coroutine(*args, is_clean_up=True)
         native.answer(call, None)
 
     return Raw.Stream.new(

@@ -32,12 +32,26 @@ _LOOK_INTERVAL_MS = 20
 # waits for the real world or hangs, so it first gives it this much real time.
 _PATIENCE_S = 0.2
 
+# How long a loop that is ending waits for a clean-up that nothing else waits for.
+_CLEAN_UP_S = 5.0
+
 
 class Step(Protocol):
     """A step's coroutine, as far as a loop has to know."""
 
     def abandon(self) -> None:
         """Answer the call, since the coroutine will never end."""
+
+
+class CleanUpTask(asyncio.Task[Any]):
+    """`asyncio.run` stops its loop, cancels every task and waits for them. This one goes on."""
+
+    def cancel(self, msg: Any = None) -> bool:
+        loop = self.get_loop()
+        if loop.is_running() or isinstance(loop, _Guest):
+            return super().cancel(msg)
+        loop.call_later(_CLEAN_UP_S, self.cancel, msg)
+        return not self.done()
 
 
 class Bridge:
@@ -359,7 +373,11 @@ def spawn(
     coroutine: Coroutine[Any, Any, Value], *, context: contextvars.Context | None = None
 ) -> asyncio.Task[Value]:
     """Start a coroutine as a task, in a program that runs a GLib main loop or an asyncio one."""
-    task = get_loop().create_task(coroutine, context=context)
+    return keep_task(get_loop().create_task(coroutine, context=context))
+
+
+def keep_task(task: asyncio.Task[Value]) -> asyncio.Task[Value]:
+    """Keep a task alive until it is done, which its loop does not."""
     _spawned.add(task)
     task.add_done_callback(_spawned.discard)
     return task

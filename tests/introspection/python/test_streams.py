@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import itertools
 import threading
+import unittest.mock
 
 from support import PATIENCE, Mediator, TestCase, retry, until
 
@@ -399,6 +400,38 @@ class CleanUp(TestCase):
         await self.drain()
         self.assertEqual(self.log, ["closed"] * 2)
 
+    def test_a_loop_that_ends_waits_for_a_stream_that_nobody_awaits(self):
+        async def leave_the_loop():
+            async for _ in await self.dispatcher.send_async("count"):
+                break
+
+        async def close_without_waiting():
+            (await self.dispatcher.send_async("count")).close()
+
+        async def drop_and_go_on():
+            await self.dispatcher.send_async("count")
+            await asyncio.sleep(0.001)
+
+        for main in (leave_the_loop, close_without_waiting, drop_and_go_on):
+            self.log.clear()
+            with self.subTest(main.__name__), self.assertNoLogs(level="WARNING"):
+                asyncio.run(main())
+                self.assertEqual(self.log, ["closed"])
+
+    def test_a_timeout_works_in_the_clean_up_of_a_dropped_stream(self):
+        async def give_up():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(0.01):
+                    await asyncio.sleep(3600)
+
+        async def main():
+            await self.dispatcher.send_async("count", give_up)
+
+        with unittest.mock.patch("gi_mediator._loops._CLEAN_UP_S", PATIENCE):
+            asyncio.run(main())
+        self.assertEqual(self.log, ["closed"])
+
+    @unittest.mock.patch("gi_mediator._loops._CLEAN_UP_S", 0.05)
     def test_a_loop_that_cuts_it_short_says_so(self):
         async def hang():
             self.log.append("waiting")
