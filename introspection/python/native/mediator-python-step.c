@@ -155,8 +155,10 @@ run_step (MediatorCall *call, gpointer step, GError **error)
   MediatorPythonEntry entry = mediator_python_enter ();
   gboolean succeeded;
 
+  /* That is no crash: a stream that is still open comes here as the program ends. */
   if (!entry.has_gil)
-    return FALSE;
+    return mediator_call_return_error (
+        call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Python has shut down"));
 
   invoke (&invocation, request, sender);
   succeeded = invocation.result != NULL;

@@ -190,6 +190,25 @@ class Exits(TestCase):
             """
         self.assertEqual(self.run_child(script), (["closed"], ""))
 
+    def test_a_stream_may_still_be_open(self):
+        script = """
+            @dispatcher.handler("count")
+            async def count():
+                yield 1
+                yield 2
+
+            async def main():
+                stream = await dispatcher.send_async("count")
+                print(await anext(stream))
+                raise KeyError  # Its traceback keeps the stream.
+
+            try:
+                asyncio.run(main())
+            except KeyError:
+                pass
+            """
+        self.assertEqual(self.run_child(script), (["1"], ""))
+
     def test_the_waits_are_bounded_and_say_what_was_left(self):
         script = """
             Mediator._dispatcher._EXIT_WAIT_MS = 200
