@@ -124,8 +124,7 @@ attempt (MediatorCall *call, gpointer data, GError **error)
   GCancellable *cancellable = mediator_call_get_cancellable (call);
   g_autoptr (GInputStream) stream = soup_session_send (self->session, message, cancellable, error);
   guint status = soup_message_get_status (message);
-  char response[MAX_RESPONSE_SIZE];
-  gsize length = 0;
+  char response[MAX_RESPONSE_SIZE + 1] = "";
 
   if (stream == NULL && g_error_matches (*error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return FALSE;
@@ -138,12 +137,12 @@ attempt (MediatorCall *call, gpointer data, GError **error)
     }
 
   /* The status settles it; a body that breaks off changes nothing. */
-  g_input_stream_read_all (stream, response, sizeof response, &length, cancellable, NULL);
+  g_input_stream_read_all (stream, response, MAX_RESPONSE_SIZE, NULL, cancellable, NULL);
   g_input_stream_close (stream, cancellable, NULL);
 
   if (SOUP_STATUS_IS_SUCCESSFUL (status))
     {
-      self->problem = otlp_json_dup_complaint (response, length);
+      self->problem = otlp_json_dup_complaint (response);
 
       return mediator_call_return_void (call);
     }

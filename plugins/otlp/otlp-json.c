@@ -153,15 +153,17 @@ get_string (GVariant *dictionary, const char *key)
   return value;
 }
 
+/* @attributes is an `a{ss}`, or an `a{sv}` of strings and counts. */
 static void
 add_attributes (JsonObject *owner, GVariant *attributes)
 {
+  gboolean is_boxed = g_variant_is_of_type (attributes, G_VARIANT_TYPE_VARDICT);
   GVariantIter iter;
   const char *key;
   GVariant *value;
 
   g_variant_iter_init (&iter, attributes);
-  while (g_variant_iter_loop (&iter, "{&sv}", &key, &value))
+  while (g_variant_iter_loop (&iter, is_boxed ? "{&sv}" : "{&s*}", &key, &value))
     {
       if (g_variant_is_of_type (value, G_VARIANT_TYPE_UINT32))
         add_count_attribute (owner, key, g_variant_get_uint32 (value));
@@ -234,60 +236,35 @@ get_count (GVariant *point)
   return count;
 }
 
-static double
-get_sum (GVariant *point)
-{
-  double sum = 0;
-
-  if (point != NULL)
-    g_variant_lookup (point, "sum", "d", &sum);
-
-  return sum;
-}
-
-/* Encodes what @point has gained since @earlier, which may be %NULL. */
+/* Encodes what a histogram's @point has gained since @earlier, which may be %NULL. */
 static void
-encode_point (JsonObject *object, GVariant *point, GVariant *earlier, GVariant *bounds)
+encode_histogram (JsonObject *object, GVariant *bounds, GVariant *point, GVariant *earlier)
 {
-  g_autoptr (GVariantIter) attributes = NULL;
   g_autoptr (GVariantIter) buckets = NULL;
   g_autoptr (GVariantIter) earlier_buckets = NULL;
-  const char *key, *text;
   guint64 count, earlier_count = 0;
+  double sum, earlier_sum = 0;
 
-  g_variant_lookup (point, "attributes", "a{ss}", &attributes);
-  while (g_variant_iter_next (attributes, "{&s&s}", &key, &text))
-    add_text_attribute (object, key, text);
-
-  json_object_set_member (object, bounds != NULL ? "count" : "asInt",
-                          uint64_new (get_count (point) - get_count (earlier)));
-  if (bounds == NULL)
-    return;
-
-  json_object_set_double_member (object, "sum", get_sum (point) - get_sum (earlier));
-  json_object_set_member (object, "explicitBounds", json_gvariant_serialize (bounds));
-
+  g_variant_lookup (point, "sum", "d", &sum);
   g_variant_lookup (point, "buckets", "at", &buckets);
   if (earlier != NULL)
-    g_variant_lookup (earlier, "buckets", "at", &earlier_buckets);
+    {
+      g_variant_lookup (earlier, "sum", "d", &earlier_sum);
+      g_variant_lookup (earlier, "buckets", "at", &earlier_buckets);
+    }
+
+  json_object_set_double_member (object, "sum", sum - earlier_sum);
+  json_object_set_member (object, "explicitBounds", json_gvariant_serialize (bounds));
   while (g_variant_iter_next (buckets, "t", &count))
     {
-      if (earlier_buckets != NULL)
+      if (earlier != NULL)
         g_variant_iter_next (earlier_buckets, "t", &earlier_count);
       json_array_add_element (ensure_array (object, "bucketCounts"),
                               uint64_new (count - earlier_count));
     }
 }
 
-static char *
-identify_point (GVariant *point)
-{
-  g_autoptr (GVariant) attributes = g_variant_lookup_value (point, "attributes", NULL);
-
-  return g_variant_print (attributes, FALSE);
-}
-
-/* The points of one metric by identify_point(). @metrics may be %NULL. */
+/* The points of one metric by their attributes, as printed. @metrics may be %NULL. */
 static GHashTable *
 index_points (GVariant *metrics, const char *name)
 {
@@ -301,8 +278,9 @@ index_points (GVariant *metrics, const char *name)
   for (gsize i = 0; points != NULL && i < g_variant_n_children (points); i++)
     {
       GVariant *point = g_variant_get_child_value (points, i);
+      g_autoptr (GVariant) attributes = g_variant_lookup_value (point, "attributes", NULL);
 
-      g_hash_table_insert (index, identify_point (point), point);
+      g_hash_table_insert (index, g_variant_print (attributes, FALSE), point);
     }
 
   return index;
@@ -345,11 +323,13 @@ encode_metric (
   for (gsize i = 0; i < g_variant_n_children (points); i++)
     {
       g_autoptr (GVariant) point = g_variant_get_child_value (points, i);
-      g_autofree char *id = identify_point (point);
+      g_autoptr (GVariant) attributes = g_variant_lookup_value (point, "attributes", NULL);
+      g_autofree char *id = g_variant_print (attributes, FALSE);
       GVariant *earlier = g_hash_table_lookup (baseline, id);
+      guint64 count = get_count (point) - get_count (earlier);
       JsonObject *object;
 
-      if (earlier != NULL && get_count (earlier) == get_count (point))
+      if (earlier != NULL && count == 0)
         continue;
 
       if (data == NULL)
@@ -357,7 +337,10 @@ encode_metric (
       object = append_object (data, "dataPoints");
       set_time (object, "startTimeUnixNano", period->start);
       set_time (object, "timeUnixNano", now);
-      encode_point (object, point, earlier, bounds);
+      add_attributes (object, attributes);
+      json_object_set_member (object, bounds != NULL ? "count" : "asInt", uint64_new (count));
+      if (bounds != NULL)
+        encode_histogram (object, bounds, point, earlier);
     }
 }
 
@@ -382,49 +365,38 @@ otlp_json_encode_metrics (GHashTable *resource,
   return json_object_has_member (holder, "metrics") ? end_request (request) : NULL;
 }
 
+/* Returns %NULL unless @node is an object with that member. */
+static JsonNode *
+get_member (JsonNode *node, const char *name)
+{
+  return node != NULL && JSON_NODE_HOLDS_OBJECT (node)
+             ? json_object_get_member (json_node_get_object (node), name)
+             : NULL;
+}
+
 /* Protobuf's JSON may spell out a default, and gives a 64-bit number either way. */
 static gboolean
 is_set (JsonNode *node)
 {
-  g_autofree char *text = json_to_string (node, FALSE);
+  g_autofree char *text = node != NULL ? json_to_string (node, FALSE) : g_strdup ("null");
 
   return !g_strv_contains ((const char *[]){ "0", "\"0\"", "\"\"", "null", NULL }, text);
-}
-
-static gboolean
-has_set_member (JsonNode *node)
-{
-  g_autoptr (GList) members = json_object_get_values (json_node_get_object (node));
-  const GList *l = members;
-
-  while (l != NULL && !is_set (l->data))
-    l = l->next;
-
-  return l != NULL;
 }
 
 /* Gets what a collector says of a request that it took only in part, as one
  * line of ASCII, or %NULL if it says nothing. */
 char *
-otlp_json_dup_complaint (const char *response, gsize length)
+otlp_json_dup_complaint (const char *response)
 {
-  g_autoptr (JsonParser) parser = json_parser_new_immutable ();
-  g_autoptr (JsonReader) reader = NULL;
-  g_autofree char *text = NULL;
+  g_autoptr (JsonNode) root = json_from_string (response, NULL);
+  JsonNode *partial = get_member (root, "partialSuccess");
+  JsonNode *message = get_member (partial, "errorMessage");
+  g_autofree char *text =
+      is_set (message) ? g_strndup (json_node_get_string (message), MAX_COMPLAINT_LENGTH) : NULL;
 
-  if (length == 0 || !json_parser_load_from_data (parser, response, (gssize) length, NULL)
-      || json_parser_get_root (parser) == NULL)
-    return NULL;
+  if (is_set (message) || is_set (get_member (partial, "rejectedSpans"))
+      || is_set (get_member (partial, "rejectedDataPoints")))
+    return g_strescape (text != NULL ? text : "no reason given", NULL);
 
-  reader = json_reader_new (json_parser_get_root (parser));
-  if (!json_reader_read_member (reader, "partialSuccess") || !json_reader_is_object (reader)
-      || !has_set_member (json_object_get_member (
-          json_node_get_object (json_parser_get_root (parser)), "partialSuccess")))
-    return NULL;
-
-  json_reader_read_member (reader, "errorMessage");
-  text = g_strndup (json_reader_is_value (reader) ? json_reader_get_string_value (reader) : NULL,
-                    MAX_COMPLAINT_LENGTH);
-
-  return g_strescape (text != NULL && *text != '\0' ? text : "no reason given", NULL);
+  return NULL;
 }

@@ -19,6 +19,6 @@ GBytes *otlp_json_encode_metrics (GHashTable *resource,
                                   GVariant *metrics,
                                   const OtlpPeriod *period,
                                   gint64 now);
-char *otlp_json_dup_complaint (const char *response, gsize length);
+char *otlp_json_dup_complaint (const char *response);
 
 G_END_DECLS

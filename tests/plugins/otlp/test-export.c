@@ -309,7 +309,7 @@ static void
 test_partial_success (void)
 {
   const Reply *script = REPLIES (
-      { 200, .body = "{\"partialSuccess\":{}}" }, { 200, .body = "[" },
+      { 200, .body = "{\"partialSuccess\":{}}" }, { 200, .body = "[" }, { 200, .body = "\n" },
       { 200, .body = "{\"partialSuccess\":3}" },
       { 200, .body = "{\"partialSuccess\":{\"rejectedSpans\":\"0\",\"errorMessage\":\"\"}}" },
       { 200,
@@ -320,7 +320,7 @@ test_partial_success (void)
   g_autoptr (MediatorPeasHost) host =
       load (collector_get_url (collector), ONLY_TRACES ", " NOT_BY_ITSELF);
 
-  for (guint i = 0; i < 7; i++)
+  for (guint i = 0; i < 8; i++)
     {
       send_some (host, 1);
       g_assert_true (flush (host));
