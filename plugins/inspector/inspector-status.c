@@ -67,8 +67,13 @@ describe_limit (gpointer strategy, const char *partition)
 
   if (MEDIATOR_IS_BULKHEAD (strategy))
     {
-      g_variant_dict_insert (state, "limit", "i",
-                             mediator_bulkhead_get_current_limit (strategy, partition));
+      int limit = mediator_bulkhead_get_current_limit (strategy, partition);
+
+      /* An automatic bulkhead has none until it is overloaded. */
+      if (limit == MEDIATOR_UNLIMITED)
+        g_variant_dict_insert (state, "limit", "s", "unlimited");
+      else
+        g_variant_dict_insert (state, "limit", "i", limit);
       g_variant_dict_insert (state, "in-flight", "i",
                              mediator_bulkhead_count_in_flight (strategy, partition));
       g_variant_dict_insert (state, "waiting", "i",
@@ -98,7 +103,8 @@ add_limits (GVariantDict *layer, gpointer strategy, GPtrArray *partitions)
   g_variant_dict_insert_value (layer, "limits", g_variant_builder_end (&limits));
 }
 
-/* Only a strategy promises that any thread may ask it, so other behaviors are just named. */
+/* Only a strategy promises that any thread may ask it, so other behaviors are just named.
+ * A bulkhead's own description would give no limit as the number %MEDIATOR_UNLIMITED. */
 static GVariantDict *
 describe_layer (MediatorBehavior *behavior)
 {
@@ -108,6 +114,8 @@ describe_layer (MediatorBehavior *behavior)
 
   if (description == NULL)
     inspector_insert_text (layer, "name", G_OBJECT_TYPE_NAME (behavior));
+  else if (MEDIATOR_IS_BULKHEAD (behavior) && !is_partitioned (behavior))
+    g_variant_dict_insert_value (layer, "state", describe_limit (behavior, NULL));
 
   return layer;
 }

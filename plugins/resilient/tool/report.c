@@ -112,9 +112,7 @@ print_entries (GVariant *dictionary, const char *const *omitted)
   g_variant_iter_init (&iter, dictionary);
   while (g_variant_iter_loop (&iter, "{sv}", &key, &value))
     {
-      gboolean is_off = g_variant_is_of_type (value, G_VARIANT_TYPE_INT32)
-                        && g_variant_get_int32 (value) == MEDIATOR_UNLIMITED;
-      g_autofree char *text = is_off ? g_strdup ("none") : format_value (value);
+      g_autofree char *text = format_value (value);
 
       if (!g_strv_contains (omitted, key))
         g_ptr_array_add (entries, g_strconcat (key, " ", text, NULL));

@@ -180,8 +180,8 @@ test_status (Shop *shop, gconstpointer data)
       "    a.example: open for another 29.5s, opened by G_IO_ERROR_BROKEN_PIPE (transient)\n"
       "    b.example: closed, failures in a row: 1\n"
       "  bulkhead (automatic): in-flight 0, partitions 2, waiting 0\n"
-      "    a.example: in-flight 0, limit none, waiting 0\n"
-      "    b.example: in-flight 0, limit none, waiting 0\n"
+      "    a.example: in-flight 0, limit unlimited, waiting 0\n"
+      "    b.example: in-flight 0, limit unlimited, waiting 0\n"
       "  rate-limit: available 4997, waiting 0\n"
       "alone (code)\n"
       "  breaker: failures 0, rejections 0, successes 0, trips 0, uncounted 0\n"
@@ -195,6 +195,22 @@ test_status (Shop *shop, gconstpointer data)
   assert_tool_says ("isolate " NAME " prices", 1, "read-only");
   assert_tool_says ("reset " NAME " prices a.example", 1, "read-only");
   assert_sends (shop, "a.example", 1, "circuit-open");
+}
+
+static void
+test_no_limit (Shop *shop, gconstpointer data)
+{
+  g_autoptr (MediatorPipeline) alone =
+      mediator_pipeline_new ("alone", NULL, mediator_bulkhead_new (MEDIATOR_AUTOMATIC, 0), NULL);
+  g_autofree char *json = NULL;
+
+  g_signal_emit_by_name (get_plugin (shop, "inspector"), "add-pipeline", alone);
+  assert_sends (shop, "a.example", 1, NULL);
+
+  json = run_tool ("status " NAME " --json", 0);
+  g_assert_null (strstr (json, G_STRINGIFY (MEDIATOR_UNLIMITED)));
+  assert_tool_says ("status " NAME " prices --json", 0, "\"limit\":\"unlimited\"");
+  assert_tool_says ("status " NAME " alone --json", 0, "\"limit\":\"unlimited\"");
 }
 
 static void
@@ -550,6 +566,7 @@ main (int argc, char **argv)
 
   add ("/inspector/a-forked-child-neither-hangs-nor-disturbs-its-parent", read_only, test_fork);
   add ("/inspector/shows-policies-from-files-and-code", read_only, test_status);
+  add ("/inspector/no-limit-is-a-word", read_only, test_no_limit);
   add ("/inspector/lists-every-open-circuit-and-some-closed", read_only, test_many_partitions);
   add ("/inspector/isolates-and-resets", control, test_control);
   add ("/inspector/warns-of-an-unknown-partition", control, test_unknown_partition);
