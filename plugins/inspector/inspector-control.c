@@ -21,6 +21,21 @@ can_obey (gpointer layer, gboolean isolates, const char *partition)
   return (partition == NULL || how != MEDIATOR_PARTITION_NONE) && !(isolates && observe_only);
 }
 
+static gboolean
+obey (MediatorBreaker *breaker, gboolean isolates, const char *partition, GError **error)
+{
+  if (partition != NULL)
+    return isolates ? mediator_breaker_isolate_partition (breaker, partition, error)
+                    : mediator_breaker_reset_partition (breaker, partition, error);
+
+  if (isolates)
+    mediator_breaker_isolate (breaker);
+  else
+    mediator_breaker_reset (breaker);
+
+  return TRUE;
+}
+
 /* Isolates the breakers, or else resets them. */
 gboolean
 inspector_control (InspectorScope *scope,
@@ -46,12 +61,7 @@ inspector_control (InspectorScope *scope,
             continue;
 
           n_breakers++;
-          if (key == NULL)
-            (isolates ? mediator_breaker_isolate
-                      : mediator_breaker_reset) (policy->layers->pdata[j]);
-          else if (!(isolates
-                         ? mediator_breaker_isolate_partition
-                         : mediator_breaker_reset_partition) (policy->layers->pdata[j], key, error))
+          if (!obey (policy->layers->pdata[j], isolates, key, error))
             return FALSE;
         }
     }

@@ -12,6 +12,14 @@ inspector_insert_text (GVariantDict *dict, const char *key, const char *text)
     g_variant_dict_insert_value (dict, key, g_variant_new_take_string (inspector_escape (text)));
 }
 
+static char *
+replace (const char *text, const char *pattern, const char *replacement)
+{
+  g_autoptr (GRegex) regex = g_regex_new (pattern, 0, 0, NULL);
+
+  return g_regex_replace_literal (regex, text, -1, 0, replacement, 0, NULL);
+}
+
 /* A complaint quotes the file, where a password may have landed in any value, or
  * in the place of a key. So this hides all that it quotes, but for the suggestion
  * at its end, and every word that could be an address. */
@@ -19,40 +27,13 @@ static char *
 redact (const char *complaint)
 {
   g_autofree char *text = inspector_escape (complaint);
-  g_autofree char *suggestion = NULL;
-  g_auto (GStrv) words = NULL;
-  g_autofree char *joined = NULL;
-  char *start = g_strrstr (text, "; did you mean “");
-  char *end;
-
-  if (start != NULL && g_str_has_suffix (start, "”?"))
-    {
-      suggestion = g_strdup (start);
-      *start = '\0';
-    }
-
-  start = strstr (text, "“");
-  end = start != NULL ? g_strrstr (start, "”") : NULL;
-  if (end != NULL)
-    {
-      g_autofree char *whole = text;
-
-      text = g_strdup_printf ("%.*s“…%s", (int) (start - whole), whole, end);
-    }
-
+  char *start = g_str_has_suffix (text, "”?") ? g_strrstr (text, "; did you mean “") : NULL;
+  g_autofree char *head = g_strndup (text, start != NULL ? (gsize) (start - text) : strlen (text));
+  g_autofree char *unquoted = replace (head, "“.*”", "“…”");
   /* The first word is the file's path. */
-  words = g_strsplit (text, " ", -1);
-  for (guint i = 1; words[0] != NULL && words[i] != NULL; i++)
-    {
-      if (strstr (words[i], "://") != NULL || strchr (words[i], '@') != NULL)
-        {
-          g_free (words[i]);
-          words[i] = g_strdup ("…");
-        }
-    }
-  joined = g_strjoinv (" ", words);
+  g_autofree char *hidden = replace (unquoted, "(?<= )[^ ]*(://|@)[^ ]*", "…");
 
-  return g_strconcat (joined, suggestion, NULL);
+  return g_strconcat (hidden, start, NULL);
 }
 
 /* Why the last reload of a `resilient` plugin failed, as an `as` of lines, or %NULL if it did not. */

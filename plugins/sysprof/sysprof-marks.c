@@ -104,30 +104,21 @@ end_wait (MediatorFrame *frame, Send *send, gint64 now)
 static gboolean
 is_marking (const MediatorStep *step)
 {
-  return step != NULL && MEDIATOR_IS_SYSPROF_MARKS (mediator_step_get_behavior (step));
+  return MEDIATOR_IS_SYSPROF_MARKS (mediator_step_get_behavior (step));
 }
 
-/* If the strategy is on a route more than once, the outermost send step and the
- * innermost attempt step do the marking. */
+/* Whether @step is ours, and no other is beyond it in the direction of @get_next. If the
+ * strategy is on a route more than once, the outermost send step and the innermost
+ * attempt step do the marking. */
 static gboolean
-is_outermost (const MediatorStep *step)
+is_last_marking (const MediatorStep *step, const MediatorStep *(*get_next) (const MediatorStep *) )
 {
-  const MediatorStep *outer = mediator_step_get_outer (step);
+  const MediatorStep *other = get_next (step);
 
-  while (outer != NULL && !is_marking (outer))
-    outer = mediator_step_get_outer (outer);
+  while (other != NULL && !is_marking (other))
+    other = get_next (other);
 
-  return outer == NULL && is_marking (step);
-}
-
-static gboolean
-is_innermost (const MediatorStep *step)
-{
-  do
-    step = mediator_step_get_inner (step);
-  while (step != NULL && !is_marking (step));
-
-  return step == NULL;
+  return other == NULL && is_marking (step);
 }
 
 static MediatorAction
@@ -136,7 +127,7 @@ send_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutco
   static guint last_id;
   gint64 now = SYSPROF_CAPTURE_CURRENT_TIME;
 
-  if (!is_outermost (mediator_frame_get_step (frame)))
+  if (!is_last_marking (mediator_frame_get_step (frame), mediator_step_get_outer))
     return MEDIATOR_ACTION_PASS;
 
   *(Send *) scratch = (Send){ now, now, (guint) g_atomic_int_add (&last_id, 1) + 1 };
@@ -180,7 +171,7 @@ static const MediatorStepClass send_step = {
 static gboolean
 find_send (MediatorFrame *frame, gpointer scratch, gpointer attempt)
 {
-  if (is_outermost (mediator_frame_get_step (frame)))
+  if (is_last_marking (mediator_frame_get_step (frame), mediator_step_get_outer))
     ((Attempt *) attempt)->send = scratch;
 
   return ((Attempt *) attempt)->send != NULL;
@@ -192,7 +183,7 @@ attempt_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOu
   Attempt *attempt = scratch;
 
   *attempt = (Attempt){ SYSPROF_CAPTURE_CURRENT_TIME };
-  if (!is_innermost (mediator_frame_get_step (frame))
+  if (!is_last_marking (mediator_frame_get_step (frame), mediator_step_get_inner)
       || !mediator_frame_find_outer (frame, find_send, attempt))
     return MEDIATOR_ACTION_PASS;
 
