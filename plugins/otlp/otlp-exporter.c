@@ -382,11 +382,10 @@ otlp_exporter_flush (MediatorOtlpExporter *self, int timeout_ms)
 
 /* Takes over a reference. */
 void
-otlp_exporter_stop (MediatorOtlpExporter *exporter)
+otlp_exporter_stop (MediatorOtlpExporter *self)
 {
-  g_autoptr (MediatorOtlpExporter) self = exporter;
-
-  /* A child that has recorded nothing, such as one whose exec() failed, has nothing to send. */
+  /* A child that has recorded nothing, such as one whose exec() failed, has nothing to send.
+   * It keeps the reference, since its parent's thread may have held the lock at the fork. */
   if ((guint) g_atomic_int_get (&self->generation) != mediator_get_fork_generation ())
     {
       self->stopping = TRUE;
@@ -403,6 +402,7 @@ otlp_exporter_stop (MediatorOtlpExporter *exporter)
 
   g_clear_pointer (&self->thread, g_thread_join);
   g_clear_object (&self->telemetry);
+  g_object_unref (self);
 }
 
 guint64
