@@ -80,21 +80,6 @@ static const struct
   [MEDIATOR_LOG_LEVEL_WARNING] = { G_LOG_LEVEL_WARNING, "4" },
 };
 
-#define MAX_FIELDS 12
-
-typedef struct
-{
-  GLogField fields[MAX_FIELDS];
-  gsize n_fields;
-} Record;
-
-static void
-add_field (Record *record, const char *key, const char *value)
-{
-  if (value != NULL)
-    record->fields[record->n_fields++] = (GLogField){ key, value, -1 };
-}
-
 static const char *
 name_outcome (const MediatorOutcome *outcome)
 {
@@ -123,7 +108,7 @@ describe_failure (const MediatorOutcome *outcome)
   g_autofree char *text = NULL;
 
   if (outcome->error == NULL || mediator_outcome_is_cancelled (outcome))
-    return g_strdup ("");
+    return NULL;
 
   if (word == NULL)
     word = name_exception (outcome);
@@ -144,33 +129,39 @@ write_entry (const MediatorLogging *self,
   const char *kind = mediator_kind_get_name (mediator_frame_get_kind (frame));
   guint n_attempts = mediator_frame_count_attempts (frame);
   g_autofree char *failure = describe_failure (outcome);
-  g_autofree char *message = g_strdup_printf (
-      "%s: %s%s after %u attempt%s in %" G_GINT64_FORMAT ".%03d ms", kind, name_outcome (outcome),
-      failure, n_attempts, n_attempts == 1 ? "" : "s", duration / 1000, (int) (duration % 1000));
+  g_autofree char *message =
+      g_strdup_printf ("%s: %s%s after %u attempt%s in %" G_GINT64_FORMAT ".%03d ms", kind,
+                       name_outcome (outcome), failure != NULL ? failure : "", n_attempts,
+                       n_attempts == 1 ? "" : "s", duration / 1000, (int) (duration % 1000));
   char attempts[16], microseconds[24], code[16];
-  Record record = { 0 };
+  const GError *error = outcome->error;
+  GLogField fields[] = {
+    { "MESSAGE", message, -1 },
+    { "PRIORITY", levels[level].priority, -1 },
+    { "GLIB_DOMAIN", self->domain != NULL ? self->domain : G_LOG_DOMAIN, -1 },
+    { "MEDIATOR_KIND", kind, -1 },
+    { "MEDIATOR_OUTCOME", name_outcome (outcome), -1 },
+    { "MEDIATOR_ATTEMPTS", attempts, -1 },
+    { "MEDIATOR_DURATION_US", microseconds, -1 },
+    { "MEDIATOR_ERROR_DOMAIN", error != NULL ? g_quark_to_string (error->domain) : NULL, -1 },
+    { "MEDIATOR_ERROR_CODE", error != NULL ? code : NULL, -1 },
+    { "MEDIATOR_REASON", mediator_outcome_get_reason (outcome), -1 },
+    { "MEDIATOR_EXCEPTION", name_exception (outcome), -1 },
+  };
+  gsize n_fields = 0;
 
   g_snprintf (attempts, sizeof attempts, "%u", n_attempts);
   g_snprintf (microseconds, sizeof microseconds, "%" G_GINT64_FORMAT, duration);
+  if (error != NULL)
+    g_snprintf (code, sizeof code, "%d", error->code);
 
-  add_field (&record, "MESSAGE", message);
-  add_field (&record, "PRIORITY", levels[level].priority);
-  add_field (&record, "GLIB_DOMAIN", self->domain != NULL ? self->domain : G_LOG_DOMAIN);
-  add_field (&record, "MEDIATOR_KIND", kind);
-  add_field (&record, "MEDIATOR_OUTCOME", name_outcome (outcome));
-  add_field (&record, "MEDIATOR_ATTEMPTS", attempts);
-  add_field (&record, "MEDIATOR_DURATION_US", microseconds);
-
-  if (outcome->error != NULL)
+  for (gsize i = 0; i < G_N_ELEMENTS (fields); i++)
     {
-      g_snprintf (code, sizeof code, "%d", outcome->error->code);
-      add_field (&record, "MEDIATOR_ERROR_DOMAIN", g_quark_to_string (outcome->error->domain));
-      add_field (&record, "MEDIATOR_ERROR_CODE", code);
-      add_field (&record, "MEDIATOR_REASON", mediator_outcome_get_reason (outcome));
-      add_field (&record, "MEDIATOR_EXCEPTION", name_exception (outcome));
+      if (fields[i].value != NULL)
+        fields[n_fields++] = fields[i];
     }
 
-  g_log_structured_array (levels[level].flags, record.fields, record.n_fields);
+  g_log_structured_array (levels[level].flags, fields, n_fields);
 }
 
 static MediatorAction
