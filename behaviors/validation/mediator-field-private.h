@@ -28,17 +28,15 @@ typedef struct
   GVariant *owner; /* of @text, unless another field has it */
 } Field;
 
-/* The paths that rules name, as a tree of the keys and properties that lead to them. */
-typedef struct _FieldTree FieldTree;
+/* The paths that rules name, as a tree of the keys and properties that lead to them.
+ * The array has all its nodes, the first being the request itself. */
+GPtrArray *_mediator_field_tree_new (void);
+guint _mediator_field_tree_add (GPtrArray *tree, const char *path, gboolean *is_new);
 
-FieldTree *_mediator_field_tree_new (void);
-void _mediator_field_tree_free (FieldTree *self);
-guint _mediator_field_tree_add (FieldTree *self, const char *path, gboolean *is_new);
-
-Field *_mediator_fields_read (const FieldTree *tree,
+Field *_mediator_fields_read (const GPtrArray *tree,
                               const GValue *request,
                               gboolean is_list,
                               GError **error);
-void _mediator_fields_free (Field *fields, const FieldTree *tree);
+void _mediator_fields_free (Field *fields, const GPtrArray *tree);
 
 G_END_DECLS

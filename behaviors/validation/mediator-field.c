@@ -16,16 +16,10 @@ struct _Node
   guint index;
   gboolean ends_a_path;
   const Node *nested;   /* for a name with dots: the same path, with its first name split off */
-  const Node *first;    /* and the node of that first name */
+  Node *first;          /* and the node of that first name */
   GHashTable *children; /* by name; %NULL if there is none */
   guint64 initials;     /* a bit for the first byte of each child's name */
   char name[];
-};
-
-struct _FieldTree
-{
-  GPtrArray *nodes;  /* the first is the request itself */
-  GPtrArray *dotted; /* those with a @nested, each after that */
 };
 
 static guint64
@@ -43,28 +37,18 @@ node_free (gpointer data)
   g_free (node);
 }
 
-FieldTree *
+GPtrArray *
 _mediator_field_tree_new (void)
 {
-  FieldTree *self = g_new (FieldTree, 1);
+  GPtrArray *tree = g_ptr_array_new_with_free_func (node_free);
 
-  self->nodes = g_ptr_array_new_with_free_func (node_free);
-  self->dotted = g_ptr_array_new ();
-  g_ptr_array_add (self->nodes, g_new0 (Node, 1));
+  g_ptr_array_add (tree, g_new0 (Node, 1));
 
-  return self;
-}
-
-void
-_mediator_field_tree_free (FieldTree *self)
-{
-  g_ptr_array_unref (self->dotted);
-  g_ptr_array_unref (self->nodes);
-  g_free (self);
+  return tree;
 }
 
 static Node *
-ensure_child (FieldTree *self, Node *parent, const char *name)
+ensure_child (GPtrArray *tree, Node *parent, const char *name)
 {
   const char *dot = strchr (name, '.');
   Node *node;
@@ -79,15 +63,13 @@ ensure_child (FieldTree *self, Node *parent, const char *name)
   if (dot != NULL)
     {
       g_autofree char *first_name = g_strndup (name, dot - name);
-      Node *first = ensure_child (self, parent, first_name);
 
-      node->first = first;
-      node->nested = dot[1] != '\0' ? ensure_child (self, first, dot + 1) : first;
-      g_ptr_array_add (self->dotted, node);
+      node->first = ensure_child (tree, parent, first_name);
+      node->nested = dot[1] != '\0' ? ensure_child (tree, node->first, dot + 1) : node->first;
     }
 
-  node->index = self->nodes->len;
-  g_ptr_array_add (self->nodes, node);
+  node->index = tree->len;
+  g_ptr_array_add (tree, node);
   g_hash_table_insert (parent->children, node->name, node);
   parent->initials |= initial_bit (name);
 
@@ -97,10 +79,10 @@ ensure_child (FieldTree *self, Node *parent, const char *name)
 /* A path is names joined by dots, or empty for the request itself. Returns the
  * place of its field in what _mediator_fields_read() gives. */
 guint
-_mediator_field_tree_add (FieldTree *self, const char *path, gboolean *is_new)
+_mediator_field_tree_add (GPtrArray *tree, const char *path, gboolean *is_new)
 {
-  Node *root = self->nodes->pdata[0];
-  Node *node = *path != '\0' ? ensure_child (self, root, path) : root;
+  Node *root = tree->pdata[0];
+  Node *node = *path != '\0' ? ensure_child (tree, root, path) : root;
 
   *is_new = !node->ends_a_path;
   node->ends_a_path = TRUE;
@@ -284,29 +266,33 @@ choose_spelling (Field *fields, const Node *node, gboolean is_list)
 /* Gives a field for each node of @tree, or %NULL on error. A reader's list may
  * have both `a` and `a.b`, which in a request would be ambiguous. */
 Field *
-_mediator_fields_read (const FieldTree *tree,
+_mediator_fields_read (const GPtrArray *tree,
                        const GValue *request,
                        gboolean is_list,
                        GError **error)
 {
-  Field *fields = g_new0 (Field, tree->nodes->len);
+  Field *fields = g_new0 (Field, tree->len);
 
-  if (request != NULL && !read_value (fields, tree->nodes->pdata[0], request, error))
+  if (request != NULL && !read_value (fields, tree->pdata[0], request, error))
     {
       _mediator_fields_free (fields, tree);
       return NULL;
     }
 
-  for (guint i = 0; i < tree->dotted->len; i++)
-    choose_spelling (fields, tree->dotted->pdata[i], is_list);
+  /* A node comes after its nested spelling, which is thus settled by then. */
+  for (guint i = 0; i < tree->len; i++)
+    {
+      if (((Node *) tree->pdata[i])->nested != NULL)
+        choose_spelling (fields, tree->pdata[i], is_list);
+    }
 
   return fields;
 }
 
 void
-_mediator_fields_free (Field *fields, const FieldTree *tree)
+_mediator_fields_free (Field *fields, const GPtrArray *tree)
 {
-  for (guint i = 0; i < tree->nodes->len; i++)
+  for (guint i = 0; i < tree->len; i++)
     g_clear_pointer (&fields[i].owner, g_variant_unref);
 
   g_free (fields);

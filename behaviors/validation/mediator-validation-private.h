@@ -7,32 +7,34 @@
 
 G_BEGIN_DECLS
 
-typedef struct _Rule Rule;
-
-struct _Rule
+typedef struct
 {
+  const char *code;
+  guint sorts;            /* a bit for each FieldSort that it can judge; all, only for `required` */
+  const char *wrong_sort; /* the message for any other, untranslated */
+} RuleType;
+
+typedef struct
+{
+  const RuleType *type;
   char *field;
   guint index;       /* of its Field, among those that are read */
   gboolean is_first; /* of the rules for that field */
-  const char *code;
   char *message;
 
-  guint sorts;            /* a bit for each FieldSort that it can judge */
-  const char *wrong_sort; /* the message for any other */
-  gboolean (*holds) (const Rule *self, const Field *field);
-
-  double min;
-  double max;
+  /* What it accepts: a match, a choice, or else a number or length within the bounds. */
   GRegex *regex;
   GStrv choices;
-};
+  double min;
+  double max;
+} Rule;
 
 /* It is fixed once it has been validated. */
 struct _MediatorValidation
 {
   GObject parent_instance;
 
-  FieldTree *fields;
+  GPtrArray *field_tree;
   GArray *rules;
   GPtrArray *callbacks; /* MediatorHandler */
   MediatorHandler *reader;

@@ -9,52 +9,29 @@
 
 typedef struct
 {
-  const MediatorValidation *validation;
-  MediatorRoute *reader;
-  GPtrArray *callbacks; /* MediatorRoute */
-} ValidationStep;
-
-typedef enum
-{
-  PHASE_START,
-  PHASE_READER,
-  PHASE_CALLBACKS,
-  PHASE_REST,
-} Phase;
-
-typedef struct
-{
-  Phase phase;
-  guint n_callbacks_run;
+  guint stage; /* 0 for the reader and the fields, then one for each callback, then the rest */
   GVariantBuilder *violations; /* %NULL until there is one */
 } Progress;
 
+/* The step is an array of routes: one for each callback, and last the reader's, if there is one. */
 static gpointer
 validation_prepare (gpointer behavior, const MediatorStep *step)
 {
-  const MediatorValidation *validation = behavior;
-  ValidationStep self = {
-    .validation = validation,
-    .reader =
-        validation->reader != NULL ? mediator_route_new_aside (step, validation->reader) : NULL,
-    .callbacks = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_route_unref),
-  };
+  const MediatorValidation *self = behavior;
+  GPtrArray *routes = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_route_unref);
 
-  for (guint i = 0; i < validation->callbacks->len; i++)
-    g_ptr_array_add (self.callbacks,
-                     mediator_route_new_aside (step, validation->callbacks->pdata[i]));
+  for (guint i = 0; i < self->callbacks->len; i++)
+    g_ptr_array_add (routes, mediator_route_new_aside (step, self->callbacks->pdata[i]));
+  if (self->reader != NULL)
+    g_ptr_array_add (routes, mediator_route_new_aside (step, self->reader));
 
-  return g_memdup2 (&self, sizeof self);
+  return routes;
 }
 
-static void
-validation_unprepare (gpointer data)
+static const MediatorValidation *
+get_validation (MediatorFrame *frame)
 {
-  ValidationStep *self = data;
-
-  g_clear_pointer (&self->reader, mediator_route_unref);
-  g_ptr_array_unref (self->callbacks);
-  g_free (self);
+  return mediator_step_get_behavior (mediator_frame_get_step (frame));
 }
 
 static void
@@ -66,6 +43,24 @@ add_violation (Progress *progress, const char *field, const char *code, const ch
   g_variant_builder_add (progress->violations, "(sss)", field, code, message);
 }
 
+/* For a field of a sort that the rule can judge. */
+static gboolean
+holds (const Rule *rule, const Field *field)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (rule->type->sorts == G_MAXUINT)
+    return field->sort != FIELD_MISSING;
+
+  /* Text that exhausts the matcher's limits does not match. */
+  if (rule->regex != NULL)
+    return g_regex_match_full (rule->regex, field->text, -1, 0, 0, NULL, &error) && error == NULL;
+  if (rule->choices != NULL)
+    return g_strv_contains ((const char *const *) rule->choices, field->text);
+
+  return field->number >= rule->min && field->number <= rule->max;
+}
+
 static void
 apply_rule (const Rule *rule, const Field *field, Progress *progress)
 {
@@ -74,29 +69,20 @@ apply_rule (const Rule *rule, const Field *field, Progress *progress)
       if (rule->is_first)
         add_violation (progress, rule->field, "repeated", _ ("must be given once"));
     }
-  else if (rule->sorts & 1U << field->sort)
+  else if (rule->type->sorts & 1U << field->sort)
     {
-      if (!rule->holds (rule, field))
-        add_violation (progress, rule->field, rule->code, rule->message);
+      if (!holds (rule, field))
+        add_violation (progress, rule->field, rule->type->code, rule->message);
     }
   else if (field->sort != FIELD_MISSING)
-    add_violation (progress, rule->field, "type", rule->wrong_sort);
+    add_violation (progress, rule->field, "type", _ (rule->type->wrong_sort));
 }
 
 static MediatorAction
-go_on (const ValidationStep *self,
-       MediatorFrame *frame,
-       Progress *progress,
-       MediatorOutcome *outcome)
+go_on (const GPtrArray *routes, MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome)
 {
-  if (progress->n_callbacks_run < self->callbacks->len)
-    {
-      progress->phase = PHASE_CALLBACKS;
-      return mediator_frame_run_aside (frame, self->callbacks->pdata[progress->n_callbacks_run++],
-                                       NULL);
-    }
-
-  progress->phase = PHASE_REST;
+  if (progress->stage++ < get_validation (frame)->callbacks->len)
+    return mediator_frame_run_aside (frame, routes->pdata[progress->stage - 1], NULL);
   if (progress->violations == NULL)
     return MEDIATOR_ACTION_PROCEED;
 
@@ -115,25 +101,24 @@ is_foreign (const GValue *value)
 
 /* @value is the request, or what the reader gave for it. */
 static MediatorAction
-judge (const ValidationStep *self,
+judge (const GPtrArray *routes,
        MediatorFrame *frame,
        Progress *progress,
        const GValue *value,
        MediatorOutcome *outcome)
 {
-  const GArray *rules = self->validation->rules;
-  const FieldTree *tree = self->validation->fields;
+  const MediatorValidation *self = get_validation (frame);
   GError *error = NULL;
   Field *fields = NULL;
 
-  if (rules->len > 0 && is_foreign (value))
+  if (self->rules->len > 0 && is_foreign (value))
     g_set_error (
         &error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
         _ ("Cannot validate the request of “%s”: it is a value of another language, and the "
            "validation has no reader for it"),
         mediator_kind_get_name (mediator_frame_get_kind (frame)));
   else
-    fields = _mediator_fields_read (tree, value, progress->phase == PHASE_READER, &error);
+    fields = _mediator_fields_read (self->field_tree, value, value == &outcome->value, &error);
 
   /* Reading a property runs its getter. */
   mediator_frame_note_user_code (frame);
@@ -143,33 +128,29 @@ judge (const ValidationStep *self,
       return MEDIATOR_ACTION_ANSWER;
     }
 
-  for (guint i = 0; i < rules->len; i++)
+  for (guint i = 0; i < self->rules->len; i++)
     {
-      const Rule *rule = &g_array_index (rules, Rule, i);
+      const Rule *rule = &g_array_index (self->rules, Rule, i);
 
       apply_rule (rule, &fields[rule->index], progress);
     }
-  _mediator_fields_free (fields, tree);
+  _mediator_fields_free (fields, self->field_tree);
 
-  return go_on (self, frame, progress, outcome);
+  return go_on (routes, frame, progress, outcome);
 }
 
 static MediatorAction
 validation_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  const ValidationStep *self = data;
+  const MediatorValidation *self = get_validation (frame);
   const GValue *request = mediator_frame_get_request (frame);
-  Progress *progress = scratch;
+  const GPtrArray *routes = data;
 
-  *progress = (Progress){ .phase = PHASE_START };
+  *(Progress *) scratch = (Progress){ 0 };
 
-  if (self->reader != NULL && self->validation->rules->len > 0 && is_foreign (request))
-    {
-      progress->phase = PHASE_READER;
-      return mediator_frame_run_aside (frame, self->reader, NULL);
-    }
-
-  return judge (self, frame, progress, request, outcome);
+  return self->reader != NULL && self->rules->len > 0 && is_foreign (request)
+             ? mediator_frame_run_aside (frame, routes->pdata[routes->len - 1], NULL)
+             : judge (routes, frame, scratch, request, outcome);
 }
 
 static MediatorAction
@@ -177,15 +158,15 @@ validation_resume (
     gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
   Progress *progress = scratch;
-  GVariant *violations =
-      progress->phase == PHASE_CALLBACKS ? mediator_outcome_get_violations (outcome) : NULL;
+  GVariant *violations = progress->stage > 0 ? mediator_outcome_get_violations (outcome) : NULL;
   const char *field, *code, *message;
   GVariantIter iter;
 
-  if (progress->phase == PHASE_REST || (outcome->error != NULL && violations == NULL))
+  if (progress->stage > get_validation (frame)->callbacks->len
+      || (outcome->error != NULL && violations == NULL))
     return MEDIATOR_ACTION_ANSWER;
 
-  if (progress->phase == PHASE_READER)
+  if (progress->stage == 0)
     return judge (data, frame, progress, mediator_outcome_get_value (outcome), outcome);
 
   if (violations != NULL)
@@ -207,7 +188,7 @@ validation_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 const MediatorStepClass _mediator_validation_step = {
   .scratch_size = sizeof (Progress),
   .prepare = validation_prepare,
-  .unprepare = validation_unprepare,
+  .unprepare = (GDestroyNotify) g_ptr_array_unref,
   .enter = validation_enter,
   .resume = validation_resume,
   .release = validation_release,

@@ -23,6 +23,13 @@
  * Since: 1.0
  */
 
+static const RuleType required_type = { "required", G_MAXUINT };
+static const RuleType range_type = { "range", 1 << FIELD_NUMBER, N_ ("must be a number") };
+static const RuleType length_type = { "length", 1 << FIELD_TEXT | 1 << FIELD_LIST,
+                                      N_ ("must be text or a list") };
+static const RuleType pattern_type = { "pattern", 1 << FIELD_TEXT, N_ ("must be text") };
+static const RuleType choice_type = { "choice", 1 << FIELD_TEXT, N_ ("must be text") };
+
 static void behavior_init (MediatorBehaviorInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorValidation,
@@ -59,7 +66,7 @@ validation_describe (MediatorBehavior *behavior)
     {
       const Rule *rule = &g_array_index (self->rules, Rule, i);
 
-      g_variant_builder_add (&rules, "(sss)", rule->field, rule->code, rule->message);
+      g_variant_builder_add (&rules, "(sss)", rule->field, rule->type->code, rule->message);
     }
 
   return g_variant_ref_sink (
@@ -93,7 +100,7 @@ mediator_validation_finalize (GObject *object)
   MediatorValidation *self = MEDIATOR_VALIDATION (object);
 
   g_array_unref (self->rules);
-  _mediator_field_tree_free (self->fields);
+  g_ptr_array_unref (self->field_tree);
   g_ptr_array_unref (self->callbacks);
   g_clear_object (&self->reader);
   g_string_free (self->problems, TRUE);
@@ -110,7 +117,7 @@ mediator_validation_class_init (MediatorValidationClass *klass)
 static void
 mediator_validation_init (MediatorValidation *self)
 {
-  self->fields = _mediator_field_tree_new ();
+  self->field_tree = _mediator_field_tree_new ();
   self->rules = g_array_new (FALSE, FALSE, sizeof (Rule));
   g_array_set_clear_func (self->rules, rule_clear);
   self->callbacks = g_ptr_array_new_with_free_func (g_object_unref);
@@ -143,17 +150,12 @@ static void
 add (MediatorValidation *self, const char *field, Rule rule, const char *problem)
 {
   rule.field = g_strdup (field);
-  rule.index = _mediator_field_tree_add (self->fields, field, &rule.is_first);
+  rule.index = _mediator_field_tree_add (self->field_tree, field, &rule.is_first);
   g_array_append_val (self->rules, rule);
 
   if (problem != NULL)
-    g_string_append_printf (self->problems, _ ("\nthe %s of “%s”: %s"), rule.code, field, problem);
-}
-
-static gboolean
-is_present (const Rule *self, const Field *field)
-{
-  return field->sort != FIELD_MISSING;
+    g_string_append_printf (self->problems, _ ("\nthe %s of “%s”: %s"), rule.type->code, field,
+                            problem);
 }
 
 /**
@@ -171,46 +173,31 @@ mediator_validation_require (MediatorValidation *self, const char *field)
 {
   g_return_if_fail (can_change (self) && field != NULL);
 
-  add (self, field,
-       (Rule){ .code = "required",
-               .message = g_strdup (_ ("is required")),
-               .sorts = G_MAXUINT,
-               .holds = is_present },
-       NULL);
+  add (self, field, (Rule){ &required_type, .message = g_strdup (_ ("is required")) }, NULL);
 }
 
-static char *
-describe_bounds (gboolean is_length, double min, double max)
+static void
+add_bounds (
+    MediatorValidation *self, const char *field, const RuleType *type, double min, double max)
 {
   char low[G_ASCII_DTOSTR_BUF_SIZE], high[G_ASCII_DTOSTR_BUF_SIZE];
+  gboolean is_length = type == &length_type;
+  Rule rule = { type, .min = min, .max = max };
 
   g_ascii_formatd (low, sizeof low, "%.15g", min);
   g_ascii_formatd (high, sizeof high, "%.15g", max);
 
   if (isinf (max))
-    return g_strdup_printf (
+    rule.message = g_strdup_printf (
         is_length ? _ ("must have a length of at least %s") : _ ("must be at least %s"), low);
+  else if (isinf (min))
+    rule.message = g_strdup_printf (_ ("must be at most %s"), high);
+  else
+    rule.message = g_strdup_printf (is_length ? _ ("must have a length of between %s and %s")
+                                              : _ ("must be between %s and %s"),
+                                    low, high);
 
-  return isinf (min) ? g_strdup_printf (_ ("must be at most %s"), high)
-                     : g_strdup_printf (is_length ? _ ("must have a length of between %s and %s")
-                                                  : _ ("must be between %s and %s"),
-                                        low, high);
-}
-
-static gboolean
-is_within_bounds (const Rule *self, const Field *field)
-{
-  return field->number >= self->min && field->number <= self->max;
-}
-
-static void
-add_bounds (MediatorValidation *self, const char *field, Rule rule)
-{
-  rule.message = describe_bounds (rule.sorts != 1 << FIELD_NUMBER, rule.min, rule.max);
-  rule.holds = is_within_bounds;
-
-  add (self, field, rule,
-       rule.min <= rule.max ? NULL : _ ("the minimum must not be above the maximum"));
+  add (self, field, rule, min <= max ? NULL : _ ("the minimum must not be above the maximum"));
 }
 
 /**
@@ -229,12 +216,7 @@ mediator_validation_add_range (MediatorValidation *self, const char *field, doub
 {
   g_return_if_fail (can_change (self) && field != NULL);
 
-  add_bounds (self, field,
-              (Rule){ .code = "range",
-                      .sorts = 1 << FIELD_NUMBER,
-                      .wrong_sort = _ ("must be a number"),
-                      .min = min,
-                      .max = max });
+  add_bounds (self, field, &range_type, min, max);
 }
 
 /**
@@ -254,30 +236,7 @@ mediator_validation_add_length (MediatorValidation *self, const char *field, int
 {
   g_return_if_fail (can_change (self) && field != NULL);
 
-  add_bounds (self, field,
-              (Rule){ .code = "length",
-                      .sorts = 1 << FIELD_TEXT | 1 << FIELD_LIST,
-                      .wrong_sort = _ ("must be text or a list"),
-                      .min = min,
-                      .max = max == MEDIATOR_UNLIMITED ? INFINITY : (double) max });
-}
-
-static void
-add_text_rule (MediatorValidation *self, const char *field, Rule rule, const char *problem)
-{
-  rule.sorts = 1 << FIELD_TEXT;
-  rule.wrong_sort = _ ("must be text");
-
-  add (self, field, rule, problem);
-}
-
-static gboolean
-matches (const Rule *self, const Field *field)
-{
-  g_autoptr (GError) error = NULL;
-
-  /* Text that exhausts the matcher's limits does not match. */
-  return g_regex_match_full (self->regex, field->text, -1, 0, 0, NULL, &error) && error == NULL;
+  add_bounds (self, field, &length_type, min, max == MEDIATOR_UNLIMITED ? INFINITY : (double) max);
 }
 
 /**
@@ -296,7 +255,7 @@ mediator_validation_add_pattern (MediatorValidation *self, const char *field, co
   g_autoptr (GError) error = NULL;
   g_autoptr (GRegex) alone = NULL;
   g_autofree char *anchored = NULL;
-  Rule rule = { .code = "pattern", .holds = matches };
+  Rule rule = { &pattern_type };
 
   g_return_if_fail (can_change (self) && field != NULL && pattern != NULL);
 
@@ -307,13 +266,7 @@ mediator_validation_add_pattern (MediatorValidation *self, const char *field, co
     rule.regex = g_regex_new (anchored, G_REGEX_DEFAULT, G_REGEX_MATCH_DEFAULT, &error);
   rule.message = g_strdup_printf (_ ("must match %s"), pattern);
 
-  add_text_rule (self, field, rule, error != NULL ? error->message : NULL);
-}
-
-static gboolean
-is_a_choice (const Rule *self, const Field *field)
-{
-  return g_strv_contains ((const char *const *) self->choices, field->text);
+  add (self, field, rule, error != NULL ? error->message : NULL);
 }
 
 /**
@@ -336,12 +289,10 @@ mediator_validation_add_choices (MediatorValidation *self,
   g_return_if_fail (can_change (self) && field != NULL && choices != NULL);
 
   list = g_strjoinv (", ", (char **) choices);
-  add_text_rule (self, field,
-                 (Rule){ .code = "choice",
-                         .message = g_strdup_printf (_ ("must be one of %s"), list),
-                         .holds = is_a_choice,
-                         .choices = g_strdupv ((char **) choices) },
-                 choices[0] != NULL ? NULL : _ ("there is none"));
+  add (self, field,
+       (Rule){ &choice_type, .message = g_strdup_printf (_ ("must be one of %s"), list),
+               .choices = g_strdupv ((char **) choices) },
+       choices[0] != NULL ? NULL : _ ("there is none"));
 }
 
 /**
