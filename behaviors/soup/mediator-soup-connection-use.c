@@ -29,45 +29,37 @@ _mediator_soup_connection_use_end (ConnectionUse *self)
   g_queue_unlink (&uses, &self->link);
 }
 
-/* Connections are counted, not requests, since in HTTP/2 many share one. With
- * an @origin, only those to it. */
-static guint
-count_connections (SoupSession *session, const char *origin)
+static gboolean
+have_same_origin (SoupMessage *one, SoupMessage *other)
 {
-  g_autoptr (GHashTable) ids = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  g_autofree char *origin = mediator_soup_format_origin (soup_message_get_uri (one));
+  g_autofree char *other_origin = mediator_soup_format_origin (soup_message_get_uri (other));
 
-  for (const GList *link = uses.head; link != NULL; link = link->next)
-    {
-      const ConnectionUse *use = link->data;
-      g_autofree char *its_origin = NULL;
-      guint64 id;
-
-      if (use->thread != g_thread_self () || use->session != session)
-        continue;
-
-      id = soup_message_get_connection_id (use->message);
-      if (id == 0)
-        continue;
-
-      its_origin = mediator_soup_format_origin (soup_message_get_uri (use->message));
-      if (origin == NULL || g_str_equal (origin, its_origin))
-        g_hash_table_add (ids, g_memdup2 (&id, sizeof id));
-    }
-
-  return g_hash_table_size (ids);
+  return g_str_equal (origin, other_origin);
 }
 
 gboolean
 _mediator_soup_thread_holds_all_connections (SoupSession *session, SoupMessage *message)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  g_autofree char *origin = NULL;
+  g_autoptr (GHashTable) ids = NULL;
+  guint n_to_origin = 0;
 
   if (uses.length == 0)
     return FALSE;
 
-  origin = mediator_soup_format_origin (soup_message_get_uri (message));
+  /* Connections are counted, not requests, since in HTTP/2 many share one. */
+  ids = g_hash_table_new (NULL, NULL);
+  for (const GList *link = uses.head; link != NULL; link = link->next)
+    {
+      const ConnectionUse *use = link->data;
+      gboolean is_ours = use->thread == g_thread_self () && use->session == session;
+      guint64 id = is_ours ? soup_message_get_connection_id (use->message) : 0;
 
-  return count_connections (session, origin) >= soup_session_get_max_conns_per_host (session)
-         || count_connections (session, NULL) >= soup_session_get_max_conns (session);
+      if (id != 0 && g_hash_table_add (ids, GSIZE_TO_POINTER (id)))
+        n_to_origin += have_same_origin (use->message, message);
+    }
+
+  return n_to_origin >= soup_session_get_max_conns_per_host (session)
+         || g_hash_table_size (ids) >= soup_session_get_max_conns (session);
 }
