@@ -26,10 +26,9 @@ typedef struct _Series Series;
 Meter *_mediator_meter_new (void);
 void _mediator_meter_free (Meter *self);
 Series *_mediator_meter_ensure_series (Meter *self, const char *kind, guint max_kinds);
-void _mediator_meter_add_breaker (Meter *self, const char *policy, MediatorBreaker *breaker);
+void _mediator_meter_add_breaker (Meter *self, const Series *series, const MediatorStep *step);
 GVariant *_mediator_meter_collect (Meter *self);
 
-const char *_mediator_series_get_kind (const Series *self);
 void _mediator_series_add_send (Series *self, OutcomeLabel label, GTimeSpan duration);
 void _mediator_series_add_event (Series *self, const MediatorEvent *event);
 

@@ -121,22 +121,20 @@ _mediator_meter_ensure_series (Meter *self, const char *kind, guint max_kinds)
   return series;
 }
 
-const char *
-_mediator_series_get_kind (const Series *self)
-{
-  return self->kind;
-}
-
-/* It takes the place of an earlier breaker of the same policy and name, as after a reload. */
+/* The breaker of @step takes the place of an earlier one of the same policy and name, as
+ * after a reload. If it is in no policy, the kind of @series stands for that. */
 void
-_mediator_meter_add_breaker (Meter *self, const char *policy, MediatorBreaker *breaker)
+_mediator_meter_add_breaker (Meter *self, const Series *series, const MediatorStep *step)
 {
+  const char *policy = mediator_step_get_policy_name (step);
+  gpointer breaker = mediator_step_get_behavior (step);
   const char *name = mediator_strategy_get_name (MEDIATOR_STRATEGY (breaker));
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GWeakRef *ref = g_new (GWeakRef, 1);
 
   g_weak_ref_init (ref, breaker);
-  g_hash_table_replace (self->breakers, g_strconcat (name, "\n", policy, NULL), ref);
+  g_hash_table_replace (
+      self->breakers, g_strconcat (name, "\n", policy != NULL ? policy : series->kind, NULL), ref);
 }
 
 void

@@ -220,12 +220,8 @@ send_prepare (gpointer behavior, const MediatorStep *step)
       telemetry->meter, _mediator_step_get_kind_name (step), telemetry->max_kinds);
   while ((step = mediator_step_get_inner (step)) != NULL)
     {
-      const char *policy = mediator_step_get_policy_name (step);
-
       if (MEDIATOR_IS_BREAKER (mediator_step_get_behavior (step)))
-        _mediator_meter_add_breaker (
-            telemetry->meter, policy != NULL ? policy : _mediator_series_get_kind (self->series),
-            mediator_step_get_behavior (step));
+        _mediator_meter_add_breaker (telemetry->meter, self->series, step);
     }
 
   return self;
