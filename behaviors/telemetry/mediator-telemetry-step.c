@@ -40,54 +40,47 @@ fill_id (char *id, gsize n_digits)
   id[n_digits] = '\0';
 }
 
-/* Fills in @trace, whose state the caller must free. Returns %NULL if it is not sampled. */
 static MediatorSpan *
 new_span (const MediatorTelemetry *self,
           const char *kind,
           const MediatorTrace *parent,
-          gboolean is_attempt,
-          MediatorTrace *trace)
+          gboolean is_attempt)
 {
-  MediatorSpan *span;
+  MediatorSpan *span = _mediator_span_new ();
+  MediatorTrace *trace = &span->trace;
   char *state;
 
-  *trace = parent != NULL ? *parent : (MediatorTrace){ .is_random = TRUE };
-  if (parent == NULL)
-    fill_id (trace->trace_id, MEDIATOR_TRACE_ID_DIGITS);
-  fill_id (trace->span_id, MEDIATOR_SPAN_ID_DIGITS);
-  if (is_attempt || (parent != NULL && self->follow_parent))
-    {
-      trace->sampled |= is_attempt;
-      state = g_strdup (trace->state);
-    }
-  else
-    trace->sampled = _mediator_sampling_decide (self->sample_ratio, trace, &state);
-  trace->state = state;
-  if (!trace->sampled)
-    return NULL;
-
-  span = _mediator_span_new ();
-  span->trace = *trace;
-  span->trace.state = g_strdup (trace->state);
   span->kind = g_strdup (kind);
+  span->start_time = span->end_time = g_get_real_time ();
+  *trace = parent != NULL ? *parent : (MediatorTrace){ .is_random = TRUE };
   if (parent != NULL)
     g_strlcpy (span->parent_id, parent->span_id, sizeof span->parent_id);
+  else
+    fill_id (trace->trace_id, MEDIATOR_TRACE_ID_DIGITS);
+  fill_id (trace->span_id, MEDIATOR_SPAN_ID_DIGITS);
+
+  if (is_attempt || (parent != NULL && self->follow_parent))
+    state = g_strdup (trace->state);
+  else
+    trace->sampled = _mediator_sampling_decide (self->sample_ratio, trace, &state);
+  trace->sampled |= is_attempt;
+  trace->state = state;
 
   return span;
 }
 
-/* Starts a child of the frame's span, and makes it the span of all beneath. */
+/* Starts a child of the frame's span, and makes it the span of all beneath. Returns
+ * %NULL if it is not sampled. */
 static MediatorSpan *
 begin_span (const MediatorTelemetry *self, MediatorFrame *frame, gboolean is_attempt)
 {
-  MediatorTrace trace;
-  MediatorSpan *span = new_span (self, mediator_kind_get_name (mediator_frame_get_kind (frame)),
-                                 _mediator_frame_get_trace (frame), is_attempt, &trace);
+  g_autoptr (MediatorSpan) span =
+      new_span (self, mediator_kind_get_name (mediator_frame_get_kind (frame)),
+                _mediator_frame_get_trace (frame), is_attempt);
 
-  _mediator_frame_set_trace (frame, &trace);
-  g_free (trace.state);
+  _mediator_frame_set_trace (frame, &span->trace);
 
-  return span;
+  return span->trace.sampled ? g_steal_pointer (&span) : NULL;
 }
 
 /* A span reads the wall clock only at its start, so setting that clock cannot change its length. */
@@ -155,7 +148,8 @@ submit_span (const MediatorTelemetry *self,
   span->outcome = _mediator_outcome_labels[label];
   span->error_type = dup_error_type (label, outcome);
 
-  mediator_observer_span_ended (self->observer, span);
+  if (span->trace.sampled)
+    mediator_observer_span_ended (self->observer, span);
   mediator_span_unref (span);
 }
 
@@ -182,17 +176,11 @@ _mediator_telemetry_count_not_started (MediatorBehavior *behavior,
   OutcomeLabel label = g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)
                            ? LABEL_TIMED_OUT
                            : classify (&outcome);
-  MediatorTrace trace = { 0 };
-  MediatorSpan *span = self->observer != NULL ? new_span (self, name, parent, FALSE, &trace) : NULL;
 
-  g_free (trace.state);
   _mediator_series_add_send (_mediator_meter_ensure_series (self->meter, name, self->max_kinds),
                              label, 0);
-  if (span == NULL)
-    return;
-
-  span->start_time = span->end_time = g_get_real_time ();
-  submit_span (self, span, label, &outcome);
+  if (self->observer != NULL)
+    submit_span (self, new_span (self, name, parent, FALSE), label, &outcome);
 }
 
 static void
@@ -237,15 +225,8 @@ send_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutco
     return MEDIATOR_ACTION_PASS;
 
   *timing = (Timing){ .start = mediator_frame_get_time (frame) };
-
   if (G_UNLIKELY (self->telemetry->observer != NULL))
-    {
-      gint64 now = g_get_real_time ();
-
-      timing->span = begin_span (self->telemetry, frame, FALSE);
-      if (timing->span != NULL)
-        timing->span->start_time = now;
-    }
+    timing->span = begin_span (self->telemetry, frame, FALSE);
 
   return MEDIATOR_ACTION_PROCEED;
 }
