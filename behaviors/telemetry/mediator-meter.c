@@ -39,7 +39,7 @@ struct _Series
 {
   char *kind;
   Histogram *histograms[N_LABELS][SHARDED_COUNTER_N_ROWS]; /* atomic; made when first needed */
-  EventCounter *events;                                    /* atomic; newest first */
+  EventCounter *events;                                    /* each link is set once */
 };
 
 struct _Meter
@@ -48,13 +48,6 @@ struct _Meter
   GHashTable *series;   /* by kind */
   GHashTable *breakers; /* a GWeakRef, by the breaker's name, a newline and its policy */
 };
-
-static void
-event_counter_free (EventCounter *self)
-{
-  mediator_event_free (self->event);
-  g_free (self);
-}
 
 static void
 series_free (gpointer data)
@@ -68,7 +61,8 @@ series_free (gpointer data)
   for (EventCounter *counter = self->events, *next; counter != NULL; counter = next)
     {
       next = counter->next;
-      event_counter_free (counter);
+      mediator_event_free (counter->event);
+      g_free (counter);
     }
 
   g_free (self->kind);
@@ -154,6 +148,17 @@ _mediator_series_add_send (Series *self, OutcomeLabel label, GTimeSpan duration)
   _mediator_sharded_counter_add_in_row (row, &(*histogram)->sum, MAX (duration, 0));
 }
 
+static EventCounter *
+event_counter_new (const MediatorEvent *event)
+{
+  MediatorEvent names = {
+    .name = event->name, .source = event->source, .policy = event->policy, .detail = event->detail
+  };
+
+  return g_memdup2 (&(EventCounter){ .event = mediator_event_copy (&names) },
+                    sizeof (EventCounter));
+}
+
 static gboolean
 counts_event (const EventCounter *self, const MediatorEvent *event)
 {
@@ -167,36 +172,17 @@ counts_event (const EventCounter *self, const MediatorEvent *event)
 static EventCounter *
 ensure_event_counter (Series *self, const MediatorEvent *event)
 {
-  static const MediatorEvent other = { .name = OTHER };
+  EventCounter **link = &self->events;
 
-  for (;;)
+  for (guint n_passed = 0;; n_passed++, link = &(*link)->next)
     {
-      EventCounter *head = g_atomic_pointer_get (&self->events);
-      EventCounter *counter;
-      guint length = 0;
+      gboolean is_last = n_passed == MAX_EVENT_COUNTERS;
 
-      for (counter = head; counter != NULL; counter = counter->next, length++)
-        {
-          if (counts_event (counter, event))
-            return counter;
-        }
-
-      if (length >= MAX_EVENT_COUNTERS && event != &other)
-        {
-          event = &other;
-          continue;
-        }
-
-      counter = g_new0 (EventCounter, 1);
-      counter->next = head;
-      counter->event = mediator_event_copy (&(MediatorEvent){ .name = event->name,
-                                                              .source = event->source,
-                                                              .policy = event->policy,
-                                                              .detail = event->detail });
-      if (g_atomic_pointer_compare_and_exchange (&self->events, head, counter))
-        return counter;
-
-      event_counter_free (counter);
+      if (g_once_init_enter (link))
+        g_once_init_leave (link,
+                           event_counter_new (is_last ? &(MediatorEvent){ .name = OTHER } : event));
+      if (is_last || counts_event (*link, event))
+        return *link;
     }
 }
 
@@ -273,8 +259,8 @@ collect_sends (Series *self,
 static void
 collect_events (Series *self, GVariantBuilder *points)
 {
-  for (const EventCounter *counter = g_atomic_pointer_get (&self->events); counter != NULL;
-       counter = counter->next)
+  for (EventCounter *counter = g_atomic_pointer_get (&self->events); counter != NULL;
+       counter = g_atomic_pointer_get (&counter->next))
     {
       const MediatorEvent *event = counter->event;
 

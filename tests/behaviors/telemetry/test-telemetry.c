@@ -421,6 +421,32 @@ test_kind_limit (MediatorDispatcher *dispatcher, gboolean async)
 }
 
 static void
+test_event_counter_limit (MediatorDispatcher *dispatcher, gboolean async)
+{
+  g_autoptr (MediatorTelemetry) telemetry = mediator_telemetry_new (NULL);
+
+  mediator_telemetry_attach (telemetry, dispatcher, NULL);
+  add_handler (dispatcher, "add", MEDIATOR_RUN_INLINE, add_one, NULL);
+
+  /* Each limiter has one permit. The last ten have the names of the first. */
+  for (int i = 0; i < 310; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("limit-%d", i % 300);
+      g_autoptr (MediatorBehavior) limit =
+          g_object_new (MEDIATOR_TYPE_RATE_LIMIT, "name", name, "permits", 1, "per-ms", 3600000,
+                        "queue", 0, NULL);
+      guint id = mediator_dispatcher_add_behavior (dispatcher, "add", limit, NULL);
+
+      assert_answer (send_int (dispatcher, async, "add", 1), 2);
+      mediator_outcome_free (send_int (dispatcher, async, "add", 1));
+      mediator_dispatcher_remove (dispatcher, id);
+    }
+
+  g_assert_cmpuint (mediator_telemetry_count_events (telemetry, "add", "rejection"), ==, 256 + 10);
+  g_assert_cmpuint (mediator_telemetry_count_events (telemetry, "add", "(other)"), ==, 300 - 256);
+}
+
+static void
 test_breaker_limit (MediatorDispatcher *dispatcher, gboolean async)
 {
   g_autoptr (MediatorTelemetry) telemetry =
@@ -611,6 +637,7 @@ main (int argc, char **argv)
   add_send_test ("/telemetry/value-that-the-sender-never-gets-is-not-ok",
                  test_value_that_does_not_stand);
   add_send_test ("/telemetry/kinds-are-bounded", test_kind_limit);
+  add_send_test ("/telemetry/counters-of-events-are-bounded", test_event_counter_limit);
   add_send_test ("/telemetry/kinds-of-breakers-are-bounded", test_breaker_limit);
   g_test_add_func ("/telemetry/threads-lose-no-count", test_threads);
 
