@@ -154,14 +154,11 @@ static void
 validate (Attempt *self, MediatorSoupResponse *response)
 {
   const MediatorSoupRequest *request = self->exchange.request;
-  g_auto (MediatorOutcome) outcome = MEDIATOR_OUTCOME_INIT;
+  guint status = mediator_soup_response_get_status (response);
   g_autoptr (GError) why = NULL;
 
-  if (request->validate == NULL)
-    return;
-
-  g_value_set_object (g_value_init (&outcome.value, G_TYPE_OBJECT), response);
-  if (mediator_failure_is_transient (&outcome)
+  if (request->validate == NULL
+      || mediator_failure_classify_http_status (status) == MEDIATOR_FAILURE_CLASS_TRANSIENT
       || (request->validate (response, request->validate_data, &why) && why == NULL))
     return;
 
