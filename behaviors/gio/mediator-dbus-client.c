@@ -2,8 +2,8 @@
 
 #include "mediator-dbus-client.h"
 
+#include "mediator-behaviors-internal.h"
 #include "mediator-dbus-error.h"
-#include "mediator-internal.h"
 #include "mediator-pipeline-private.h"
 #include "mediator-standard.h"
 
@@ -28,7 +28,6 @@
 /* What the strategies see: the method, the type of its reply, the flags and the arguments. */
 #define REQUEST_FORMAT "(&s&suv)"
 
-/* The handler owns this, since an attempt may outlive the client. */
 typedef struct
 {
   GDBusConnection *connection;
@@ -41,21 +40,63 @@ struct _MediatorDBusClient
 {
   GObject parent_instance;
 
-  Remote *remote;
+  Remote remote; /* the handler owns what is in it, since an attempt may outlive the client */
   MediatorHandler *handler;
   MediatorPipeline *pipeline;
 };
 
-typedef enum
-{
-  PROP_CONNECTION = 1,
-  PROP_NAME,
-  PROP_OBJECT_PATH,
-  PROP_INTERFACE_NAME,
-  PROP_PIPELINE,
-} Property;
-
 G_DEFINE_FINAL_TYPE (MediatorDBusClient, mediator_dbus_client, G_TYPE_OBJECT)
+
+static const MediatorSetting settings[] = {
+  /**
+   * MediatorDBusClient:connection:
+   *
+   * The connection to the bus, or to a peer.
+   *
+   * Since: 1.1
+   */
+  { "connection", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorDBusClient, remote.connection),
+    .get_type = g_dbus_connection_get_type },
+
+  /**
+   * MediatorDBusClient:name:
+   *
+   * The bus name of the service, or %NULL for a peer. Only a well-known name outlasts a restart.
+   *
+   * Since: 1.1
+   */
+  { "name", MEDIATOR_SETTING_STRING, G_STRUCT_OFFSET (MediatorDBusClient, remote.name) },
+
+  /**
+   * MediatorDBusClient:object-path:
+   *
+   * The path of the object.
+   *
+   * Since: 1.1
+   */
+  { "object-path", MEDIATOR_SETTING_STRING,
+    G_STRUCT_OFFSET (MediatorDBusClient, remote.object_path) },
+
+  /**
+   * MediatorDBusClient:interface-name:
+   *
+   * The name of the interface.
+   *
+   * Since: 1.1
+   */
+  { "interface-name", MEDIATOR_SETTING_STRING,
+    G_STRUCT_OFFSET (MediatorDBusClient, remote.interface_name) },
+
+  /**
+   * MediatorDBusClient:pipeline:
+   *
+   * What guards each call. By default it is the standard preset, named after the service.
+   *
+   * Since: 1.1
+   */
+  { "pipeline", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorDBusClient, pipeline),
+    .get_type = mediator_pipeline_get_type },
+};
 
 /* Whether the bus could not deliver the call. The sender matters: a service may pass on
  * the same errors from a call of its own, after it has done half of its work. */
@@ -194,14 +235,16 @@ static void
 mediator_dbus_client_constructed (GObject *object)
 {
   MediatorDBusClient *self = MEDIATOR_DBUS_CLIENT (object);
+  const char *name = self->remote.name;
 
   G_OBJECT_CLASS (mediator_dbus_client_parent_class)->constructed (object);
 
+  self->handler = MEDIATOR_HANDLER (
+      mediator_callback_new ("dbus", MEDIATOR_RUN_ASYNC, start_attempt,
+                             g_memdup2 (&self->remote, sizeof (Remote)), remote_free));
   if (self->pipeline == NULL)
     self->pipeline = MEDIATOR_PIPELINE (mediator_resilient_new_standard (
-        self->remote->name != NULL && g_dbus_is_name (self->remote->name) ? self->remote->name
-                                                                          : "dbus",
-        NULL, NULL));
+        name != NULL && g_dbus_is_name (name) ? name : "dbus", NULL, NULL));
 }
 
 static void
@@ -216,128 +259,16 @@ mediator_dbus_client_finalize (GObject *object)
 }
 
 static void
-mediator_dbus_client_set_property (GObject *object,
-                                   guint id,
-                                   const GValue *value,
-                                   GParamSpec *pspec)
-{
-  MediatorDBusClient *self = MEDIATOR_DBUS_CLIENT (object);
-
-  switch ((Property) id)
-    {
-    case PROP_CONNECTION:
-      self->remote->connection = g_value_dup_object (value);
-      break;
-    case PROP_NAME:
-      self->remote->name = g_value_dup_string (value);
-      break;
-    case PROP_OBJECT_PATH:
-      self->remote->object_path = g_value_dup_string (value);
-      break;
-    case PROP_INTERFACE_NAME:
-      self->remote->interface_name = g_value_dup_string (value);
-      break;
-    case PROP_PIPELINE:
-      self->pipeline = g_value_dup_object (value);
-      break;
-    }
-}
-
-static void
-mediator_dbus_client_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  MediatorDBusClient *self = MEDIATOR_DBUS_CLIENT (object);
-
-  switch ((Property) id)
-    {
-    case PROP_CONNECTION:
-      g_value_set_object (value, self->remote->connection);
-      break;
-    case PROP_NAME:
-      g_value_set_string (value, self->remote->name);
-      break;
-    case PROP_OBJECT_PATH:
-      g_value_set_string (value, self->remote->object_path);
-      break;
-    case PROP_INTERFACE_NAME:
-      g_value_set_string (value, self->remote->interface_name);
-      break;
-    case PROP_PIPELINE:
-      g_value_set_object (value, self->pipeline);
-      break;
-    }
-}
-
-static void
 mediator_dbus_client_class_init (MediatorDBusClientClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-  const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
-
-  object_class->constructed = mediator_dbus_client_constructed;
-  object_class->finalize = mediator_dbus_client_finalize;
-  object_class->set_property = mediator_dbus_client_set_property;
-  object_class->get_property = mediator_dbus_client_get_property;
-
-  /**
-   * MediatorDBusClient:connection:
-   *
-   * The connection to the bus, or to a peer.
-   *
-   * Since: 1.1
-   */
-  g_object_class_install_property (
-      object_class, PROP_CONNECTION,
-      g_param_spec_object ("connection", NULL, NULL, G_TYPE_DBUS_CONNECTION, flags));
-
-  /**
-   * MediatorDBusClient:name:
-   *
-   * The bus name of the service, or %NULL for a peer. Only a well-known name outlasts a restart.
-   *
-   * Since: 1.1
-   */
-  g_object_class_install_property (object_class, PROP_NAME,
-                                   g_param_spec_string ("name", NULL, NULL, NULL, flags));
-
-  /**
-   * MediatorDBusClient:object-path:
-   *
-   * The path of the object.
-   *
-   * Since: 1.1
-   */
-  g_object_class_install_property (object_class, PROP_OBJECT_PATH,
-                                   g_param_spec_string ("object-path", NULL, NULL, NULL, flags));
-
-  /**
-   * MediatorDBusClient:interface-name:
-   *
-   * The name of the interface.
-   *
-   * Since: 1.1
-   */
-  g_object_class_install_property (object_class, PROP_INTERFACE_NAME,
-                                   g_param_spec_string ("interface-name", NULL, NULL, NULL, flags));
-
-  /**
-   * MediatorDBusClient:pipeline:
-   *
-   * What guards each call. By default it is the standard preset, named after the service.
-   *
-   * Since: 1.1
-   */
-  g_object_class_install_property (
-      object_class, PROP_PIPELINE,
-      g_param_spec_object ("pipeline", NULL, NULL, MEDIATOR_TYPE_PIPELINE, flags));
+  G_OBJECT_CLASS (klass)->constructed = mediator_dbus_client_constructed;
+  G_OBJECT_CLASS (klass)->finalize = mediator_dbus_client_finalize;
+  _mediator_settings_install (G_OBJECT_CLASS (klass), settings, G_N_ELEMENTS (settings));
 }
 
 static void
 mediator_dbus_client_init (MediatorDBusClient *self)
 {
-  self->remote = g_new0 (Remote, 1);
-  self->handler = MEDIATOR_HANDLER (
-      mediator_callback_new ("dbus", MEDIATOR_RUN_ASYNC, start_attempt, self->remote, remote_free));
 }
 
 /**

@@ -181,6 +181,35 @@ _mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValu
     collect_value (value, FIELD (int));
 }
 
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  _mediator_setting_store (_mediator_setting_for_pspec (pspec), object, value);
+}
+
+static void
+get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  _mediator_setting_load (_mediator_setting_for_pspec (pspec), object, value);
+}
+
+/*< private >
+ * _mediator_settings_install:
+ * @klass: a class that is no strategy, and has no other properties
+ * @settings: (array length=n_settings): rows that outlive the class
+ * @n_settings: their number
+ *
+ * Gives the class a construct-only property for each row. It frees the fields itself.
+ */
+void
+_mediator_settings_install (GObjectClass *klass, const MediatorSetting *settings, guint n_settings)
+{
+  klass->set_property = set_property;
+  klass->get_property = get_property;
+  for (guint i = 0; i < n_settings; i++)
+    g_object_class_install_property (klass, i + 1, _mediator_setting_create_pspec (&settings[i]));
+}
+
 void
 _mediator_setting_clear (const MediatorSetting *setting, gpointer instance)
 {

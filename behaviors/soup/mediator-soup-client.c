@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "mediator-behaviors-internal.h"
 #include "mediator-soup-client-private.h"
 #include "mediator-soup-preset.h"
 
@@ -34,9 +35,11 @@ struct _MediatorSoupClient
 {
   GObject parent_instance;
 
-  Transport *transport;
+  SoupSession *session;
   gboolean use_thread_pool;
+  gboolean use_http2;
 
+  Transport *transport;
   MediatorHandler *blocking_handler;
   MediatorHandler *async_handler;
 
@@ -44,15 +47,53 @@ struct _MediatorSoupClient
   Pipelines pipelines;
 };
 
-enum
-{
-  PROP_SESSION = 1,
-  PROP_PIPELINE,
-  PROP_USE_THREAD_POOL,
-  PROP_USE_HTTP2
-};
-
 G_DEFINE_FINAL_TYPE (MediatorSoupClient, mediator_soup_client, G_TYPE_OBJECT)
+
+static const MediatorSetting settings[] = {
+  /**
+   * MediatorSoupClient:session:
+   *
+   * The session. By default it is a new one, with up to 32 connections to a host and 256 in all.
+   * The timeout of that one applies only to streams, and under a pipeline that has none.
+   *
+   * Since: 1.0
+   */
+  { "session", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorSoupClient, session),
+    .get_type = soup_session_get_type },
+
+  /**
+   * MediatorSoupClient:pipeline:
+   *
+   * The pipeline. By default it is Resilient, named `http`, from [func@MediatorSoup.create_preset].
+   *
+   * Since: 1.0
+   */
+  { "pipeline", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorSoupClient, pipelines.given),
+    .get_type = mediator_pipeline_get_type },
+
+  /**
+   * MediatorSoupClient:use-thread-pool:
+   *
+   * Whether the attempts of blocking sends run on the library's thread pool, so
+   * that a hedge can overlap them. Validators and libsoup's signals then run
+   * there too, which GJS does not allow.
+   *
+   * Since: 1.0
+   */
+  { "use-thread-pool", MEDIATOR_SETTING_BOOLEAN,
+    G_STRUCT_OFFSET (MediatorSoupClient, use_thread_pool) },
+
+  /**
+   * MediatorSoupClient:use-http2:
+   *
+   * Whether to offer HTTP/2 to a server that also speaks HTTP/1.1. libsoup does not
+   * report an HTTP/2 stream that is reset in the middle of a body, so such an attempt
+   * ends only with its timeout.
+   *
+   * Since: 1.1
+   */
+  { "use-http2", MEDIATOR_SETTING_BOOLEAN, G_STRUCT_OFFSET (MediatorSoupClient, use_http2) },
+};
 
 static void
 transport_clear (gpointer data)
@@ -109,14 +150,16 @@ static void
 mediator_soup_client_constructed (GObject *object)
 {
   MediatorSoupClient *self = MEDIATOR_SOUP_CLIENT (object);
-  Transport *transport = self->transport;
+  Transport *transport = self->transport = g_atomic_rc_box_new (Transport);
+  gboolean owns_session = self->session == NULL;
 
   G_OBJECT_CLASS (mediator_soup_client_parent_class)->constructed (object);
 
-  transport->owns_session = transport->session == NULL;
-  if (transport->owns_session)
-    transport->session = soup_session_new_with_options (
+  /* The client's reference to the session passes to the transport, which outlives it. */
+  if (owns_session)
+    self->session = soup_session_new_with_options (
         "max-conns", MAX_CONNECTIONS, "max-conns-per-host", MAX_CONNECTIONS_PER_HOST, NULL);
+  *transport = (Transport){ self->session, g_cancellable_new (), owns_session, self->use_http2 };
 
   if (self->pipelines.given == NULL)
     {
@@ -148,104 +191,17 @@ mediator_soup_client_finalize (GObject *object)
 }
 
 static void
-mediator_soup_client_set_property (GObject *object,
-                                   guint id,
-                                   const GValue *value,
-                                   GParamSpec *pspec)
-{
-  MediatorSoupClient *self = MEDIATOR_SOUP_CLIENT (object);
-
-  if (id == PROP_SESSION)
-    self->transport->session = g_value_dup_object (value);
-  else if (id == PROP_PIPELINE)
-    self->pipelines.given = g_value_dup_object (value);
-  else if (id == PROP_USE_THREAD_POOL)
-    self->use_thread_pool = g_value_get_boolean (value);
-  else
-    self->transport->use_http2 = g_value_get_boolean (value);
-}
-
-static void
-mediator_soup_client_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  const MediatorSoupClient *self = MEDIATOR_SOUP_CLIENT (object);
-
-  if (id == PROP_SESSION)
-    g_value_set_object (value, self->transport->session);
-  else if (id == PROP_PIPELINE)
-    g_value_set_object (value, self->pipelines.given);
-  else if (id == PROP_USE_THREAD_POOL)
-    g_value_set_boolean (value, self->use_thread_pool);
-  else
-    g_value_set_boolean (value, self->transport->use_http2);
-}
-
-static void
 mediator_soup_client_class_init (MediatorSoupClientClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-  const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
-
-  object_class->constructed = mediator_soup_client_constructed;
-  object_class->finalize = mediator_soup_client_finalize;
-  object_class->set_property = mediator_soup_client_set_property;
-  object_class->get_property = mediator_soup_client_get_property;
-
-  /**
-   * MediatorSoupClient:session:
-   *
-   * The session. By default it is a new one, with up to 32 connections to a host and 256 in all.
-   * The timeout of that one applies only to streams, and under a pipeline that has none.
-   *
-   * Since: 1.0
-   */
-  g_object_class_install_property (
-      object_class, PROP_SESSION,
-      g_param_spec_object ("session", NULL, NULL, SOUP_TYPE_SESSION, flags));
-
-  /**
-   * MediatorSoupClient:pipeline:
-   *
-   * The pipeline. By default it is Resilient, named `http`, from [func@MediatorSoup.create_preset].
-   *
-   * Since: 1.0
-   */
-  g_object_class_install_property (
-      object_class, PROP_PIPELINE,
-      g_param_spec_object ("pipeline", NULL, NULL, MEDIATOR_TYPE_PIPELINE, flags));
-
-  /**
-   * MediatorSoupClient:use-thread-pool:
-   *
-   * Whether the attempts of blocking sends run on the library's thread pool, so
-   * that a hedge can overlap them. Validators and libsoup's signals then run
-   * there too, which GJS does not allow.
-   *
-   * Since: 1.0
-   */
-  g_object_class_install_property (
-      object_class, PROP_USE_THREAD_POOL,
-      g_param_spec_boolean ("use-thread-pool", NULL, NULL, FALSE, flags));
-
-  /**
-   * MediatorSoupClient:use-http2:
-   *
-   * Whether to offer HTTP/2 to a server that also speaks HTTP/1.1. libsoup does not
-   * report an HTTP/2 stream that is reset in the middle of a body, so such an attempt
-   * ends only with its timeout.
-   *
-   * Since: 1.1
-   */
-  g_object_class_install_property (object_class, PROP_USE_HTTP2,
-                                   g_param_spec_boolean ("use-http2", NULL, NULL, FALSE, flags));
+  G_OBJECT_CLASS (klass)->constructed = mediator_soup_client_constructed;
+  G_OBJECT_CLASS (klass)->finalize = mediator_soup_client_finalize;
+  _mediator_settings_install (G_OBJECT_CLASS (klass), settings, G_N_ELEMENTS (settings));
 }
 
 static void
 mediator_soup_client_init (MediatorSoupClient *self)
 {
   g_mutex_init (&self->lock);
-  self->transport = g_atomic_rc_box_new0 (Transport);
-  self->transport->closing = g_cancellable_new ();
 }
 
 /**
@@ -280,7 +236,7 @@ mediator_soup_client_get_session (MediatorSoupClient *self)
 {
   g_return_val_if_fail (MEDIATOR_SOUP_IS_CLIENT (self), NULL);
 
-  return self->transport->session;
+  return self->session;
 }
 
 /**
