@@ -18,13 +18,13 @@ end_quotes (GString *message, gsize length)
     g_string_append_printf (message, _ ("; and %u more"), (guint) (length - MAX_QUOTED));
 }
 
+/* @self is empty. */
 static void
-take_aggregate (MediatorOutcome *self, GPtrArray *failures)
+set_aggregate (MediatorOutcome *self, GPtrArray *failures)
 {
   g_autoptr (GString) message = g_string_new (NULL);
-  MediatorOutcomeFlags of_all = MEDIATOR_OUTCOME_PERMANENT;
-  int retry_after_ms = 0;
 
+  self->flags = MEDIATOR_OUTCOME_PERMANENT;
   g_string_printf (
       message,
       g_dngettext (GETTEXT_PACKAGE, "%u subscriber failed", "%u subscribers failed", failures->len),
@@ -33,34 +33,35 @@ take_aggregate (MediatorOutcome *self, GPtrArray *failures)
     {
       const MediatorOutcome *failure = failures->pdata[i];
 
-      of_all &= failure->flags;
-      retry_after_ms = MAX (retry_after_ms, failure->retry_after_ms);
+      self->flags &= failure->flags;
+      self->retry_after_ms = MAX (self->retry_after_ms, failure->retry_after_ms);
       if (i < MAX_QUOTED)
         g_string_append_printf (message, "%s %s", i == 0 ? ":" : ";", failure->error->message);
     }
   end_quotes (message, failures->len);
 
-  mediator_outcome_take_error (
-      self, g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_AGGREGATE, message->str));
-  _mediator_error_get_details (self->error)->failures = failures;
-  self->flags = of_all;
-  self->retry_after_ms = retry_after_ms;
+  self->error = g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_AGGREGATE, message->str);
+  _mediator_error_get_details (self->error)->outcomes = g_ptr_array_ref (failures);
 }
 
-/* Takes over @failures, which frees its outcomes. */
+/* Replaces @self with the sum of @outcomes, of which any may be %NULL for a success. */
 void
-_mediator_outcome_take_failures (MediatorOutcome *self, GPtrArray *failures)
+_mediator_outcome_combine (MediatorOutcome *self, MediatorOutcome **outcomes, guint n_outcomes)
 {
-  if (failures->len > 1)
+  g_autoptr (GPtrArray) failures =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
+
+  for (guint i = 0; i < n_outcomes; i++)
     {
-      take_aggregate (self, failures);
-      return;
+      if (outcomes[i] != NULL && outcomes[i]->error != NULL)
+        g_ptr_array_add (failures, mediator_outcome_copy (outcomes[i]));
     }
 
   mediator_outcome_clear (self);
   if (failures->len == 1)
     _mediator_outcome_transfer (self, failures->pdata[0]);
-  g_ptr_array_unref (failures);
+  else if (failures->len > 1)
+    set_aggregate (self, failures);
 }
 
 /**
@@ -78,15 +79,9 @@ _mediator_outcome_take_failures (MediatorOutcome *self, GPtrArray *failures)
 MediatorOutcome *
 mediator_outcome_new_combined (MediatorOutcome **outcomes, guint n_outcomes)
 {
-  GPtrArray *failures = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
   MediatorOutcome *self = g_new0 (MediatorOutcome, 1);
 
-  for (guint i = 0; i < n_outcomes; i++)
-    {
-      if (mediator_outcome_get_error (outcomes[i]) != NULL)
-        g_ptr_array_add (failures, mediator_outcome_copy (outcomes[i]));
-    }
-  _mediator_outcome_take_failures (self, failures);
+  _mediator_outcome_combine (self, outcomes, n_outcomes);
 
   return self;
 }
@@ -106,7 +101,10 @@ mediator_error_count_failures (const GError *error)
 {
   const ErrorDetails *details = _mediator_error_get_details (error);
 
-  return details != NULL && details->failures != NULL ? details->failures->len : 0;
+  return g_error_matches (error, MEDIATOR_ERROR, MEDIATOR_ERROR_AGGREGATE)
+                 && details->outcomes != NULL
+             ? details->outcomes->len
+             : 0;
 }
 
 /**
@@ -124,7 +122,7 @@ const MediatorOutcome *
 mediator_error_get_failure (const GError *error, guint index)
 {
   return index < mediator_error_count_failures (error)
-             ? _mediator_error_get_details (error)->failures->pdata[index]
+             ? _mediator_error_get_details (error)->outcomes->pdata[index]
              : NULL;
 }
 

@@ -10,13 +10,15 @@ G_BEGIN_DECLS
 typedef struct
 {
   MediatorRefusal refusal;
-  MediatorOutcome **cause_box; /* owns refusal.cause, which copies share */
-  GPtrArray *failures;         /* MediatorOutcome; shared by copies, so never changed */
+  /* Owns the refusal's cause, or the failures of an aggregate. Copies share it, so it never changes. */
+  GPtrArray *outcomes;
   GVariant *violations;
 } ErrorDetails;
 
 ErrorDetails *_mediator_error_get_details (const GError *error);
 GError *_mediator_error_new_permanent_refusal (const char *reason, const char *description);
-void _mediator_outcome_take_failures (MediatorOutcome *self, GPtrArray *failures);
+void _mediator_outcome_complete_refusal (MediatorOutcome *self);
+void
+_mediator_outcome_combine (MediatorOutcome *self, MediatorOutcome **outcomes, guint n_outcomes);
 
 G_END_DECLS

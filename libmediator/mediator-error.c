@@ -25,26 +25,16 @@ static void
 template_private_copy (const ErrorDetails *source, ErrorDetails *details)
 {
   *details = *source;
-  if (details->cause_box != NULL)
-    g_atomic_rc_box_acquire (details->cause_box);
-  if (details->failures != NULL)
-    g_ptr_array_ref (details->failures);
+  if (details->outcomes != NULL)
+    g_ptr_array_ref (details->outcomes);
   if (details->violations != NULL)
     g_variant_ref (details->violations);
 }
 
 static void
-cause_box_clear (gpointer box)
-{
-  mediator_outcome_free (*(MediatorOutcome **) box);
-}
-
-static void
 template_private_clear (ErrorDetails *details)
 {
-  if (details->cause_box != NULL)
-    g_atomic_rc_box_release_full (details->cause_box, cause_box_clear);
-  g_clear_pointer (&details->failures, g_ptr_array_unref);
+  g_clear_pointer (&details->outcomes, g_ptr_array_unref);
   g_clear_pointer (&details->violations, g_variant_unref);
 }
 
@@ -172,7 +162,10 @@ mediator_error_new_with_refusal (GQuark domain,
 
   details->refusal = *refusal;
   if (refusal->cause != NULL)
-    details->cause_box = g_atomic_rc_box_dup (sizeof (gpointer), &details->refusal.cause);
+    {
+      details->outcomes = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
+      g_ptr_array_add (details->outcomes, refusal->cause);
+    }
 
   return error;
 }
@@ -195,11 +188,11 @@ mediator_error_share_cause (GError *error, const GError *source)
   ErrorDetails *details = _mediator_error_get_details (error);
   const ErrorDetails *shared = _mediator_error_get_details (source);
 
-  g_return_if_fail (details != NULL && details->cause_box == NULL);
-  g_return_if_fail (shared != NULL && shared->cause_box != NULL);
+  g_return_if_fail (details != NULL && details->outcomes == NULL);
+  g_return_if_fail (shared != NULL && shared->refusal.cause != NULL);
 
-  details->cause_box = g_atomic_rc_box_acquire (shared->cause_box);
-  details->refusal.cause = *details->cause_box;
+  details->outcomes = g_ptr_array_ref (shared->outcomes);
+  details->refusal.cause = shared->refusal.cause;
 }
 
 GError *
@@ -209,6 +202,17 @@ _mediator_error_new_permanent_refusal (const char *reason, const char *descripti
 
   return mediator_error_new_with_refusal (MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED, description,
                                           &refusal);
+}
+
+/* At the end of a route, a refusal by one of its steps learns whether a handler ran, and
+ * becomes an ordinary failure to any steps further out. */
+void
+_mediator_outcome_complete_refusal (MediatorOutcome *self)
+{
+  ErrorDetails *details = _mediator_error_get_details (self->error);
+
+  if (g_steal_pointer (&self->refused_by) != NULL && details != NULL)
+    details->refusal.handler_ran = (self->flags & MEDIATOR_OUTCOME_HANDLER_RAN) != 0;
 }
 
 /**

@@ -102,20 +102,6 @@ apply_items (MediatorFrame *frame, Progress *progress, GError **error)
 }
 
 static void
-sum_up (Progress *progress, MediatorOutcome *outcome)
-{
-  GPtrArray *failures = g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
-
-  for (guint i = 0; i < progress->failures->len; i++)
-    {
-      if (progress->failures->pdata[i] != NULL)
-        g_ptr_array_add (failures, g_steal_pointer (&progress->failures->pdata[i]));
-    }
-
-  _mediator_outcome_take_failures (outcome, failures);
-}
-
-static void
 free_failure (gpointer failure)
 {
   if (failure != NULL)
@@ -125,18 +111,13 @@ free_failure (gpointer failure)
 G_NO_INLINE static void
 keep_failure (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome, guint run)
 {
-  ErrorDetails *details = _mediator_error_get_details (outcome->error);
-
   if (progress->in_place != NULL)
     {
       run = progress->next - 1;
       outcome->flags |= frame->n_attempts > 0 ? MEDIATOR_OUTCOME_HANDLER_RAN : 0;
     }
 
-  /* A subscriber's route ends here, so complete its refusal as the engine does a request's. */
-  if (g_steal_pointer (&outcome->refused_by) != NULL && details != NULL)
-    details->refusal.handler_ran = (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN) != 0;
-
+  _mediator_outcome_complete_refusal (outcome);
   if (progress->failures == NULL)
     progress->failures = g_ptr_array_new_with_free_func (free_failure);
   if (run >= progress->failures->len)
@@ -147,30 +128,12 @@ keep_failure (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome
     progress->end = progress->next;
 }
 
-/* Takes in a subscriber's answer. Returns %FALSE if that ends the notification as it is. */
-static inline gboolean
-note_answer (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome, guint run)
-{
-  if (G_UNLIKELY (outcome->error != NULL))
-    {
-      if (outcome->flags & MEDIATOR_OUTCOME_INTERRUPT)
-        return FALSE;
-
-      keep_failure (frame, progress, outcome, run);
-    }
-  else if (G_UNLIKELY (outcome->value.g_type != G_TYPE_INVALID))
-    {
-      /* The value is freed before the next subscriber is chosen, since freeing may run
-       * user code. */
-      mediator_outcome_clear (outcome);
-    }
-
-  return TRUE;
-}
-
 G_ALWAYS_INLINE static inline MediatorAction
-start (MediatorFrame *frame, Progress *progress, const MediatorStep *step, MediatorOutcome *outcome)
+start_next (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome)
 {
+  const MediatorStep *step =
+      _mediator_route_first (progress->fanout->routes->pdata[progress->next++]);
+
   if (!(frame->flags & FRAME_COUNTS_APART))
     {
       /* If this subscriber does not answer at once, waking the fanout starts the next one
@@ -198,26 +161,40 @@ start (MediatorFrame *frame, Progress *progress, const MediatorStep *step, Media
   return step->enter (step->self, frame, &progress->call, outcome);
 }
 
-/* Starts subscribers for as long as the mode allows, and answers after the last. */
+/* Takes in the answer of a subscriber, if @action is one. Then starts more for as long as the
+ * mode allows, and answers after the last. An empty @outcome stands for no answer at all. */
 G_ALWAYS_INLINE static inline MediatorAction
-go_on (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome)
+go_on (MediatorFrame *frame,
+       Progress *progress,
+       MediatorAction action,
+       MediatorOutcome *outcome,
+       guint run)
 {
-  while (progress->next < progress->end && frame->n_pending < progress->at_once)
+  while (action == MEDIATOR_ACTION_ANSWER)
     {
-      const MediatorRoute *route = progress->fanout->routes->pdata[progress->next++];
-      MediatorAction action = start (frame, progress, _mediator_route_first (route), outcome);
+      if (G_UNLIKELY (outcome->error != NULL))
+        {
+          if (outcome->flags & MEDIATOR_OUTCOME_INTERRUPT)
+            break;
+          keep_failure (frame, progress, outcome, run);
+        }
+      else if (G_UNLIKELY (outcome->value.g_type != G_TYPE_INVALID))
+        mediator_outcome_clear (outcome); /* may run user code, which may cancel the send */
 
-      if (action != MEDIATOR_ACTION_ANSWER || !note_answer (frame, progress, outcome, 0))
-        return action;
+      if (progress->next < progress->end && frame->n_pending < progress->at_once)
+        action = start_next (frame, progress, outcome);
+      else if (frame->n_pending > 0)
+        action = MEDIATOR_ACTION_WAIT;
+      else
+        {
+          if (G_UNLIKELY (progress->failures != NULL))
+            _mediator_outcome_combine (outcome, (MediatorOutcome **) progress->failures->pdata,
+                                       progress->failures->len);
+          break;
+        }
     }
 
-  if (frame->n_pending > 0)
-    return MEDIATOR_ACTION_WAIT;
-
-  if (G_UNLIKELY (progress->failures != NULL))
-    sum_up (progress, outcome);
-
-  return MEDIATOR_ACTION_ANSWER;
+  return action;
 }
 
 static MediatorAction
@@ -240,7 +217,7 @@ fanout_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
       frame->flags |= FRAME_COUNTS_APART;
     }
 
-  return go_on (frame, progress, outcome);
+  return go_on (frame, progress, MEDIATOR_ACTION_ANSWER, outcome, 0);
 }
 
 static MediatorAction
@@ -253,9 +230,7 @@ fanout_resume (
                               ? step->resume (step->self, frame, &progress->call, outcome, run)
                               : MEDIATOR_ACTION_ANSWER;
 
-  return action == MEDIATOR_ACTION_ANSWER && note_answer (frame, progress, outcome, run)
-             ? go_on (frame, progress, outcome)
-             : action;
+  return go_on (frame, progress, action, outcome, run);
 }
 
 static MediatorAction
@@ -269,9 +244,7 @@ fanout_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutc
 
   progress->will_wake = FALSE;
 
-  return action == MEDIATOR_ACTION_ANSWER && note_answer (frame, progress, outcome, 0)
-             ? go_on (frame, progress, outcome)
-             : action;
+  return go_on (frame, progress, action, outcome, 0);
 }
 
 static void
