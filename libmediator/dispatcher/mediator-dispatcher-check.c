@@ -2,6 +2,7 @@
 
 /* The check at start-up: registrations that are legal one by one, but can have no effect. */
 
+#include "mediator-callback-private.h"
 #include "mediator-kind-private.h"
 #include "mediator-plan-private.h"
 
@@ -12,32 +13,20 @@
 /* A pattern that something is attached to, and what to report if no kind matches it. */
 typedef struct
 {
-  char *pattern;
   MediatorWraps wraps;
+  gboolean is_glob;
   char *problem; /* %NULL once a kind has matched */
 } Attachment;
 
 typedef struct
 {
-  GPtrArray *problems;
   GPtrArray *attachments;
   GlobIndex *index; /* of the attachments */
 
-  /* What is being matched: a kind, by one of the names that it answers to. */
-  const Plan *plan;
+  /* Of the name that is being matched. */
   MediatorWraps wraps;
-  guint name_index;
+  gboolean takes_globs;
 } Check;
-
-static void
-attachment_free (gpointer data)
-{
-  Attachment *attachment = data;
-
-  g_free (attachment->pattern);
-  g_free (attachment->problem);
-  g_free (attachment);
-}
 
 /* What a behavior must wrap in order to run on the route of @plan. */
 static MediatorWraps
@@ -59,34 +48,27 @@ note_match (gpointer data, gpointer check)
   Attachment *attachment = data;
   const Check *self = check;
 
-  if ((attachment->wraps & self->wraps)
-      && (_mediator_plan_takes_globs (self->plan, self->name_index)
-          || strpbrk (attachment->pattern, "*?") == NULL))
+  if ((attachment->wraps & self->wraps) && (self->takes_globs || !attachment->is_glob))
     g_clear_pointer (&attachment->problem, g_free);
 }
 
 static void
 match_attachments (Check *self, const Plan *plan)
 {
-  self->plan = plan;
   self->wraps = wraps_of (plan);
-  for (self->name_index = 0; self->name_index < plan->ancestry->len; self->name_index++)
-    _mediator_glob_index_foreach_match (self->index, plan->ancestry->pdata[self->name_index],
-                                        note_match, self);
+  for (guint i = 0; i < plan->ancestry->len; i++)
+    {
+      self->takes_globs = _mediator_plan_takes_globs (plan, i);
+      _mediator_glob_index_foreach_match (self->index, plan->ancestry->pdata[i], note_match, self);
+    }
 }
 
-static void
-check_kind (Check *self, const Plan *request, const Plan *publish)
+static gboolean
+lacks_handler (const Plan *request, const Plan *publish)
 {
-  gboolean lacks_handler = wraps_of (request) != 0 && !_mediator_plan_is_served (request)
-                           && !_mediator_plan_is_served (publish);
-
-  if (lacks_handler && g_str_equal (request->declaration->pattern, request->name))
-    g_ptr_array_add (self->problems,
-                     g_strdup_printf (_ ("“%s” is declared, but has no handler"), request->name));
-
-  match_attachments (self, request);
-  match_attachments (self, publish);
+  return wraps_of (request) != 0 && !_mediator_plan_is_served (request)
+         && !_mediator_plan_is_served (publish)
+         && g_str_equal (request->declaration->pattern, request->name);
 }
 
 /* Takes over @problem. */
@@ -95,7 +77,7 @@ add_attachment (Check *self, const char *pattern, MediatorWraps wraps, char *pro
 {
   Attachment *attachment = g_new (Attachment, 1);
 
-  *attachment = (Attachment){ g_strdup (pattern), wraps, problem };
+  *attachment = (Attachment){ wraps, strpbrk (pattern, "*?") != NULL, problem };
   g_ptr_array_add (self->attachments, attachment);
   _mediator_glob_index_add (self->index, pattern, attachment);
 }
@@ -137,32 +119,28 @@ static void
 add_entry (gpointer data, gpointer self)
 {
   const Entry *entry = data;
+  MediatorWraps wraps = entry->role == ROLE_PUBLISHER ? WRAPS_NOTIFICATION : entry->wraps;
   g_autoptr (GVariant) description = NULL;
+  char *problem = NULL;
 
-  if (entry->role != ROLE_BEHAVIOR && entry->role != ROLE_PUBLISHER)
-    return;
+  if ((entry->role == ROLE_BEHAVIOR || entry->role == ROLE_PUBLISHER) && entry->object != NULL)
+    description = mediator_behavior_describe (MEDIATOR_BEHAVIOR (entry->object));
 
-  if (entry->object == NULL)
-    {
-      add_attachment (self, entry->pattern, WRAPS_NOTIFICATION,
-                      g_strdup_printf (_ ("A publish mode is set for “%s”, which matches no kind"),
-                                       entry->pattern));
-      return;
-    }
+  if (entry->role == ROLE_HOOK)
+    problem = g_strdup_printf (_ ("The hook “%s” is attached to “%s”, which matches no kind"),
+                               _mediator_object_get_name (entry->object), entry->pattern);
+  else if (entry->object == NULL)
+    problem = g_strdup_printf (_ ("A publish mode is set for “%s”, which matches no kind"),
+                               entry->pattern);
+  else if (entry->role == ROLE_PUBLISHER)
+    problem = g_strdup_printf (_ ("The publisher “%s” is attached to “%s”, which matches no kind"),
+                               get_name (description), entry->pattern);
+  else if (entry->role == ROLE_BEHAVIOR && !add_policies (self, description, wraps))
+    problem = g_strdup_printf (_ ("The behavior “%s” is attached to “%s”, which matches no kind"),
+                               get_name (description), entry->pattern);
 
-  description = mediator_behavior_describe (MEDIATOR_BEHAVIOR (entry->object));
-  if (entry->role == ROLE_PUBLISHER)
-    add_attachment (
-        self, entry->pattern, WRAPS_NOTIFICATION,
-        g_strdup_printf (_ ("The publisher “%s” is attached to “%s”, which matches no kind"),
-                         get_name (description), entry->pattern));
-  else if (!add_policies (self, description, entry->wraps))
-    add_attachment (
-        self, entry->pattern, entry->wraps,
-        g_strdup_printf (entry->tier < 0
-                             ? _ ("The hook “%s” is attached to “%s”, which matches no kind")
-                             : _ ("The behavior “%s” is attached to “%s”, which matches no kind"),
-                         get_name (description), entry->pattern));
+  if (problem != NULL)
+    add_attachment (self, entry->pattern, wraps, problem);
 }
 
 /**
@@ -180,10 +158,11 @@ char **
 mediator_dispatcher_find_problems (MediatorDispatcher *self)
 {
   g_autoptr (GPtrArray) entries = NULL;
-  g_autoptr (GPtrArray) attachments = g_ptr_array_new_with_free_func (attachment_free);
+  g_autoptr (GPtrArray) attachments = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GlobIndex) index = _mediator_glob_index_new ();
   g_autoptr (GPtrArray) plans = NULL;
-  Check check = { .attachments = attachments, .index = index };
+  Check check = { attachments, index };
+  GPtrArray *problems;
 
   g_return_val_if_fail (MEDIATOR_IS_DISPATCHER (self), NULL);
 
@@ -194,21 +173,26 @@ mediator_dispatcher_find_problems (MediatorDispatcher *self)
 
   g_ptr_array_foreach (entries, add_entry, &check);
 
-  check.problems = g_ptr_array_new ();
-  for (guint i = 0; i < plans->len; i += N_ROUTE_SORTS)
-    check_kind (&check, plans->pdata[i + ROUTE_REQUEST], plans->pdata[i + ROUTE_PUBLISH]);
+  problems = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  for (guint i = 0; i < plans->len; i++)
+    {
+      const Plan *plan = plans->pdata[i];
+
+      if (plan->sort == ROUTE_REQUEST && lacks_handler (plan, plans->pdata[i + ROUTE_PUBLISH]))
+        g_ptr_array_add (problems,
+                         g_strdup_printf (_ ("“%s” is declared, but has no handler"), plan->name));
+      match_attachments (&check, plan);
+    }
 
   for (guint i = 0; i < attachments->len; i++)
     {
       Attachment *attachment = attachments->pdata[i];
 
       if (attachment->problem != NULL)
-        g_ptr_array_add (check.problems, g_steal_pointer (&attachment->problem));
+        g_ptr_array_add (problems, attachment->problem);
     }
 
-  g_ptr_array_add (check.problems, NULL);
-
-  return (char **) g_ptr_array_free (check.problems, FALSE);
+  return (char **) g_ptr_array_free (problems, FALSE);
 }
 
 /**

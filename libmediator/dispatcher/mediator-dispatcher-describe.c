@@ -10,14 +10,20 @@
 #include "mediator-kind-private.h"
 #include "mediator-plan-private.h"
 
+static void
+add_if_set (GVariantDict *description, const char *key, const char *text)
+{
+  if (text != NULL)
+    g_variant_dict_insert (description, key, "s", text);
+}
+
 static GVariant *
-describe_step (const MediatorStep *step)
+describe_behavior (const MediatorStep *step)
 {
   g_autoptr (GVariant) own = mediator_behavior_describe (MEDIATOR_BEHAVIOR (step->behavior));
   g_autoptr (GVariantDict) description = g_variant_dict_new (own);
 
-  if (mediator_step_get_policy_name (step) != NULL)
-    g_variant_dict_insert (description, "policy", "s", mediator_step_get_policy_name (step));
+  add_if_set (description, "policy", mediator_step_get_policy_name (step));
 
   return g_variant_dict_end (description);
 }
@@ -30,8 +36,11 @@ add_route (GVariantDict *description, const MediatorRoute *route)
 
   for (const MediatorStep *step = _mediator_route_first (route); step != last; step++)
     {
-      if (MEDIATOR_IS_BEHAVIOR (step->behavior))
-        g_variant_builder_add_value (&steps, describe_step (step));
+      GVariant *own = MEDIATOR_IS_BEHAVIOR (step->behavior) ? describe_behavior (step)
+                                                            : _mediator_hook_describe (step);
+
+      if (own != NULL)
+        g_variant_builder_add_value (&steps, own);
     }
 
   g_variant_dict_insert_value (description, "route", g_variant_builder_end (&steps));
@@ -64,17 +73,8 @@ add_subscribers (GVariantDict *description, const Plan *plan, const Fanout *fano
 static void
 add_declaration (GVariantDict *description, MediatorKind *kind)
 {
-  static const char *const keys[] = {
-    [SIDE_REQUEST] = "request-type", [SIDE_RESPONSE] = "response-type"
-  };
-
-  for (KindSide side = SIDE_REQUEST; side <= SIDE_RESPONSE; side++)
-    {
-      if (_mediator_kind_describe_type (kind, side) != NULL)
-        g_variant_dict_insert (description, keys[side], "s",
-                               _mediator_kind_describe_type (kind, side));
-    }
-
+  add_if_set (description, "request-type", _mediator_kind_describe_type (kind, SIDE_REQUEST));
+  add_if_set (description, "response-type", _mediator_kind_describe_type (kind, SIDE_RESPONSE));
   if (mediator_kind_get_at_most_once (kind))
     g_variant_dict_insert (description, "at-most-once", "b", TRUE);
 }

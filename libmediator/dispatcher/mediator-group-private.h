@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mediator-glob-index-private.h"
-#include "mediator-group.h"
+#include "mediator-hooks.h"
 #include "mediator-publish.h"
 
 G_BEGIN_DECLS
@@ -12,6 +12,7 @@ typedef enum
 {
   ROLE_DECLARATION,
   ROLE_HANDLER,
+  ROLE_HOOK,
   ROLE_BEHAVIOR,
   ROLE_SUBSCRIBER,
   ROLE_PUBLISHER,
@@ -30,9 +31,8 @@ typedef struct
   MediatorPublishMode mode;
   guint limit;
 
-  int tier; /* below 0 for a hook, which is outside every behavior */
+  MediatorHook hook;
   int priority;
-  gboolean acts_on_answer; /* a hook that runs on the way back, so its order is reversed */
   char *group_name;
   guint group_id;
   guint64 order;
@@ -51,5 +51,8 @@ int _mediator_entry_compare (gconstpointer a, gconstpointer b);
 
 void _mediator_group_add (MediatorGroup *self, const char *pattern, gpointer object, Entry entry);
 GPtrArray *_mediator_group_copy_entries (MediatorGroup *self);
+
+void _mediator_hook_compose (const Entry *entry, MediatorRoute *route);
+GVariant *_mediator_hook_describe (const MediatorStep *step);
 
 G_END_DECLS

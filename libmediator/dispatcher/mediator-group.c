@@ -82,13 +82,20 @@ _mediator_entry_validate (const Entry *entry, GError **error)
   if (entry->role == ROLE_DECLARATION)
     return _mediator_kind_validate (MEDIATOR_KIND (entry->object), error);
 
-  if (!_mediator_kind_check_name (entry->pattern, is_behavior, error))
+  if (!_mediator_kind_check_name (entry->pattern, is_behavior || entry->role == ROLE_HOOK, error))
     return FALSE;
 
   if (entry->object == NULL)
     return _mediator_fanout_check_mode (entry->mode, entry->limit, entry->pattern, error);
 
   return !is_behavior || mediator_behavior_validate (MEDIATOR_BEHAVIOR (entry->object), error);
+}
+
+/* Hooks are outside every behavior, in the order of their enum. */
+static int
+get_tier (const Entry *entry)
+{
+  return entry->role == ROLE_HOOK ? (int) entry->hook : G_MAXINT;
 }
 
 /* For an array of entries, outermost first. Named groups sort by name, so that
@@ -100,15 +107,16 @@ _mediator_entry_compare (gconstpointer a, gconstpointer b)
   const Entry *y = *(const Entry *const *) b;
   int sequence = g_strcmp0 (x->group_name, y->group_name);
 
-  if (x->tier != y->tier)
-    return x->tier - y->tier;
+  if (get_tier (x) != get_tier (y))
+    return get_tier (x) - get_tier (y);
 
   if (x->priority != y->priority)
     sequence = x->priority < y->priority ? -1 : 1;
   else if (sequence == 0)
     sequence = (x->order > y->order) - (x->order < y->order);
 
-  return x->acts_on_answer ? -sequence : sequence;
+  /* Of the hooks that run on the way back, the first to run is the innermost. */
+  return x->role == ROLE_HOOK && x->hook != MEDIATOR_HOOK_PRE_PROCESSOR ? -sequence : sequence;
 }
 
 static void

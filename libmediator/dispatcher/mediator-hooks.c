@@ -1,187 +1,134 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A hook is a behavior that runs a handler aside, before or after the rest of the route. */
+/* A hook is a step that runs a handler aside, before or after the rest of the route. */
 
 #include "mediator-hooks.h"
 
 #include "mediator-callback-private.h"
+#include "mediator-enum-types.h"
 #include "mediator-frame.h"
 #include "mediator-group-private.h"
-#include "mediator-route.h"
+#include "mediator-route-private.h"
 
-#define MEDIATOR_TYPE_HOOK_BEHAVIOR (_mediator_hook_behavior_get_type ())
-G_DECLARE_FINAL_TYPE (
-    MediatorHookBehavior, _mediator_hook_behavior, MEDIATOR, HOOK_BEHAVIOR, GObject)
-
-struct _MediatorHookBehavior
+typedef struct
 {
-  GObject parent_instance;
-
-  MediatorHook hook;
-  MediatorHandler *handler;
-};
-
-/* The `self` of a hook's step is the route that runs its handler. */
-static gpointer
-prepare (gpointer behavior, const MediatorStep *step)
-{
-  return mediator_route_new_aside (step, MEDIATOR_HOOK_BEHAVIOR (behavior)->handler);
-}
+  MediatorHook type;
+  MediatorRoute *aside;
+} Hook;
 
 static MediatorAction
-pre_enter (gpointer hook, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+pre_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  return mediator_frame_run_aside (frame, hook, NULL);
+  return mediator_frame_run_aside (frame, ((const Hook *) self)->aside, NULL);
 }
 
 static MediatorAction
 pre_resume (
-    gpointer hook, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
   return run == 0 && outcome->error == NULL ? MEDIATOR_ACTION_PROCEED : MEDIATOR_ACTION_ANSWER;
 }
 
 /* A hook that runs after the handler keeps the handler's outcome in its scratch meanwhile. */
 static MediatorAction
-after_enter (gpointer hook, MediatorFrame *frame, gpointer kept, MediatorOutcome *outcome)
+after_enter (gpointer self, MediatorFrame *frame, gpointer kept, MediatorOutcome *outcome)
 {
   *(MediatorOutcome *) kept = (MediatorOutcome) MEDIATOR_OUTCOME_INIT;
 
   return MEDIATOR_ACTION_PROCEED;
 }
 
-static void
-after_release (gpointer hook, MediatorFrame *frame, gpointer kept)
+/* Whether the hook's own @outcome takes the place of the one that it was called about. */
+static gboolean
+hook_wins (const Hook *self, MediatorFrame *frame, const MediatorOutcome *outcome)
 {
-  mediator_outcome_clear (kept);
-}
-
-static MediatorAction
-call_hook_if (gboolean wanted,
-              MediatorRoute *hook,
-              MediatorFrame *frame,
-              MediatorOutcome *kept,
-              MediatorOutcome *outcome)
-{
-  if (!wanted || mediator_outcome_is_cancelled (outcome))
-    return MEDIATOR_ACTION_ANSWER;
-
-  mediator_outcome_move (kept, outcome);
-
-  return mediator_frame_run_aside (frame, hook, kept);
-}
-
-/* Answers with the hook's own outcome, or else with the one that was kept. */
-static MediatorAction
-answer (gboolean hook_wins, MediatorOutcome *kept, MediatorOutcome *outcome)
-{
-  if (!hook_wins && !(outcome->flags & MEDIATOR_OUTCOME_INTERRUPT))
-    mediator_outcome_move (outcome, kept);
-
-  return MEDIATOR_ACTION_ANSWER;
-}
-
-static MediatorAction
-post_resume (
-    gpointer hook, MediatorFrame *frame, gpointer kept, MediatorOutcome *outcome, guint run)
-{
-  if (run == 0)
-    return call_hook_if (outcome->error == NULL, hook, frame, kept, outcome);
+  if (self->type == MEDIATOR_HOOK_FAILURE_HANDLER)
+    return outcome->error != NULL || mediator_outcome_get_value (outcome) != NULL;
 
   /* The work was done, so its value reaches a sender that has cancelled since. */
-  return answer (outcome->error != NULL && !mediator_frame_is_cancelled (frame), kept, outcome);
-}
-
-static MediatorAction
-handler_resume (
-    gpointer hook, MediatorFrame *frame, gpointer kept, MediatorOutcome *outcome, guint run)
-{
-  if (run == 0)
-    return call_hook_if (outcome->error != NULL, hook, frame, kept, outcome);
-
-  return answer (outcome->error != NULL || mediator_outcome_get_value (outcome) != NULL, kept,
-                 outcome);
-}
-
-static MediatorAction
-observer_resume (
-    gpointer hook, MediatorFrame *frame, gpointer kept, MediatorOutcome *outcome, guint run)
-{
-  if (run == 0)
-    return call_hook_if (outcome->error != NULL, hook, frame, kept, outcome);
+  if (self->type == MEDIATOR_HOOK_POST_PROCESSOR)
+    return outcome->error != NULL && !mediator_frame_is_cancelled (frame);
 
   if (outcome->error != NULL && !mediator_outcome_is_cancelled (outcome))
     g_warning ("A failure observer of “%s” failed: %s",
                mediator_kind_get_name (mediator_frame_get_kind (frame)), outcome->error->message);
 
-  return answer (FALSE, kept, outcome);
+  return FALSE;
 }
 
-#define HOOK_STEP(...)                                                                             \
-  {                                                                                                \
-    .prepare = prepare, .unprepare = (GDestroyNotify) mediator_route_unref, __VA_ARGS__            \
-  }
-#define AFTER_STEP(resume_func)                                                                    \
-  HOOK_STEP (.scratch_size = sizeof (MediatorOutcome), .enter = after_enter,                       \
-             .resume = (resume_func), .release = after_release)
-
-static const struct
+static MediatorAction
+after_resume (
+    gpointer data, MediatorFrame *frame, gpointer kept, MediatorOutcome *outcome, guint run)
 {
-  const char *type;
-  MediatorStepClass step;
-} hooks[] = {
-  [MEDIATOR_HOOK_FAILURE_OBSERVER] = { "failure-observer", AFTER_STEP (observer_resume) },
-  [MEDIATOR_HOOK_FAILURE_HANDLER] = { "failure-handler", AFTER_STEP (handler_resume) },
-  [MEDIATOR_HOOK_PRE_PROCESSOR] = { "pre-processor",
-                                    HOOK_STEP (.enter = pre_enter, .resume = pre_resume) },
-  [MEDIATOR_HOOK_POST_PROCESSOR] = { "post-processor", AFTER_STEP (post_resume) },
+  const Hook *self = data;
+
+  if (run == 0 && (outcome->error == NULL) == (self->type == MEDIATOR_HOOK_POST_PROCESSOR)
+      && !mediator_outcome_is_cancelled (outcome))
+    {
+      mediator_outcome_move (kept, outcome);
+      return mediator_frame_run_aside (frame, self->aside, kept);
+    }
+
+  if (run > 0 && !hook_wins (self, frame, outcome)
+      && !(outcome->flags & MEDIATOR_OUTCOME_INTERRUPT))
+    mediator_outcome_move (outcome, kept);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
+static void
+after_release (gpointer self, MediatorFrame *frame, gpointer kept)
+{
+  mediator_outcome_clear (kept);
+}
+
+static void
+hook_free (gpointer data)
+{
+  g_autofree Hook *self = data;
+
+  mediator_route_unref (self->aside);
+}
+
+static const MediatorStepClass pre_step = {
+  .unprepare = hook_free,
+  .enter = pre_enter,
+  .resume = pre_resume,
 };
 
-static void
-hook_compose (MediatorBehavior *behavior, MediatorRoute *route)
+static const MediatorStepClass after_step = {
+  .scratch_size = sizeof (MediatorOutcome),
+  .unprepare = hook_free,
+  .enter = after_enter,
+  .resume = after_resume,
+  .release = after_release,
+};
+
+void
+_mediator_hook_compose (const Entry *entry, MediatorRoute *route)
 {
-  mediator_route_add_step (route, &hooks[MEDIATOR_HOOK_BEHAVIOR (behavior)->hook].step, behavior);
+  Hook self = { entry->hook,
+                mediator_route_new_aside (route->steps, MEDIATOR_HANDLER (entry->object)) };
+
+  _mediator_route_add_data_step (route,
+                                 self.type == MEDIATOR_HOOK_PRE_PROCESSOR ? &pre_step : &after_step,
+                                 g_memdup2 (&self, sizeof self));
 }
 
-static GVariant *
-hook_describe (MediatorBehavior *behavior)
+/* Returns a floating `a{sv}`, or %NULL if @step is no hook. */
+GVariant *
+_mediator_hook_describe (const MediatorStep *step)
 {
-  MediatorHookBehavior *self = MEDIATOR_HOOK_BEHAVIOR (behavior);
+  g_autoptr (GEnumClass) types = g_type_class_ref (MEDIATOR_TYPE_HOOK);
+  const Hook *self = step->self;
 
-  return g_variant_ref_sink (g_variant_new_parsed ("{'name': <%s>, 'type': <%s>}",
-                                                   _mediator_object_get_name (self->handler),
-                                                   hooks[self->hook].type));
-}
+  if (step->klass != &pre_step && step->klass != &after_step)
+    return NULL;
 
-static void
-behavior_init (MediatorBehaviorInterface *iface)
-{
-  iface->compose = hook_compose;
-  iface->describe = hook_describe;
-}
-
-G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorHookBehavior,
-                               _mediator_hook_behavior,
-                               G_TYPE_OBJECT,
-                               G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BEHAVIOR, behavior_init))
-
-static void
-hook_finalize (GObject *object)
-{
-  g_object_unref (MEDIATOR_HOOK_BEHAVIOR (object)->handler);
-
-  G_OBJECT_CLASS (_mediator_hook_behavior_parent_class)->finalize (object);
-}
-
-static void
-_mediator_hook_behavior_class_init (MediatorHookBehaviorClass *klass)
-{
-  G_OBJECT_CLASS (klass)->finalize = hook_finalize;
-}
-
-static void
-_mediator_hook_behavior_init (MediatorHookBehavior *self)
-{
+  return g_variant_new_parsed (
+      "{'name': <%s>, 'type': <%s>}",
+      _mediator_object_get_name (_mediator_route_last (self->aside)->behavior),
+      g_enum_get_value (types, self->type)->value_nick);
 }
 
 /**
@@ -205,22 +152,12 @@ mediator_group_add_hook_full (MediatorGroup *self,
                               int priority,
                               MediatorWraps wraps)
 {
-  g_autoptr (MediatorHookBehavior) behavior = NULL;
-
-  g_return_if_fail ((guint) hook < G_N_ELEMENTS (hooks));
+  g_return_if_fail ((guint) hook <= MEDIATOR_HOOK_POST_PROCESSOR);
   g_return_if_fail (MEDIATOR_IS_HANDLER (handler));
 
-  behavior = g_object_new (MEDIATOR_TYPE_HOOK_BEHAVIOR, NULL);
-  behavior->hook = hook;
-  behavior->handler = g_object_ref (handler);
-  _mediator_group_add (self, pattern, behavior,
-                       (Entry){
-                           .role = ROLE_BEHAVIOR,
-                           .tier = (int) hook - (int) G_N_ELEMENTS (hooks),
-                           .acts_on_answer = hook != MEDIATOR_HOOK_PRE_PROCESSOR,
-                           .priority = priority,
-                           .wraps = wraps,
-                       });
+  _mediator_group_add (
+      self, pattern, handler,
+      (Entry){ .role = ROLE_HOOK, .hook = hook, .priority = priority, .wraps = wraps });
 }
 
 /**

@@ -33,7 +33,7 @@ begin_route (const Plan *self, MediatorKind *kind, MediatorClock *clock, Mediato
     {
       const Entry *entry = self->entries->pdata[i];
 
-      if ((entry->wraps & wraps) && (i == 0 || entry != self->entries->pdata[i - 1]))
+      if (entry->role == ROLE_BEHAVIOR && (entry->wraps & wraps))
         g_ptr_array_add (behaviors, g_object_ref (entry->object));
     }
 
@@ -41,6 +41,13 @@ begin_route (const Plan *self, MediatorKind *kind, MediatorClock *clock, Mediato
     find_stand_in ((MediatorBehavior **) &behaviors->pdata[i], &route_clock);
 
   route = _mediator_route_new (kind, route_clock);
+  for (guint i = 0; i < self->entries->len; i++)
+    {
+      const Entry *entry = self->entries->pdata[i];
+
+      if (entry->role == ROLE_HOOK && (entry->wraps & wraps))
+        _mediator_hook_compose (entry, route);
+    }
   for (guint i = 0; i < behaviors->len; i++)
     mediator_behavior_compose (behaviors->pdata[i], route);
 

@@ -25,7 +25,7 @@ typedef struct
    * ancestors, nearest first, and then of its interfaces. */
   GPtrArray *ancestry;
 
-  GPtrArray *entries; /* of every role, outermost first; a glob once for each name it matches */
+  GPtrArray *entries; /* of every role, outermost first */
   const Entry *declaration;
   const Entry *last; /* the handler, or the publisher if there is one */
 } Plan;

@@ -94,6 +94,11 @@ _mediator_plan_new (MediatorDispatcher *dispatcher, RouteSort sort, const KindNa
     self->last = find_newest (self, ROLE_PUBLISHER);
   g_ptr_array_sort (self->entries, _mediator_entry_compare);
 
+  /* A glob may have matched several of the names. */
+  for (guint i = self->entries->len; i > 1; i--)
+    if (self->entries->pdata[i - 1] == self->entries->pdata[i - 2])
+      g_ptr_array_remove_index (self->entries, i - 1);
+
   return self;
 }
 
@@ -155,9 +160,10 @@ _mediator_plan_report_unrouted (const Plan *self,
   for (guint i = 0; i < self->entries->len; i++)
     {
       Entry *entry = self->entries->pdata[i];
-      gpointer behavior = entry->wraps & wraps ? _mediator_entry_dup_object (entry) : NULL;
+      gpointer behavior;
 
-      if (behavior != NULL)
+      if (entry->role == ROLE_BEHAVIOR && (entry->wraps & wraps)
+          && (behavior = _mediator_entry_dup_object (entry)) != NULL)
         g_ptr_array_add (behaviors, behavior);
     }
 
