@@ -22,8 +22,7 @@ struct _MediatorDispatcher
   GHashTable *groups; /* id to its array of Entry, which owns them */
   GlobIndex *globs;
   GPtrArray *remnants;           /* Entry; %NULL until a cancelling close */
-  GQueue composed;               /* the Slot that have a route */
-  GHashTable *inherited_names;   /* the names that those routes depend on, besides their slots' */
+  GHashTable *composed;          /* the set of Slot that may have a route */
   GSList *forgotten;             /* routes to let go of after unlocking */
   guint n_unregistered_slots[2]; /* for names, and for classes of other languages */
   guint64 n_changes;

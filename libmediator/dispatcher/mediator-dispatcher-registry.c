@@ -22,9 +22,6 @@ void
 _mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot)
 {
   self->n_changes++;
-  if (g_steal_pointer (&slot->link.data) != NULL)
-    g_queue_unlink (&self->composed, &slot->link);
-
   for (guint sort = 0; sort < N_ROUTE_SORTS; sort++)
     {
       if (slot->routes[sort] != NULL)
@@ -36,10 +33,13 @@ _mediator_dispatcher_forget_slot (MediatorDispatcher *self, Slot *slot)
 void
 _mediator_dispatcher_forget_routes (MediatorDispatcher *self)
 {
+  GHashTableIter iter;
+  gpointer slot;
+
   self->n_changes++;
-  g_hash_table_remove_all (self->inherited_names);
-  while (self->composed.tail != NULL)
-    _mediator_dispatcher_forget_slot (self, self->composed.tail->data);
+  for (g_hash_table_iter_init (&iter, self->composed); g_hash_table_iter_next (&iter, &slot, NULL);)
+    _mediator_dispatcher_forget_slot (self, slot);
+  g_hash_table_remove_all (self->composed);
 }
 
 /* Forgets the routes that an entry can be a part of. */
@@ -48,11 +48,12 @@ forget_routes_of (gpointer data, gpointer dispatcher)
 {
   MediatorDispatcher *self = dispatcher;
   const Entry *entry = data;
+  Slot *slot = _mediator_slots_lookup (&self->slots, entry->pattern);
 
-  if (entry->glob != NULL || g_hash_table_contains (self->inherited_names, entry->pattern))
+  if (entry->glob != NULL || slot->is_inherited)
     _mediator_dispatcher_forget_routes (self);
   else
-    _mediator_dispatcher_forget_slot (self, _mediator_slots_lookup (&self->slots, entry->pattern));
+    _mediator_dispatcher_forget_slot (self, slot);
 }
 
 static void
@@ -109,40 +110,25 @@ describe_entry (const Entry *entry)
                                    : g_strdup_printf ("“%s”", name);
 }
 
-/* Returns the entry that leaves no place for @entry, unless its group is being replaced. */
-static const Entry *
-find_rival (MediatorDispatcher *self, const Entry *entry, guint replaced_id)
-{
-  const Slot *slot = _mediator_slots_lookup (&self->slots, entry->pattern);
-
-  if (slot == NULL || entry->replaces
-      || (entry->role != ROLE_HANDLER && entry->role != ROLE_DECLARATION))
-    return NULL;
-
-  for (const GList *l = slot->entries.tail; l != NULL; l = l->prev)
-    {
-      const Entry *other = l->data;
-
-      if (other->role == entry->role && other->group_id != replaced_id)
-        return other;
-    }
-
-  return NULL;
-}
-
+/* Adds to @problems if a group that is not being replaced has taken the place of @entry. */
 static void
-append_conflict (GString *problems, const Entry *other, const Entry *entry)
+check_alone (MediatorDispatcher *self, const Entry *entry, guint replaced_id, GString *problems)
 {
-  g_autofree char *first = describe_entry (other);
-  g_autofree char *second = describe_entry (entry);
+  const Entry *rival = _mediator_slot_find (_mediator_slots_lookup (&self->slots, entry->pattern),
+                                            entry->role, replaced_id);
 
-  if (entry->role == ROLE_DECLARATION)
+  if (rival != NULL && entry->role == ROLE_DECLARATION)
     g_string_append_printf (begin_line (problems), _ ("“%s” is declared already"), entry->pattern);
-  else
-    g_string_append_printf (begin_line (problems),
-                            _ ("“%s” already has the handler %s, so it cannot also have %s; "
-                               "remove or replace the first"),
-                            entry->pattern, first, second);
+  else if (rival != NULL)
+    {
+      g_autofree char *first = describe_entry (rival);
+      g_autofree char *second = describe_entry (entry);
+
+      g_string_append_printf (begin_line (problems),
+                              _ ("“%s” already has the handler %s, so it cannot also have %s; "
+                                 "remove or replace the first"),
+                              entry->pattern, first, second);
+    }
 }
 
 static gboolean
@@ -184,10 +170,9 @@ add_group (MediatorDispatcher *self, GPtrArray *entries, guint replaced_id, GErr
   for (guint i = 0; i < entries->len; i++)
     {
       Entry *entry = entries->pdata[i];
-      const Entry *rival = find_rival (self, entry, replaced_id);
 
-      if (rival != NULL)
-        append_conflict (problems, rival, entry);
+      if (entry->role == ROLE_DECLARATION || (entry->role == ROLE_HANDLER && !entry->replaces))
+        check_alone (self, entry, replaced_id, problems);
       entry->group_id = id;
       link_entry (self, entry);
     }
@@ -390,7 +375,7 @@ mediator_dispatcher_dup_kind (MediatorDispatcher *self, const char *name)
   g_return_val_if_fail (name != NULL, NULL);
 
   locker = g_mutex_locker_new (&self->lock);
-  entry = _mediator_slot_find (_mediator_slots_lookup (&self->slots, name), ROLE_DECLARATION);
+  entry = _mediator_slot_find (_mediator_slots_lookup (&self->slots, name), ROLE_DECLARATION, 0);
 
   return entry != NULL ? MEDIATOR_KIND (g_object_ref (entry->object)) : NULL;
 }

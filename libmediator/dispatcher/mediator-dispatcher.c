@@ -52,7 +52,7 @@ mediator_dispatcher_finalize (GObject *object)
   g_object_unref (self->clock);
   g_hash_table_unref (self->groups);
   _mediator_glob_index_free (self->globs);
-  g_hash_table_unref (self->inherited_names);
+  g_hash_table_unref (self->composed);
   g_clear_pointer (&self->remnants, g_ptr_array_unref);
   g_mutex_clear (&self->lock);
 
@@ -106,7 +106,7 @@ mediator_dispatcher_init (MediatorDispatcher *self)
   self->shutdown = _mediator_shutdown_ref (_mediator_shutdown_new (self));
   self->groups = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
   self->globs = _mediator_glob_index_new ();
-  self->inherited_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->composed = g_hash_table_new (NULL, NULL);
 }
 
 /**

@@ -50,9 +50,9 @@ add_name (Plan *self, MediatorDispatcher *dispatcher, const char *name, gboolean
     return;
 
   if (self->declaration == NULL)
-    self->declaration = _mediator_slot_find (slot, ROLE_DECLARATION);
+    self->declaration = _mediator_slot_find (slot, ROLE_DECLARATION, 0);
   if (self->last == NULL)
-    self->last = _mediator_slot_find (slot, is_request ? ROLE_HANDLER : ROLE_PUBLISHER);
+    self->last = _mediator_slot_find (slot, is_request ? ROLE_HANDLER : ROLE_PUBLISHER, 0);
 }
 
 static const Entry *
@@ -108,21 +108,6 @@ _mediator_plan_free (Plan *self)
   g_ptr_array_unref (self->ancestry);
   g_ptr_array_unref (self->entries);
   g_free (self);
-}
-
-static gboolean
-wraps_publish (gconstpointer entry, gconstpointer unused)
-{
-  return (((const Entry *) entry)->wraps & MEDIATOR_WRAPS_PUBLISH) != 0;
-}
-
-/* Whether nothing at all would see a notification. */
-gboolean
-_mediator_plan_is_empty (const Plan *self)
-{
-  return !_mediator_plan_is_served (self) && self->declaration == NULL
-         && (self->last == NULL || self->last->object == NULL)
-         && !g_ptr_array_find_with_equal_func (self->entries, NULL, wraps_publish, NULL);
 }
 
 /* Whether a request has a handler, or a notification a subscriber or a declaration. */
@@ -190,7 +175,7 @@ _mediator_plans_new_for_all (MediatorDispatcher *dispatcher)
   for (guint i = 0; dispatcher->remnants == NULL && i <= dispatcher->slots->mask; i++)
     {
       const Slot *slot = dispatcher->slots->slots[i];
-      const Entry *declared = _mediator_slot_find (slot, ROLE_ANCESTRY);
+      const Entry *declared = _mediator_slot_find (slot, ROLE_ANCESTRY, 0);
       KindName kind = { 0 };
 
       if (slot == NULL || slot->entries.length == 0)

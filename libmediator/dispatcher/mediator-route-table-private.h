@@ -28,9 +28,9 @@ typedef struct
 {
   NameDigest digest;
   MediatorRoute *routes[N_ROUTE_SORTS]; /* composed when first needed */
-  GType type;     /* atomic; the class of that name, if the routes know of one */
-  GQueue entries; /* the Entry that name it exactly, oldest first; not owned */
-  GList link;     /* among the slots that have a route; its data is set only then */
+  GType type;            /* atomic; the class of that name, if the routes know of one */
+  GQueue entries;        /* the Entry that name it exactly, oldest first; not owned */
+  gboolean is_inherited; /* the route of another slot has depended on this name */
   char name[];
 } Slot;
 
@@ -49,7 +49,7 @@ struct _SlotTable
 SlotTable *_mediator_slots_new (void);
 void _mediator_slots_free (SlotTable *table);
 Slot *_mediator_slots_ensure (SlotTable **table, const char *name);
-Entry *_mediator_slot_find (const Slot *slot, Role role);
+Entry *_mediator_slot_find (const Slot *slot, Role role, guint except_group);
 
 static inline guint64
 _mediator_name_load (const char *bytes, gsize size)

@@ -84,14 +84,17 @@ _mediator_slots_ensure (SlotTable **table, const char *name)
   return slot;
 }
 
-/* Returns the newest entry of that role, which hides any older one. @slot may be %NULL. */
+/* Returns the newest entry of that role, which hides any older one. It passes over those of
+ * @except_group, which may be 0. @slot may be %NULL. */
 Entry *
-_mediator_slot_find (const Slot *slot, Role role)
+_mediator_slot_find (const Slot *slot, Role role, guint except_group)
 {
   for (GList *l = slot != NULL ? slot->entries.tail : NULL; l != NULL; l = l->prev)
     {
-      if (((Entry *) l->data)->role == role)
-        return l->data;
+      Entry *entry = l->data;
+
+      if (entry->role == role && entry->group_id != except_group)
+        return entry;
     }
 
   return NULL;
