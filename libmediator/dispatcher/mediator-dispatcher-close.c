@@ -6,6 +6,7 @@
 
 #include "mediator-waiting-sends-private.h"
 
+#include <glib-unix.h>
 #include <glib/gi18n-lib.h>
 
 /**
@@ -65,66 +66,32 @@ mediator_dispatcher_is_closed (MediatorDispatcher *self)
   return g_atomic_int_get (&self->closed);
 }
 
-/* Fires when the last send has ended, or the waiter cancels. GLib's own source
- * for a cancellable leaks if it is freed while another thread still cancels. */
-typedef struct
+/* Fires when the last send has ended, or the waiter cancels. It polls their descriptors, since
+ * GLib's own source for a cancellable leaks if it is freed while another thread still cancels. */
+static GSource *
+drain_source_new (ShutdownState *shutdown, GCancellable *cancellable)
 {
-  GSource source;
-  GCancellable *cancellables[2];
-  GPollFD fds[2];
-} DrainSource;
+  GSource *source = g_unix_fd_source_new (g_cancellable_get_fd (shutdown->emptied), G_IO_IN);
 
-static gboolean
-drain_source_dispatch (GSource *source, GSourceFunc callback, gpointer data)
-{
-  return callback != NULL && callback (data);
-}
+  if (cancellable != NULL)
+    g_source_add_unix_fd (source, g_cancellable_get_fd (cancellable), G_IO_IN);
 
-static gboolean
-drain_source_check (GSource *source)
-{
-  DrainSource *self = (DrainSource *) source;
-
-  return g_cancellable_is_cancelled (self->cancellables[0])
-         || g_cancellable_is_cancelled (self->cancellables[1]);
+  return source;
 }
 
 static void
-drain_source_finalize (GSource *source)
+release_fds (ShutdownState *shutdown, GCancellable *cancellable)
 {
-  DrainSource *self = (DrainSource *) source;
-
-  for (guint i = 0; i < G_N_ELEMENTS (self->fds); i++)
-    {
-      g_cancellable_release_fd (self->cancellables[i]);
-      g_clear_object (&self->cancellables[i]);
-    }
-}
-
-static GSource *
-drain_source_new (GCancellable *emptied, GCancellable *cancellable)
-{
-  static GSourceFuncs funcs = { .check = drain_source_check,
-                                .dispatch = drain_source_dispatch,
-                                .finalize = drain_source_finalize };
-  DrainSource *self = (DrainSource *) g_source_new (&funcs, sizeof (DrainSource));
-
-  g_set_object (&self->cancellables[0], emptied);
-  g_set_object (&self->cancellables[1], cancellable);
-  for (guint i = 0; i < G_N_ELEMENTS (self->fds); i++)
-    {
-      if (g_cancellable_make_pollfd (self->cancellables[i], &self->fds[i]))
-        g_source_add_poll (&self->source, &self->fds[i]);
-    }
-
-  return &self->source;
+  g_cancellable_release_fd (shutdown->emptied);
+  g_cancellable_release_fd (cancellable);
 }
 
 static gboolean
-on_emptied_or_cancelled (gpointer task)
+on_emptied_or_cancelled (int fd, GIOCondition condition, gpointer task)
 {
   MediatorDispatcher *self = g_task_get_source_object (task);
 
+  release_fds (self->shutdown, g_task_get_cancellable (task));
   if (g_cancellable_is_cancelled (self->shutdown->emptied))
     g_task_return_boolean (task, TRUE);
   else
@@ -160,8 +127,8 @@ mediator_dispatcher_wait_closed_async (MediatorDispatcher *self,
   g_task_set_source_tag (task, mediator_dispatcher_wait_closed_async);
   g_task_set_check_cancellable (task, FALSE);
 
-  source = drain_source_new (self->shutdown->emptied, cancellable);
-  g_task_attach_source (task, source, on_emptied_or_cancelled);
+  source = drain_source_new (self->shutdown, cancellable);
+  g_task_attach_source (task, source, G_SOURCE_FUNC (on_emptied_or_cancelled));
 }
 
 /**
@@ -186,16 +153,26 @@ mediator_dispatcher_wait_closed_finish (MediatorDispatcher *self,
   return g_task_propagate_boolean (G_TASK (result), error);
 }
 
+static gboolean
+end_wait (int fd, GIOCondition condition, gpointer data)
+{
+  return G_SOURCE_REMOVE;
+}
+
 /* Returns %FALSE, rather than deadlock, if a send comes to need a step that runs only on this thread. */
 static gboolean
 block_until_drained (ShutdownState *shutdown, GCancellable *cancellable)
 {
   g_autoptr (GMainContext) context = g_main_context_new ();
-  g_autoptr (GSource) source = drain_source_new (shutdown->emptied, cancellable);
+  g_autoptr (GSource) source = drain_source_new (shutdown, cancellable);
+  gboolean has_ended;
 
+  g_source_set_callback (source, G_SOURCE_FUNC (end_wait), NULL, NULL);
   g_source_attach (source, context);
+  has_ended = _mediator_shutdown_block_on (shutdown, source);
+  release_fds (shutdown, cancellable);
 
-  return _mediator_shutdown_block_on (shutdown, source);
+  return has_ended;
 }
 
 /**
