@@ -21,16 +21,8 @@
 
 #define MAX_NAME_LENGTH 255 /* also in a translated message */
 
-typedef enum
-{
-  PROP_NAME = 1,
-  PROP_REQUEST_TYPE,
-  PROP_RESPONSE_TYPE,
-  PROP_REQUEST_SIGNATURE,
-  PROP_RESPONSE_SIGNATURE,
-  PROP_AT_MOST_ONCE,
-  PROP_NOTIFICATION
-} MediatorKindProperty;
+/* The id of each property is the offset of its field. */
+#define PROP(field) G_STRUCT_OFFSET (MediatorKind, field)
 
 G_DEFINE_FINAL_TYPE (MediatorKind, mediator_kind, G_TYPE_OBJECT)
 
@@ -68,55 +60,23 @@ mediator_kind_constructed (GObject *object)
 static void
 mediator_kind_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  MediatorKind *self = MEDIATOR_KIND (object);
-
-  switch ((MediatorKindProperty) id)
-    {
-    case PROP_NAME:
-      self->name = g_value_dup_string (value);
-      break;
-    case PROP_REQUEST_TYPE:
-    case PROP_RESPONSE_TYPE:
-      self->types[id - PROP_REQUEST_TYPE] = g_value_get_gtype (value);
-      break;
-    case PROP_REQUEST_SIGNATURE:
-    case PROP_RESPONSE_SIGNATURE:
-      self->signatures[id - PROP_REQUEST_SIGNATURE] = g_value_dup_string (value);
-      break;
-    case PROP_AT_MOST_ONCE:
-      self->at_most_once = g_value_get_boolean (value);
-      break;
-    case PROP_NOTIFICATION:
-      self->notification = g_value_get_boolean (value);
-      break;
-    }
+  if (pspec->value_type == G_TYPE_STRING)
+    G_STRUCT_MEMBER (char *, object, id) = g_value_dup_string (value);
+  else if (pspec->value_type == G_TYPE_BOOLEAN)
+    G_STRUCT_MEMBER (gboolean, object, id) = g_value_get_boolean (value);
+  else
+    G_STRUCT_MEMBER (GType, object, id) = g_value_get_gtype (value);
 }
 
 static void
 mediator_kind_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  MediatorKind *self = MEDIATOR_KIND (object);
-
-  switch ((MediatorKindProperty) id)
-    {
-    case PROP_NAME:
-      g_value_set_string (value, self->name);
-      break;
-    case PROP_REQUEST_TYPE:
-    case PROP_RESPONSE_TYPE:
-      g_value_set_gtype (value, self->types[id - PROP_REQUEST_TYPE]);
-      break;
-    case PROP_REQUEST_SIGNATURE:
-    case PROP_RESPONSE_SIGNATURE:
-      g_value_set_string (value, self->signatures[id - PROP_REQUEST_SIGNATURE]);
-      break;
-    case PROP_AT_MOST_ONCE:
-      g_value_set_boolean (value, self->at_most_once);
-      break;
-    case PROP_NOTIFICATION:
-      g_value_set_boolean (value, self->notification);
-      break;
-    }
+  if (pspec->value_type == G_TYPE_STRING)
+    g_value_set_string (value, G_STRUCT_MEMBER (char *, object, id));
+  else if (pspec->value_type == G_TYPE_BOOLEAN)
+    g_value_set_boolean (value, G_STRUCT_MEMBER (gboolean, object, id));
+  else
+    g_value_set_gtype (value, G_STRUCT_MEMBER (GType, object, id));
 }
 
 static void
@@ -138,7 +98,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    *
    * Since: 1.0
    */
-  g_object_class_install_property (object_class, PROP_NAME,
+  g_object_class_install_property (object_class, PROP (name),
                                    g_param_spec_string ("name", NULL, NULL, NULL, flags));
 
   /**
@@ -149,7 +109,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    * Since: 1.0
    */
   g_object_class_install_property (
-      object_class, PROP_REQUEST_TYPE,
+      object_class, PROP (types[SIDE_REQUEST]),
       g_param_spec_gtype ("request-type", NULL, NULL, G_TYPE_NONE, flags));
 
   /**
@@ -160,7 +120,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    * Since: 1.0
    */
   g_object_class_install_property (
-      object_class, PROP_RESPONSE_TYPE,
+      object_class, PROP (types[SIDE_RESPONSE]),
       g_param_spec_gtype ("response-type", NULL, NULL, G_TYPE_NONE, flags));
 
   /**
@@ -171,7 +131,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    * Since: 1.0
    */
   g_object_class_install_property (
-      object_class, PROP_REQUEST_SIGNATURE,
+      object_class, PROP (signatures[SIDE_REQUEST]),
       g_param_spec_string ("request-signature", NULL, NULL, NULL, flags));
 
   /**
@@ -182,7 +142,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    * Since: 1.0
    */
   g_object_class_install_property (
-      object_class, PROP_RESPONSE_SIGNATURE,
+      object_class, PROP (signatures[SIDE_RESPONSE]),
       g_param_spec_string ("response-signature", NULL, NULL, NULL, flags));
 
   /**
@@ -193,7 +153,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    *
    * Since: 1.0
    */
-  g_object_class_install_property (object_class, PROP_AT_MOST_ONCE,
+  g_object_class_install_property (object_class, PROP (at_most_once),
                                    g_param_spec_boolean ("at-most-once", NULL, NULL, FALSE, flags));
 
   /**
@@ -204,7 +164,7 @@ mediator_kind_class_init (MediatorKindClass *klass)
    *
    * Since: 1.0
    */
-  g_object_class_install_property (object_class, PROP_NOTIFICATION,
+  g_object_class_install_property (object_class, PROP (notification),
                                    g_param_spec_boolean ("notification", NULL, NULL, FALSE, flags));
 }
 

@@ -155,14 +155,6 @@ mediator_behavior_type_lookup (const char *name)
   return type;
 }
 
-static gboolean
-collect_name (gpointer name, gpointer named, gpointer builder)
-{
-  g_strv_builder_add (builder, name);
-
-  return FALSE;
-}
-
 /**
  * mediator_behavior_type_list:
  *
@@ -178,8 +170,9 @@ mediator_behavior_type_list (void)
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
 
   g_mutex_lock (&lock);
-  if (types != NULL)
-    g_tree_foreach (types, collect_name, builder);
+  for (GTreeNode *node = types != NULL ? g_tree_node_first (types) : NULL; node != NULL;
+       node = g_tree_node_next (node))
+    g_strv_builder_add (builder, g_tree_node_key (node));
   g_mutex_unlock (&lock);
 
   return g_strv_builder_end (builder);
