@@ -30,12 +30,6 @@ proceed (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome 
   return MEDIATOR_ACTION_PROCEED;
 }
 
-static gpointer
-map_prepare (gpointer mapper, const MediatorStep *step)
-{
-  return mediator_route_new_aside (step, mapper);
-}
-
 /* Even runs read an item, and odd ones map it. */
 static MediatorAction
 map_resume (
@@ -56,7 +50,6 @@ map_resume (
 }
 
 static const MediatorStepClass map_step = {
-  .prepare = map_prepare,
   .unprepare = (GDestroyNotify) mediator_route_unref,
   .enter = proceed,
   .resume = map_resume,
@@ -87,7 +80,8 @@ _mediator_stream_stage_compose (Stage *self, Source *source, MediatorRoute *rout
       _mediator_route_add_data_step (route, &guard_step, source);
     }
   else if (self->mapper != NULL)
-    mediator_route_add_step (route, &map_step, self->mapper);
+    _mediator_route_add_data_step (route, &map_step,
+                                   mediator_route_new_aside (route->steps, self->mapper));
   else
     _mediator_route_add_data_step (route, &replay_step, self);
 }
