@@ -5,58 +5,25 @@
 #include "mediator-stream-private.h"
 
 #include "mediator-callback.h"
-#include "mediator-context-private.h"
 #include "mediator-internal.h"
 
-/* One _mediator_stream_close_async(). */
 typedef struct
 {
   MediatorStream *stream;
-  MediatorOptions *options;
-  MediatorCall *call; /* while it waits to look again */
-} Wait;
-
-static void
-wait_free (gpointer data)
-{
-  g_autofree Wait *wait = data;
-
-  g_object_unref (wait->stream);
-  g_clear_pointer (&wait->options, mediator_options_free);
-}
-
-static gboolean
-look_again (gpointer data)
-{
-  Wait *wait = data;
-  g_autoptr (MediatorCall) call = g_steal_pointer (&wait->call);
-
-  if (_mediator_stream_closer_add_waiter (wait->stream->closer, call, &wait->options)
-      != CLOSER_AWAITABLE)
-    mediator_call_return_void (call);
-
-  return G_SOURCE_REMOVE;
-}
+  const MediatorOptions *options;
+} Closing;
 
 static gboolean
 close_and_wait (MediatorCall *call, gpointer data, GError **error)
 {
-  Wait *wait = data;
-  CloserState state =
-      _mediator_stream_closer_add_waiter (wait->stream->closer, call, &wait->options);
+  const Closing *self = data;
+  Closer *closer = self->stream->closer;
+  gboolean waits =
+      closer != NULL && _mediator_stream_closer_add_waiter (closer, call, self->options);
 
-  mediator_stream_close (wait->stream);
+  mediator_stream_close (self->stream);
 
-  /* That read may have had its late answer, which the main loop has yet to take. */
-  if (state == CLOSER_BEHIND_READ)
-    {
-      g_autoptr (GMainContext) context = g_main_context_ref_thread_default ();
-
-      wait->call = g_object_ref (call);
-      _mediator_context_defer (context, look_again, wait, NULL);
-    }
-
-  return state != CLOSER_ENDED || mediator_call_return_void (call);
+  return waits || mediator_call_return_void (call);
 }
 
 /*< private >
@@ -78,10 +45,10 @@ _mediator_stream_close_async (MediatorStream *self,
                               GAsyncReadyCallback callback,
                               gpointer user_data)
 {
-  Wait wait = { g_object_ref (self), options != NULL ? mediator_options_copy (options) : NULL };
+  Closing closing = { self, options }; /* an async route starts before its function returns */
   g_autoptr (MediatorRoute) route = _mediator_stream_closer_new_route ();
-  g_autoptr (MediatorCallback) waiter = mediator_callback_new (
-      "close", MEDIATOR_RUN_ASYNC, close_and_wait, g_memdup2 (&wait, sizeof wait), wait_free);
+  g_autoptr (MediatorCallback) waiter =
+      mediator_callback_new ("close", MEDIATOR_RUN_ASYNC, close_and_wait, &closing, NULL);
 
   _mediator_route_run_async (route, waiter, MEDIATOR_HANDLER (waiter), NULL, options, cancellable,
                              callback, user_data);

@@ -15,7 +15,8 @@ struct _Closer
   Target bound;            /* says which thread an async run needs, if its context is set */
 
   GMutex lock;
-  CloserState state;
+  gboolean is_behind_read; /* it waits for a read that was given up on, which may never end */
+  gboolean has_ended;
   GSList *waiters;          /* the MediatorCall of each _mediator_stream_close_async() */
   MediatorOptions *options; /* of the first of those */
 };
@@ -56,31 +57,59 @@ _mediator_stream_closer_new_route (void)
   return route;
 }
 
-/* Takes over what @outcome holds. */
-static void
-end (Closer *self, MediatorOutcome *outcome)
+/* Unlocks @self and gives @outcome to its waiters. Returns whether any of them still listens. */
+static gboolean
+unlock_and_answer (Closer *self, const MediatorOutcome *outcome)
 {
-  g_autoptr (MediatorOptions) options = NULL;
+  g_autoptr (MediatorOptions) options = g_steal_pointer (&self->options);
+  g_autoslist (GObject) waiters = g_steal_pointer (&self->waiters);
   gboolean is_heard = FALSE;
-  GSList *waiters;
 
-  g_mutex_lock (&self->lock);
-  self->state = CLOSER_ENDED;
-  waiters = g_steal_pointer (&self->waiters);
-  options = g_steal_pointer (&self->options);
   g_mutex_unlock (&self->lock);
-
-  if (outcome->error == NULL)
-    mediator_outcome_clear (outcome);
   for (const GSList *l = waiters; l != NULL; l = l->next)
     {
       is_heard |= !mediator_call_is_cancelled (l->data);
       mediator_call_return_outcome (l->data, outcome);
     }
-  g_slist_free_full (waiters, g_object_unref);
 
-  if (outcome->error != NULL && !is_heard
-      && !g_error_matches (outcome->error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+  return is_heard;
+}
+
+static gboolean
+stop_waiting (gpointer closer)
+{
+  Closer *self = closer;
+
+  g_mutex_lock (&self->lock);
+  if (self->is_behind_read)
+    unlock_and_answer (self, &(MediatorOutcome) MEDIATOR_OUTCOME_INIT);
+  else
+    g_mutex_unlock (&self->lock);
+
+  return G_SOURCE_REMOVE;
+}
+
+/* With @self locked. A timeout must free the reader, so nobody waits behind a read that was given
+ * up on. But that read gets one turn of the main loop, which may have its late answer already. */
+static void
+limit_waiting (Closer *self)
+{
+  if (self->is_behind_read && self->waiters != NULL)
+    _mediator_context_defer (g_main_context_get_thread_default (), stop_waiting,
+                             g_atomic_rc_box_acquire (self), _mediator_stream_closer_unref);
+}
+
+/* Takes over what @outcome holds. */
+static void
+end (Closer *self, MediatorOutcome *outcome)
+{
+  if (outcome->error == NULL)
+    mediator_outcome_clear (outcome);
+
+  g_mutex_lock (&self->lock);
+  self->has_ended = TRUE;
+  if (!unlock_and_answer (self, outcome) && outcome->error != NULL
+      && !mediator_outcome_is_cancelled (outcome))
     g_warning ("Closing a stream failed: %s", outcome->error->message);
   mediator_outcome_clear (outcome);
 
@@ -150,8 +179,8 @@ _mediator_stream_closer_expect (Closer *self, const Source *source)
 
   if (source->shutdown != NULL)
     self->shutdown = _mediator_shutdown_enter (source->shutdown);
-  if (g_atomic_int_get (&source->left_behind))
-    self->state = CLOSER_BEHIND_READ;
+  self->is_behind_read = g_atomic_int_get (&source->left_behind);
+  limit_waiting (self);
 }
 
 /* The last call of the producer of @source has really ended. */
@@ -163,7 +192,7 @@ _mediator_stream_closer_run (Closer *self, const Source *source)
   gboolean is_async;
 
   g_mutex_lock (&self->lock);
-  self->state = CLOSER_AWAITABLE;
+  self->is_behind_read = FALSE;
   is_async = source->reader_is_async || self->waiters != NULL;
   g_mutex_unlock (&self->lock);
 
@@ -185,20 +214,22 @@ _mediator_stream_closer_run (Closer *self, const Source *source)
     run_blocking (self);
 }
 
-/* Has the closer answer @call, if the state that this returns is %CLOSER_AWAITABLE. It
- * may then take over @options. @self may be %NULL. */
-CloserState
-_mediator_stream_closer_add_waiter (Closer *self, MediatorCall *call, MediatorOptions **options)
+/* Has the closer answer @call, unless it has ended. @options may be %NULL. */
+gboolean
+_mediator_stream_closer_add_waiter (Closer *self,
+                                    MediatorCall *call,
+                                    const MediatorOptions *options)
 {
-  g_autoptr (GMutexLocker) locker = self != NULL ? g_mutex_locker_new (&self->lock) : NULL;
-  CloserState state = self != NULL ? self->state : CLOSER_ENDED;
+  g_autoptr (MediatorOptions) copy = options != NULL ? mediator_options_copy (options) : NULL;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (state != CLOSER_AWAITABLE)
-    return state;
+  if (self->has_ended)
+    return FALSE;
 
   self->waiters = g_slist_prepend (self->waiters, g_object_ref (call));
   if (self->options == NULL)
-    self->options = g_steal_pointer (options);
+    self->options = g_steal_pointer (&copy);
+  limit_waiting (self);
 
-  return state;
+  return TRUE;
 }

@@ -75,16 +75,10 @@ void _mediator_stream_pull (MediatorStream *self,
 
 void _mediator_stream_forget_reader (MediatorStream *self);
 
-typedef enum
-{
-  CLOSER_AWAITABLE,
-  CLOSER_BEHIND_READ, /* that was given up on, and may never end */
-  CLOSER_ENDED,
-} CloserState;
-
 MediatorRoute *_mediator_stream_closer_new_route (void);
-CloserState
-_mediator_stream_closer_add_waiter (Closer *self, MediatorCall *call, MediatorOptions **options);
+gboolean _mediator_stream_closer_add_waiter (Closer *self,
+                                             MediatorCall *call,
+                                             const MediatorOptions *options);
 Closer *_mediator_stream_closer_new (MediatorHandler *handler);
 void _mediator_stream_closer_unref (gpointer closer);
 void _mediator_stream_closer_expect (Closer *self, const Source *source);

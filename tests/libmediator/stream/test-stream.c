@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#include "mediator-internal.h"
 #include "step-recorder.h"
 
 /* A handler whose streams count from 1. */
@@ -593,6 +594,27 @@ test_drain_waits_for_closer (StepRecorder *recorder)
   g_assert_true (mediator_dispatcher_wait_closed (recorder->dispatcher, NULL, NULL));
 }
 
+/* The fallback hides the timeout, so the stream is still open when its reader leaves. */
+static void
+test_close_behind_hidden_timeout (StepRecorder *recorder)
+{
+  Numbers numbers = { .length = 5, .takes_ms = 30, .ignores_cancel = TRUE };
+  g_autoptr (MediatorStream) stream = open_stream (recorder, &numbers);
+  g_autoptr (GAsyncResult) result = NULL;
+  GValue filler = { G_TYPE_INT, { { .v_int = 99 } } };
+
+  assert_answer (read_one (recorder, stream), 1);
+  mediator_stream_add_behavior (stream, recorder_keep (recorder, mediator_timeout_new (10)), NULL);
+  mediator_stream_add_behavior (
+      stream, recorder_keep (recorder, mediator_fallback_new_for_value (&filler)), NULL);
+  assert_answer (read_one (recorder, stream), 99);
+
+  _mediator_stream_close_async (stream, NULL, NULL, keep_result, &result);
+  recorder_wait (recorder, &result);
+  g_assert_cmpint (numbers.n_closed, ==, 0);
+  wait_until_closed (recorder, &numbers, 1);
+}
+
 static void
 pass_on (gpointer call)
 {
@@ -678,6 +700,8 @@ main (int argc, char **argv)
   add_recorded_test_once ("/stream/short-async-forms-read-to-the-end", test_short_async_forms);
   add_recorded_test_once ("/stream/a-bound-closer-runs-on-its-own-thread", test_bound_closer);
   add_recorded_test_once ("/stream/a-drain-waits-for-the-closer", test_drain_waits_for_closer);
+  add_recorded_test ("/stream/closing-does-not-wait-behind-a-read-that-timed-out",
+                     test_close_behind_hidden_timeout);
   add_recorded_test ("/stream/no-item-is-skipped/producer", test_item_lost_in_the_producer);
   add_recorded_test ("/stream/no-item-is-skipped/stage", test_item_lost_in_a_stage);
 
