@@ -232,14 +232,10 @@ G_NO_INLINE static void
 finish_outcome (Send *send, MediatorOutcome *outcome)
 {
   MediatorRoute *route = send->route;
-  ErrorDetails *details =
-      outcome->refused_by != NULL ? _mediator_error_get_details (outcome->error) : NULL;
   GError *error = NULL;
 
-  if (details != NULL)
-    details->refusal.handler_ran = _mediator_send_root (send)->n_attempts > 0
-                                   || (outcome->flags & MEDIATOR_OUTCOME_HANDLER_RAN);
-  outcome->refused_by = NULL;
+  if (outcome->refused_by != NULL)
+    _mediator_outcome_complete_refusal (outcome);
 
   if (outcome->error == NULL
       && !_mediator_kind_check_value (route->kind, SIDE_RESPONSE, &outcome->value, &error))
