@@ -224,22 +224,23 @@ review_kinds (const PolicySet *set, const Policy *policy, PolicyReport *report)
 GStrv
 policy_set_find_warnings (const PolicySet *self)
 {
-  g_autoptr (PolicyReport) report = policy_report_new (self->label);
+  g_auto (PolicyReport) report = { self->label };
 
   if (self->omitted_store != NULL)
-    policy_report_add (report, &self->omitted_store->place,
+    policy_report_add (&report, &self->omitted_store->place,
                        "stores are left out; “check --plugin NAME” checks their addresses");
 
-  for (guint i = 0; i < self->policies->len && !policy_report_is_full (report); i++)
+  for (guint i = 0; i < self->policies->len && !policy_report_is_full (&report); i++)
     {
       const Policy *policy = self->policies->pdata[i];
       const PolicyLayer *end = policy->layers + policy->n_layers;
 
-      review_kinds (self, policy, report);
+      review_kinds (self, policy, &report);
       for (const PolicyLayer *layer = policy->layers; layer < end; layer++)
-        review_layer (&(Review){ policy, report, layer, policy_find_timeout (policy->layers, layer),
+        review_layer (&(Review){ policy, &report, layer,
+                                 policy_find_timeout (policy->layers, layer),
                                  policy_find_timeout (layer + 1, end) });
     }
 
-  return policy_report_get_lines (report);
+  return g_strdupv (report.problems);
 }

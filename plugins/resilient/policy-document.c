@@ -15,8 +15,7 @@ typedef struct
   PolicySet *set;
   PolicyReport *report;
   GHashTable *lines_of_groups;
-  Policy *policy; /* %NULL while the open group is not a policy */
-  gboolean in_format;
+  Policy *policy; /* %NULL before the first group, in [format], and in one with a bad name */
   gboolean in_bad_group;
   gboolean unreadable;
   PolicyPlace place;
@@ -67,7 +66,6 @@ parse_header (Parser *parser, char *line)
   name = closed ? policy_text_strip (line + 1) : "";
 
   parser->policy = NULL;
-  parser->in_format = g_ascii_strcasecmp (name, "format") == 0;
   parser->in_bad_group = !is_group_name (name);
   parser->place.group = NULL;
   if (parser->in_bad_group)
@@ -86,11 +84,14 @@ parse_header (Parser *parser, char *line)
     g_hash_table_insert (parser->lines_of_groups, (gpointer) name,
                          GUINT_TO_POINTER (parser->place.line));
 
+  if (g_ascii_strcasecmp (name, "format") == 0)
+    return;
+
   if (g_ascii_strcasecmp (name, "end") == 0)
     parser->set->has_end_mark = TRUE;
-  else if (!parser->in_format && parser->set->policies->len < POLICY_MAX_POLICIES)
+  else if (parser->set->policies->len < POLICY_MAX_POLICIES)
     parser->policy = policy_set_add (parser->set, &parser->place);
-  else if (!parser->in_format)
+  else
     {
       policy_report_add (parser->report, &parser->place,
                          "the file has more than %d policies, which is the limit",
@@ -158,7 +159,7 @@ parse_entry (Parser *parser, char *line)
       g_ptr_array_add (parser->policy->entries, copy);
       g_hash_table_insert (parser->policy->by_key, (gpointer) copy->key, copy);
     }
-  else if (parser->in_format)
+  else if (parser->place.group != NULL)
     parse_format_entry (parser, &entry);
   else if (!parser->in_bad_group)
     policy_report_add (parser->report, &entry.place,
@@ -166,11 +167,9 @@ parse_entry (Parser *parser, char *line)
 }
 
 static void
-parse_line (Parser *parser, const char *start, gsize length)
+parse_line (Parser *parser, char *line)
 {
-  g_autofree char *line = g_strndup (start, length);
-
-  if (!g_utf8_validate_len (start, length, NULL))
+  if (line == NULL)
     {
       policy_report_add (parser->report, &parser->place,
                          "this is not UTF-8; save the file as UTF-8");
@@ -202,16 +201,17 @@ policy_read_groups (PolicyReader *reader, const char *text, gsize length)
 {
   g_autoptr (GHashTable) lines_of_groups = g_hash_table_new (g_str_hash, g_str_equal);
   Parser parser = { reader->set, reader->report, lines_of_groups };
-  PolicyLines lines;
+  const char *end = text + length;
 
-  policy_lines_init (&lines, text, length);
-  while (!parser.unreadable && !policy_report_is_full (reader->report)
-         && policy_lines_next (&lines))
+  while (text < end && !parser.unreadable && !policy_report_is_full (reader->report))
     {
-      parser.place.line = lines.number;
-      parse_line (&parser, lines.start, lines.length);
+      g_autofree char *line = policy_text_take_line (&text, end);
+
+      parser.place.line++;
+      parse_line (&parser, line);
     }
-  reader->set->unended_line = lines.is_ended ? 0 : lines.number;
+  if (length > 0 && end[-1] != '\n' && end[-1] != '\r')
+    reader->set->unended_line = parser.place.line;
 
   return !parser.unreadable;
 }

@@ -303,14 +303,14 @@ policy_set_parse (const char *label,
                   PolicyReadFlags flags,
                   GError **error)
 {
-  g_autoptr (PolicyReport) report = policy_report_new (label);
+  g_auto (PolicyReport) report = { label };
   g_autoptr (PolicySet) set = policy_set_new (label);
   g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
-  PolicyReader reader = { set, previous, flags, report, .unknown = unknown };
+  PolicyReader reader = { set, previous, flags, &report, .unknown = unknown };
   gboolean goes_on = policy_read_groups (&reader, text, length);
 
   if (goes_on && set->policies->len == 0)
-    policy_report_add (report, &(PolicyPlace){ 0 }, "the file has no policy");
+    policy_report_add (&report, &(PolicyPlace){ 0 }, "the file has no policy");
   if (goes_on)
     policy_link_likes (&reader);
 
@@ -318,7 +318,7 @@ policy_set_parse (const char *label,
     goes_on = read_policy (&reader, set->policies->pdata[i]);
   g_clear_object (&reader.preset);
 
-  return policy_report_check (report, error) ? g_steal_pointer (&set) : NULL;
+  return policy_report_check (&report, error) ? g_steal_pointer (&set) : NULL;
 }
 
 PolicySet *

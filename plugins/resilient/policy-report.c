@@ -4,44 +4,25 @@
 
 #include "policy-text.h"
 
-struct _PolicyReport
-{
-  const char *label;
-  GPtrArray *problems; /* in the order of their lines; null-terminated */
-  guint lines[POLICY_MAX_PROBLEMS];
-};
-
-/* @label must outlive it. */
-PolicyReport *
-policy_report_new (const char *label)
-{
-  PolicyReport *self = g_new (PolicyReport, 1);
-
-  self->label = label;
-  self->problems = g_ptr_array_new_null_terminated (1, g_free, TRUE);
-
-  return self;
-}
-
 void
-policy_report_free (PolicyReport *self)
+policy_report_clear (PolicyReport *self)
 {
-  g_ptr_array_unref (self->problems);
-  g_free (self);
+  for (char **problem = self->problems; *problem != NULL; problem++)
+    g_free (*problem);
 }
 
 /* Whoever looks for problems stops here, so that junk is refused quickly. */
 gboolean
 policy_report_is_full (PolicyReport *self)
 {
-  return self->problems->len >= POLICY_MAX_PROBLEMS;
+  return self->n_problems >= POLICY_MAX_PROBLEMS;
 }
 
 /* Adds a line such as `app.policy:4: [prices] retry.delay: …`. */
 void
 policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *format, ...)
 {
-  guint index = self->problems->len;
+  guint index = self->n_problems;
   g_autoptr (GString) text = NULL;
   va_list args;
 
@@ -62,17 +43,20 @@ policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *for
   va_end (args);
 
   /* Each policy that is like a faulty one finds the same fault. */
-  if (g_ptr_array_find_with_equal_func (self->problems, text->str, g_str_equal, NULL))
+  if (g_strv_contains ((const char *const *) self->problems, text->str))
     return;
 
   for (; index > 0 && self->lines[index - 1] > place->line; index--)
-    self->lines[index] = self->lines[index - 1];
+    {
+      self->lines[index] = self->lines[index - 1];
+      self->problems[index] = self->problems[index - 1];
+    }
   self->lines[index] = place->line;
-  g_ptr_array_insert (self->problems, (int) index, g_strdup (text->str));
+  self->problems[index] = g_strdup (text->str);
 
-  if (policy_report_is_full (self))
-    g_ptr_array_add (self->problems, g_strdup_printf ("%s: stopped looking after %d problems",
-                                                      self->label, POLICY_MAX_PROBLEMS));
+  if (++self->n_problems == POLICY_MAX_PROBLEMS)
+    self->problems[POLICY_MAX_PROBLEMS] =
+        g_strdup_printf ("%s: stopped looking after %d problems", self->label, POLICY_MAX_PROBLEMS);
 }
 
 /* Adds the message of @error, if that is set, and clears it. */
@@ -84,17 +68,11 @@ policy_report_take (PolicyReport *self, const PolicyPlace *place, GError **error
   g_clear_error (error);
 }
 
-GStrv
-policy_report_get_lines (PolicyReport *self)
-{
-  return g_strdupv ((GStrv) self->problems->pdata);
-}
-
 /* Fails with every problem, one a line, if there is any. */
 gboolean
 policy_report_check (PolicyReport *self, GError **error)
 {
-  g_autofree char *text = g_strjoinv ("\n", (GStrv) self->problems->pdata);
+  g_autofree char *text = g_strjoinv ("\n", self->problems);
 
-  return self->problems->len == 0 || policy_fail (error, "%s", text);
+  return self->n_problems == 0 || policy_fail (error, "%s", text);
 }

@@ -16,18 +16,22 @@ typedef struct
   const char *key;
 } PolicyPlace;
 
-/* Collects all that is wrong with one file. */
-typedef struct _PolicyReport PolicyReport;
+/* Collects all that is wrong with one file. It starts as `{ label }`. */
+typedef struct
+{
+  const char *label;
+  guint n_problems;
+  char *problems[POLICY_MAX_PROBLEMS + 2]; /* in the order of their lines; null-terminated */
+  guint lines[POLICY_MAX_PROBLEMS];
+} PolicyReport;
 
-PolicyReport *policy_report_new (const char *label);
-void policy_report_free (PolicyReport *self);
+void policy_report_clear (PolicyReport *self);
 void policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 void policy_report_take (PolicyReport *self, const PolicyPlace *place, GError **error);
 gboolean policy_report_is_full (PolicyReport *self);
-GStrv policy_report_get_lines (PolicyReport *self);
 gboolean policy_report_check (PolicyReport *self, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicyReport, policy_report_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PolicyReport, policy_report_clear)
 
 G_END_DECLS

@@ -7,6 +7,7 @@
 
 #define MAX_NAME 64
 #define MAX_LISTED 24
+#define BYTE_ORDER_MARK 0xfeff
 
 static gboolean
 is_space (const char *p)
@@ -256,7 +257,7 @@ policy_fail_unknown (GError **error, const char *what, const char *text, const c
   return policy_fail (error, "unknown %s %s%s", what, quoted, suggestion);
 }
 
-/* Reads a file or a resource, but never more than @limit, which is whole MiB. */
+/* Reads a file or a resource of at most @limit, which is whole MiB. No null ends the text. */
 char *
 policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
 {
@@ -264,55 +265,34 @@ policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
   g_autoptr (GFile) file = g_str_has_prefix (path, "resource://") ? g_file_new_for_uri (path)
                                                                   : g_file_new_for_path (path);
   g_autoptr (GInputStream) stream = G_INPUT_STREAM (g_file_read (file, NULL, error));
-  g_autoptr (GString) text = g_string_new (NULL);
-  char buffer[16384];
-  gssize n = -1;
+  g_autofree char *text = g_malloc (limit + 1); /* only the pages that are filled take memory */
 
-  while (stream != NULL && text->len <= limit
-         && (n = g_input_stream_read (stream, buffer, sizeof buffer, NULL, error)) > 0)
-    g_string_append_len (text, buffer, n);
-
-  if (n < 0)
+  if (stream == NULL || !g_input_stream_read_all (stream, text, limit + 1, length, NULL, error))
     g_prefix_error (error, "%s: ", label);
-  else if (text->len > limit)
+  else if (*length > limit)
     policy_fail (error, "%s: the file is larger than %u MiB, which is the limit", label,
                  (guint) (limit >> 20));
-  if (n != 0)
+  else
+    return g_realloc (g_steal_pointer (&text), *length + 1);
+
+  return NULL;
+}
+
+/* Returns the line at *@cursor, whatever ends it, with no byte-order mark or spaces around it;
+ * or %NULL if it is not UTF-8. Either way, *@cursor moves on to the next line or to @end. */
+char *
+policy_text_take_line (const char **cursor, const char *end)
+{
+  const char *start = *cursor, *stop = start;
+
+  while (stop < end && *stop != '\n' && *stop != '\r')
+    stop++;
+  *cursor = end - stop > 1 && memcmp (stop, "\r\n", 2) == 0 ? stop + 2 : MIN (stop + 1, end);
+
+  if (!g_utf8_validate_len (start, stop - start, NULL))
     return NULL;
+  if (stop > start && g_utf8_get_char (start) == BYTE_ORDER_MARK)
+    start = g_utf8_next_char (start);
 
-  *length = text->len;
-
-  return g_string_free (g_steal_pointer (&text), FALSE);
-}
-
-/* Steps over a byte-order mark. */
-void
-policy_lines_init (PolicyLines *self, const char *text, gsize length)
-{
-  gboolean has_mark = length >= 3 && memcmp (text, "\xef\xbb\xbf", 3) == 0;
-
-  *self = (PolicyLines){ .next = text + (has_mark ? 3 : 0), .end = text + length };
-}
-
-gboolean
-policy_lines_next (PolicyLines *self)
-{
-  const char *p = self->next;
-
-  if (p == self->end)
-    return FALSE;
-
-  while (p < self->end && *p != '\n' && *p != '\r')
-    p++;
-
-  self->start = self->next;
-  self->length = p - self->start;
-  self->number++;
-  self->is_ended = p < self->end;
-
-  if (self->end - p > 1 && p[0] == '\r' && p[1] == '\n')
-    p++;
-  self->next = p + (self->is_ended ? 1 : 0);
-
-  return TRUE;
+  return policy_text_strip (g_strndup (start, stop - start));
 }

@@ -29,21 +29,6 @@ gboolean
 policy_fail_unknown (GError **error, const char *what, const char *text, const char *const *names);
 
 char *policy_text_load (const char *path, gsize limit, gsize *length, GError **error);
-
-/* Goes through a text line by line, whatever ends them. */
-typedef struct
-{
-  const char *start;
-  gsize length;
-  guint number;
-  gboolean is_ended;
-
-  /*< private >*/
-  const char *next;
-  const char *end;
-} PolicyLines;
-
-void policy_lines_init (PolicyLines *self, const char *text, gsize length);
-gboolean policy_lines_next (PolicyLines *self);
+char *policy_text_take_line (const char **cursor, const char *end);
 
 G_END_DECLS

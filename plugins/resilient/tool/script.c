@@ -206,18 +206,15 @@ check_outline (const char *line, GError **error)
 }
 
 static gboolean
-parse_line (const char *start, gsize length, guint number, GPtrArray *calls, GError **error)
+parse_line (const char *line, guint number, GPtrArray *calls, GError **error)
 {
   g_autoptr (JsonParser) parser = NULL;
-  g_autofree char *line = NULL;
   ScriptedCall *call;
 
-  if (length > MAX_LINE_LENGTH)
-    return policy_fail (error, "the line is longer than 1 MiB, which is the limit");
-  if (!g_utf8_validate_len (start, length, NULL))
+  if (line == NULL)
     return policy_fail (error, "this is not UTF-8; save the file as UTF-8");
-
-  line = policy_text_strip (g_strndup (start, length));
+  if (strlen (line) > MAX_LINE_LENGTH)
+    return policy_fail (error, "the line is longer than 1 MiB, which is the limit");
   if (*line == '\0')
     return TRUE;
   if (!check_outline (line, error))
@@ -241,21 +238,20 @@ GPtrArray *
 script_parse (const char *label, const char *text, gsize length, GError **error)
 {
   g_autoptr (GPtrArray) calls = g_ptr_array_new_with_free_func (scripted_call_free);
-  g_autoptr (PolicyReport) report = policy_report_new (label);
-  PolicyPlace place = { 0 };
+  g_auto (PolicyReport) report = { label };
+  const char *end = text + length;
   GError *problem = NULL;
-  PolicyLines lines;
 
-  policy_lines_init (&lines, text, length);
-  while (!policy_report_is_full (report) && policy_lines_next (&lines))
+  for (guint number = 1; text < end && !policy_report_is_full (&report); number++)
     {
-      place.line = lines.number;
-      if (!parse_line (lines.start, lines.length, lines.number, calls, &problem))
-        policy_report_take (report, &place, &problem);
+      g_autofree char *line = policy_text_take_line (&text, end);
+
+      if (!parse_line (line, number, calls, &problem))
+        policy_report_take (&report, &(PolicyPlace){ number }, &problem);
     }
 
-  if (calls->len == 0 && policy_report_check (report, NULL))
-    policy_report_add (report, &(PolicyPlace){ 0 }, "the file has no call");
+  if (calls->len == 0 && report.n_problems == 0)
+    policy_report_add (&report, &(PolicyPlace){ 0 }, "the file has no call");
 
-  return policy_report_check (report, error) ? g_steal_pointer (&calls) : NULL;
+  return policy_report_check (&report, error) ? g_steal_pointer (&calls) : NULL;
 }

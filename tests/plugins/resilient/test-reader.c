@@ -84,6 +84,9 @@ test_spellings (void)
       plain,
       "# top\n; also\n [ p ] # name\n\tKINDS = a.*; b\nTotal.After = 1.5S # long\nStrategies = "
       "Timeout  AS  Total; RETRY\nretry.max_attempts = 4#x\nretry.jitter = None  \n");
+  assert_same (plain, "\xef\xbb\xbf[format]\nversion = 1\n" /* two files, joined */
+                      "\xef\xbb\xbf[p]\nkinds=a.*;b\nstrategies=timeout as total;retry\n"
+                      "total.after=1500ms\nretry.max-attempts=4\nretry.jitter=none\n");
   assert_same (plain, "[format]\rversion = 1\r[p]\rkinds = \"a.*; b\"\rstrategies = 'timeout as "
                       "total; retry'\rtotal.after = \"1500ms\"\rretry.max-attempts = "
                       "'4'\rretry.jitter = \"none\"\r[end]\r");
