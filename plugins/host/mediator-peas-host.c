@@ -25,7 +25,7 @@ typedef struct
   MediatorPluginContext *context;
   MediatorPlugin *plugin;
   PeasEngine *engine;
-  GPtrArray *needs; /* the names of all that it depends on, directly or not */
+  GPtrArray *needs; /* the names in its `Depends`, and in those of the libraries among them */
   gboolean is_active;
   gboolean is_implicit; /* it was loaded only because another depends on it */
 } Loaded;
@@ -97,6 +97,19 @@ discard (MediatorPeasHost *self, Loaded *loaded)
   g_free (loaded);
 }
 
+/* Unloads all but the first @n_kept. Newest first, since a plugin may rely on earlier ones. */
+static void
+discard_newest (MediatorPeasHost *self, guint n_kept)
+{
+  for (guint i = self->loaded->len; i > n_kept; i = MIN (i - 1, self->loaded->len))
+    {
+      Loaded *loaded = self->loaded->pdata[i - 1];
+
+      if (loaded->is_active)
+        discard (self, loaded);
+    }
+}
+
 static void
 on_engine_unloading (MediatorPeasHost *self, PeasPluginInfo *info)
 {
@@ -136,16 +149,7 @@ mediator_peas_host_get_property (GObject *object, guint id, GValue *value, GPara
 static void
 mediator_peas_host_dispose (GObject *object)
 {
-  MediatorPeasHost *self = MEDIATOR_PEAS_HOST (object);
-
-  /* Newest first, since a plugin may rely on earlier ones. */
-  for (guint i = self->loaded->len; i > 0; i = MIN (i - 1, self->loaded->len))
-    {
-      Loaded *loaded = self->loaded->pdata[i - 1];
-
-      if (loaded->is_active)
-        discard (self, loaded);
-    }
+  discard_newest (MEDIATOR_PEAS_HOST (object), 0);
 
   G_OBJECT_CLASS (mediator_peas_host_parent_class)->dispose (object);
 }
@@ -308,7 +312,6 @@ activate (MediatorPeasHost *self,
           const Manifest *manifest,
           GError **error)
 {
-  g_auto (GStrv) path = mediator_peas_host_dup_search_path (self);
   gboolean was_loaded = info != NULL && peas_plugin_info_is_loaded (info);
 
   if (info != NULL)
@@ -322,7 +325,8 @@ activate (MediatorPeasHost *self,
        * first engine of a process becomes its default, so let libpeas make that one itself. */
       peas_engine_get_default ();
       loaded->engine = peas_engine_new ();
-      loaded->plugin = _mediator_peas_create_from_manifest (loaded->engine, manifest, path, error);
+      loaded->plugin = _mediator_peas_create_from_manifest (loaded->engine, manifest,
+                                                            (char **) self->folders->pdata, error);
     }
 
   if (loaded->plugin == NULL)
@@ -339,51 +343,31 @@ activate (MediatorPeasHost *self,
 
 static gboolean load_plugin (MediatorPeasHost *self,
                              MediatorPluginContext *context,
-                             GPtrArray *needs,
-                             GPtrArray *activated,
+                             Loaded *dependent,
                              GError **error);
 
-static void
-add_need (gpointer name, gpointer needs)
-{
-  if (!g_ptr_array_find (needs, name, NULL))
-    g_ptr_array_add (needs, name);
-}
-
 static gboolean
-load_dependency (MediatorPeasHost *self,
-                 Loaded *dependent,
-                 const char *name,
-                 GPtrArray *activated,
-                 GError **error)
+load_dependency (MediatorPeasHost *self, Loaded *dependent, const char *name, GError **error)
 {
   g_autoptr (MediatorPluginContext) context =
       mediator_plugin_context_new (self->dispatcher, name, NULL);
-  g_autoptr (GPtrArray) needs = g_ptr_array_new ();
-  const Loaded *loaded = find_loaded (self, name);
   g_autoptr (GError) problem = NULL;
 
+  g_ptr_array_add (dependent->needs, (char *) g_intern_string (name));
+
   /* A module with no MediatorPlugin is only a library, which libpeas imports for its dependent. */
-  if (loaded == NULL && !load_plugin (self, context, needs, activated, &problem)
-      && !g_error_matches (problem, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE))
-    {
-      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
-                   _ ("The plugin “%s” depends on “%s”: %s"), dependent->name, name,
-                   problem->message);
-      return FALSE;
-    }
+  if (find_loaded (self, name) != NULL || load_plugin (self, context, dependent, &problem)
+      || g_error_matches (problem, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE))
+    return TRUE;
 
-  add_need ((char *) g_intern_string (name), dependent->needs);
-  g_ptr_array_foreach (loaded != NULL ? loaded->needs : needs, add_need, dependent->needs);
+  g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+               _ ("The plugin “%s” depends on “%s”: %s"), dependent->name, name, problem->message);
 
-  return TRUE;
+  return FALSE;
 }
 
 static gboolean
-load_with_dependencies (MediatorPeasHost *self,
-                        Loaded *loaded,
-                        GPtrArray *activated,
-                        GError **error)
+load_with_dependencies (MediatorPeasHost *self, Loaded *loaded, GError **error)
 {
   PeasPluginInfo *info = self->shared_engine != NULL
                              ? peas_engine_get_plugin_info (self->shared_engine, loaded->name)
@@ -411,7 +395,7 @@ load_with_dependencies (MediatorPeasHost *self,
 
   for (guint i = 0; dependencies != NULL && dependencies[i] != NULL; i++)
     {
-      if (!load_dependency (self, loaded, dependencies[i], activated, error))
+      if (!load_dependency (self, loaded, dependencies[i], error))
         return FALSE;
     }
 
@@ -422,12 +406,11 @@ load_with_dependencies (MediatorPeasHost *self,
   return activate (self, loaded, info, manifest, error);
 }
 
-/* Adds to @needs the names that the plugin depends on, and to @activated those that became active. */
+/* @dependent is %NULL if the application asked for the plugin. */
 static gboolean
 load_plugin (MediatorPeasHost *self,
              MediatorPluginContext *context,
-             GPtrArray *needs,
-             GPtrArray *activated,
+             Loaded *dependent,
              GError **error)
 {
   Loaded *loaded = g_new (Loaded, 1);
@@ -435,25 +418,25 @@ load_plugin (MediatorPeasHost *self,
   /* Listed from the start, so that a plugin cannot load itself. */
   *loaded = (Loaded){ .name = g_intern_string (mediator_plugin_context_get_name (context)),
                       .context = g_object_ref (context),
-                      .needs = g_ptr_array_ref (needs),
-                      .is_implicit = TRUE };
+                      .needs = g_ptr_array_new (),
+                      .is_implicit = dependent != NULL };
   g_ptr_array_add (self->loaded, loaded);
 
-  loaded->is_active = load_with_dependencies (self, loaded, activated, error);
-  if (!loaded->is_active)
-    {
-      discard (self, loaded);
-      return FALSE;
-    }
+  loaded->is_active = load_with_dependencies (self, loaded, error);
+  if (loaded->is_active)
+    return TRUE;
 
-  g_ptr_array_add (activated, (char *) loaded->name);
+  /* If it is only a library, @dependent goes on, and must leave when these do. */
+  if (dependent != NULL)
+    g_ptr_array_extend (dependent->needs, loaded->needs, NULL, NULL);
+  discard (self, loaded);
 
-  return TRUE;
+  return FALSE;
 }
 
 /* A program may load a dependency by name after its dependent, unless it has settings for it. */
 static gboolean
-check_reload (const Loaded *loaded, GVariant *settings, GError **error)
+load_again (Loaded *loaded, GVariant *settings, GError **error)
 {
   if (!loaded->is_active || !loaded->is_implicit)
     g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_ALREADY_LOADED,
@@ -465,7 +448,10 @@ check_reload (const Loaded *loaded, GVariant *settings, GError **error)
                     "on it; load it before that one"),
                  loaded->name);
   else
-    return TRUE;
+    {
+      loaded->is_implicit = FALSE;
+      return TRUE;
+    }
 
   return FALSE;
 }
@@ -492,24 +478,22 @@ mediator_peas_host_load (MediatorPeasHost *self,
                          GError **error)
 {
   g_autoptr (MediatorPluginContext) context = NULL;
-  g_autoptr (GPtrArray) needs = g_ptr_array_new ();
-  g_autoptr (GPtrArray) activated = g_ptr_array_new ();
   Loaded *loaded;
+  guint n_before;
 
   g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), FALSE);
   g_return_val_if_fail (name != NULL, FALSE);
 
   context = mediator_plugin_context_new (self->dispatcher, name, settings);
   loaded = find_loaded (self, name);
-  if (loaded != NULL ? check_reload (loaded, mediator_plugin_context_get_settings (context), error)
-                     : load_plugin (self, context, needs, activated, error))
-    {
-      find_loaded (self, name)->is_implicit = FALSE;
-      return TRUE;
-    }
+  if (loaded != NULL)
+    return load_again (loaded, mediator_plugin_context_get_settings (context), error);
 
-  for (guint i = activated->len; i-- > 0;)
-    mediator_peas_host_unload (self, activated->pdata[i]);
+  n_before = self->loaded->len;
+  if (load_plugin (self, context, NULL, error))
+    return TRUE;
+
+  discard_newest (self, n_before);
 
   return FALSE;
 }

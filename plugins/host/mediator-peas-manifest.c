@@ -32,13 +32,6 @@ _mediator_peas_manifest_dup (const Manifest *self, const char *key)
   return value != NULL && *value != '\0' ? g_steal_pointer (&value) : NULL;
 }
 
-static GFile *
-open_path (const char *path)
-{
-  return g_str_has_prefix (path, "resource://") ? g_file_new_for_uri (path)
-                                                : g_file_new_for_path (path);
-}
-
 static gboolean
 require_key (Manifest *self, const char *key)
 {
@@ -63,7 +56,7 @@ add_manifest (const char *folder, const char *basename, GTree *manifests)
   self->path = g_strconcat (folder, "/", basename, NULL);
   self->keys = g_key_file_new ();
 
-  file = open_path (self->path);
+  file = g_file_new_for_commandline_arg (self->path);
   bytes = g_file_load_bytes (file, NULL, NULL, &self->problem);
   if (bytes != NULL && g_key_file_load_from_bytes (self->keys, bytes, 0, &self->problem)
       && require_key (self, "Module"))
@@ -86,7 +79,7 @@ add_manifest (const char *folder, const char *basename, GTree *manifests)
 static void
 scan_folder (const char *path, gboolean descend, GTree *manifests)
 {
-  g_autoptr (GFile) folder = open_path (path);
+  g_autoptr (GFile) folder = g_file_new_for_commandline_arg (path);
   g_autoptr (GFileEnumerator) children =
       g_file_enumerate_children (folder, "standard::name,standard::type", 0, NULL, NULL);
   GFileInfo *child;
@@ -111,7 +104,8 @@ compare_names (gconstpointer a, gconstpointer b, gpointer unused)
   return strcmp (a, b);
 }
 
-/* Looks in each folder and one level below it, as libpeas does. Gives each Manifest by its name. */
+/* Looks in each folder, which is an absolute path or a URI, and one level below it, as
+ * libpeas does. Gives each Manifest by its name. */
 GTree *
 _mediator_peas_manifest_scan (GStrv search_path)
 {

@@ -117,7 +117,7 @@ _mediator_peas_create_from_engine (PeasEngine *engine, PeasPluginInfo *info, GEr
 {
   g_auto (Capture) capture = capture_begin ();
   g_autoptr (GError) problem = NULL;
-  GObject *plugin;
+  GObject *plugin = NULL;
 
   if (!peas_engine_load_plugin (engine, info))
     {
@@ -130,19 +130,13 @@ _mediator_peas_create_from_engine (PeasEngine *engine, PeasPluginInfo *info, GEr
           capture.text->len > 0 ? "%s%s"
                                 : _ ("%s, as it did before; libpeas tries once in a process%s"),
           problem != NULL ? problem->message : _ ("The engine refused it"), capture.text->str);
-      return NULL;
     }
-
-  if (!peas_engine_provides_extension (engine, info, MEDIATOR_TYPE_PLUGIN))
-    {
-      /* To the GJS loader, a module that threw has loaded, and is empty. */
-      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE,
-                   _ ("It has no class that implements MediatorPlugin%s"), capture.text->str);
-      return NULL;
-    }
-
-  plugin = peas_engine_create_extension (engine, info, MEDIATOR_TYPE_PLUGIN, NULL);
-  if (plugin == NULL)
+  /* To the GJS loader, a module that threw has loaded, and is empty. */
+  else if (!peas_engine_provides_extension (engine, info, MEDIATOR_TYPE_PLUGIN))
+    g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_INTERFACE,
+                 _ ("It has no class that implements MediatorPlugin%s"), capture.text->str);
+  else if ((plugin = peas_engine_create_extension (engine, info, MEDIATOR_TYPE_PLUGIN, NULL))
+           == NULL)
     g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
                  _ ("Its object could not be made%s"), capture.text->str);
 
@@ -162,22 +156,17 @@ open_module (const Manifest *manifest, GError **error)
   gpointer symbol;
 
   if (module == NULL)
-    {
-      g_set_error_literal (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
-                           g_module_error ());
-      return NULL;
-    }
-
-  if (g_module_symbol (module, entry, &symbol))
+    g_set_error_literal (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
+                         g_module_error ());
+  else if (g_module_symbol (module, entry, &symbol))
     return module;
-
-  if (path != NULL)
+  else if (path != NULL)
     g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
                  _ ("%s does not export %s()"), path, entry);
   else
     g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_LOAD_FAILED,
                  _ ("The program does not export %s()"), entry);
-  g_module_close (module);
+  g_clear_pointer (&module, g_module_close);
 
   return NULL;
 }
@@ -209,33 +198,20 @@ create_named (
   return _mediator_peas_create_from_engine (engine, info, error);
 }
 
-static gboolean
-enable_loader (PeasEngine *engine, const char *loader, GError **error)
-{
-  static const char *const known[] = { PYTHON_LOADER, "lua5.1", PEAS_API > 1 ? "gjs" : NULL, NULL };
-
-  if (!g_strv_contains (known, loader))
-    {
-      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_LOADER,
-                   _ ("libpeas %d has no loader “%s”"), PEAS_API, loader);
-      return FALSE;
-    }
-
-  peas_engine_enable_loader (engine, loader);
-
-  return TRUE;
-}
-
 MediatorPlugin *
 _mediator_peas_create_from_manifest (PeasEngine *engine,
                                      const Manifest *manifest,
                                      GStrv search_path,
                                      GError **error)
 {
+  static const char *const loaders[] = {
+    "c", "python", "python3", "lua5.1", PEAS_API > 1 ? "gjs" : NULL, NULL
+  };
   g_autofree char *written = _mediator_peas_manifest_dup (manifest, "Loader");
   g_autofree char *loader = g_ascii_strdown (written != NULL ? written : "c", -1);
   gboolean is_python = g_str_equal (loader, "python") || g_str_equal (loader, "python3");
   g_autofree char *depends = _mediator_peas_manifest_dup (manifest, "Depends");
+  g_autofree char *alias = NULL;
   GModule *module = NULL;
   MediatorPlugin *plugin;
 
@@ -245,33 +221,33 @@ _mediator_peas_create_from_manifest (PeasEngine *engine,
                            manifest->problem->message);
       return NULL;
     }
-
-  if (g_str_equal (loader, "c"))
+  if (!g_strv_contains (loaders, loader))
     {
-      module = open_module (manifest, error);
-      if (module == NULL)
-        return NULL;
+      g_set_error (error, MEDIATOR_PEAS_ERROR, MEDIATOR_PEAS_ERROR_NO_LOADER,
+                   _ ("libpeas %d has no loader “%s”"), PEAS_API, loader);
+      return NULL;
     }
-  else if (!enable_loader (engine, is_python ? PYTHON_LOADER : loader, error))
+
+  if (!g_str_equal (loader, "c"))
+    peas_engine_enable_loader (engine, is_python ? PYTHON_LOADER : loader);
+  else if ((module = open_module (manifest, error)) == NULL)
     return NULL;
 
-  if (is_python
-      && (!g_str_equal (loader, PYTHON_LOADER) || depends != NULL
-          || g_str_has_prefix (manifest->folder, "resource://")))
+  if (!is_python
+      || (g_str_equal (loader, PYTHON_LOADER) && depends == NULL
+          && g_path_is_absolute (manifest->folder)))
     {
-      g_autofree char *folder = _mediator_peas_alias_create (manifest, error);
-      g_autofree char *name = folder != NULL ? g_path_get_basename (folder) : NULL;
-
-      if (folder == NULL)
-        return NULL;
-
-      plugin = create_named (engine, name, folder, search_path, error);
-      _mediator_peas_alias_remove (folder);
+      plugin = create_named (engine, manifest->name, manifest->folder, search_path, error);
+      g_clear_pointer (&module, g_module_close);
       return plugin;
     }
 
-  plugin = create_named (engine, manifest->name, manifest->folder, search_path, error);
-  g_clear_pointer (&module, g_module_close);
+  alias = _mediator_peas_alias_create (manifest, error);
+  if (alias == NULL)
+    return NULL;
+
+  plugin = create_named (engine, strrchr (alias, G_DIR_SEPARATOR) + 1, alias, search_path, error);
+  _mediator_peas_alias_remove (alias);
 
   return plugin;
 }

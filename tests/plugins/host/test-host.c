@@ -211,6 +211,36 @@ test_dependencies (Fixture *f, gconstpointer use_engine)
 }
 
 static void
+test_chain_of_dependencies (Fixture *f, gconstpointer data)
+{
+  static const char *const chain[][2] = {
+    { "middle", "Depends=c_sample" },
+    { "top", "Depends=middle" },
+    { "circle", "Depends=top;closer" },
+    { "closer", "Depends=circle" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (chain); i++)
+    {
+      g_autofree char *library = g_strdup_printf ("lib%s.so", chain[i][0]);
+
+      write_manifest (f, ".", chain[i][0], chain[i][1]);
+      link_file (f, library, SAMPLES_DIR "/libc_dependent.so");
+    }
+  write_manifest (f, ".", "greedy", "Depends=circle;absent");
+  mediator_peas_host_add_search_path (f->host, SAMPLES_DIR);
+
+  load (f->host, "middle", NULL);
+  assert_load_fails (f->host, "greedy", NULL, "*“greedy” depends on “absent”*");
+  assert_loaded (f->host, "c_sample middle");
+
+  load (f->host, "circle", NULL);
+  assert_loaded (f->host, "c_sample middle top closer circle");
+  mediator_peas_host_unload (f->host, "c_sample");
+  assert_loaded (f->host, "");
+}
+
+static void
 test_type_names (Fixture *f, gconstpointer data)
 {
   g_autoptr (GError) bad_name = NULL;
@@ -340,6 +370,7 @@ main (int argc, char **argv)
   ADD ("misuse-is-an-error", NULL, test_misuse);
   ADD ("dependencies-load-first-and-unload-last", NULL, test_dependencies);
   ADD ("dependencies-come-from-the-engine-too", "engine", test_dependencies);
+  ADD ("a-chain-of-dependencies-leaves-whole", NULL, test_chain_of_dependencies);
   ADD ("type-name-has-one-meaning", NULL, test_type_names);
   ADD ("application-can-bring-its-engine", NULL, test_own_engine);
 
