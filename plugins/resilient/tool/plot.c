@@ -69,18 +69,15 @@ sample (Plot *self, guint run)
 {
   const Timeline *timeline = &self->simulations[run].timeline;
   guint merged = (timeline->n_slices + MAX_POINTS - 1) / MAX_POINTS;
-  Slice sum;
 
   self->n_points = (timeline->n_slices + merged - 1) / merged;
   for (guint i = 0; i < self->n_points; i++)
     {
       guint first = i * merged, last = MIN (first + merged, timeline->n_slices);
-      double start = (double) (first * timeline->width), end = (double) (last * timeline->width);
-      double p99;
-
-      timeline_sum (timeline, first, last, &sum);
-      end = MIN (end, (double) self->scenario->duration);
-      p99 = slice_get_quantile (&sum, 0.99);
+      double start = (double) (first * timeline->width);
+      double end = (double) MIN (last * timeline->width, self->scenario->duration);
+      Slice sum = timeline_sum (timeline, first, last);
+      double p99 = slice_get_quantile (&sum, 0.99);
 
       self->times[i] = (start + end) / 2;
       self->panels[PANEL_ANSWERED].values[run][i] =
@@ -218,12 +215,11 @@ draw_heading (const Plot *self)
 static void
 draw_outages (const Plot *self, PanelKind kind)
 {
-  const GArray *outages = self->scenario->outages;
   double top = self->panels[kind].top;
 
-  for (guint i = 0; i < outages->len; i++)
+  for (guint i = 0; i < self->scenario->n_outages; i++)
     {
-      const Outage *outage = &g_array_index (outages, Outage, i);
+      const Outage *outage = &self->scenario->outages[i];
       double left = get_x (self, (double) outage->start),
              right = get_x (self, (double) outage->end);
       const char *name = ((const char *const[]){ "outage", "stall", "slow" })[outage->type];

@@ -10,7 +10,6 @@
 
 #define MAX_RATE 1e7
 #define MAX_REQUESTS 1e9
-#define MAX_OUTAGES 1000
 #define MAX_BURST 1000000
 #define MAX_CLIENTS 1000
 
@@ -142,9 +141,11 @@ read_outages (Scenario *self, GStrv texts, OutageType type, GError **error)
 
       if (length == NULL || !read_span (length, 1, &outage.end, error))
         return FALSE;
+      if (self->n_outages == MAX_OUTAGES)
+        return policy_fail (error, "there may be at most %d", MAX_OUTAGES);
 
       outage.end += outage.start;
-      g_array_append_val (self->outages, outage);
+      self->outages[self->n_outages++] = outage;
     }
 
   return TRUE;
@@ -159,19 +160,19 @@ compare_starts (gconstpointer a, gconstpointer b)
 }
 
 static gboolean
-sort_outages (GArray *outages, GError **error)
+sort_outages (Scenario *self, GError **error)
 {
-  g_array_sort (outages, compare_starts);
-  for (guint i = 1; i < outages->len; i++)
+  qsort (self->outages, self->n_outages, sizeof (Outage), compare_starts);
+  for (guint i = 1; i < self->n_outages; i++)
     {
-      if (g_array_index (outages, Outage, i).start < g_array_index (outages, Outage, i - 1).end)
+      if (self->outages[i].start < self->outages[i - 1].end)
         return policy_fail (error, "outages, stalls and slow times must not overlap");
     }
 
-  return outages->len <= MAX_OUTAGES || policy_fail (error, "there may be at most %d", MAX_OUTAGES);
+  return TRUE;
 }
 
-/* @error must not be %NULL. Clear @self even if it fails. */
+/* @error must not be %NULL. */
 gboolean
 scenario_init (Scenario *self, GError **error)
 {
@@ -182,7 +183,6 @@ scenario_init (Scenario *self, GError **error)
     .median = 20 * G_TIME_SPAN_MILLISECOND,
     .sheds = given.shed,
     .n_clients = 1,
-    .outages = g_array_new (FALSE, FALSE, sizeof (Outage)),
   };
 
   if (!blame ("latency", read_span (given.latency, 1, &self->median, error), error))
@@ -209,7 +209,7 @@ scenario_init (Scenario *self, GError **error)
          && blame ("shed",
                    !self->sheds || self->capacity > 0 || policy_fail (error, "needs --capacity"),
                    error)
-         && blame ("outage", sort_outages (self->outages, error), error)
+         && blame ("outage", sort_outages (self, error), error)
          && blame (
              "duration",
              self->rate * (double) self->duration / G_TIME_SPAN_SECOND <= MAX_REQUESTS
@@ -217,12 +217,6 @@ scenario_init (Scenario *self, GError **error)
                                  "at this rate that is more than %.0f requests, which is the limit",
                                  MAX_REQUESTS),
              error);
-}
-
-void
-scenario_clear (Scenario *self)
-{
-  g_clear_pointer (&self->outages, g_array_unref);
 }
 
 /* For reading, to three digits. */

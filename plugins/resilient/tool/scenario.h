@@ -14,6 +14,7 @@ typedef enum
 } OutageType;
 
 #define SLOWDOWN 5
+#define MAX_OUTAGES 1000
 
 typedef struct
 {
@@ -36,15 +37,13 @@ typedef struct
   gint64 burst_at;
   int burst_size;
   int n_clients;
-  GArray *outages; /* in order, and apart */
+  Outage outages[MAX_OUTAGES]; /* in order, and apart */
+  guint n_outages;
   int seed;
 } Scenario;
 
 gboolean scenario_init (Scenario *self, GError **error);
-void scenario_clear (Scenario *self);
 char *scenario_describe (const Scenario *self);
 char *scenario_format_span (double span);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Scenario, scenario_clear)
 
 G_END_DECLS

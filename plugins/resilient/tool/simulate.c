@@ -25,25 +25,24 @@ const GOptionEntry simulate_options[] = {
   G_OPTION_ENTRY_NULL,
 };
 
-typedef struct
+static struct
 {
   gint64 from; /* when to start showing it */
   double done; /* the share of earlier runs */
   double part; /* the share of this one */
   int percent; /* as last drawn, or -1 */
-} Bar;
+} bar = { .from = MEDIATOR_NEVER, .percent = -1 };
 
 static void
-draw_bar (double share, gpointer data)
+draw_bar (double share)
 {
-  Bar *self = data;
-  int percent = (int) lround (100 * (self->done + share * self->part));
+  int percent = (int) lround (100 * (bar.done + share * bar.part));
   char filled[BAR_WIDTH + 1] = "";
 
-  if (percent == self->percent || g_get_monotonic_time () < self->from)
+  if (percent == bar.percent || g_get_monotonic_time () < bar.from)
     return;
 
-  self->percent = percent;
+  bar.percent = percent;
   memset (filled, '#', percent * BAR_WIDTH / 100);
   fprintf (stderr, "\r[%-*s] %3d%%", BAR_WIDTH, filled, percent);
 }
@@ -51,18 +50,17 @@ draw_bar (double share, gpointer data)
 static gboolean
 run_all (Simulation *simulations, GError **error)
 {
-  Bar bar = { .from = forces_bar ? 0 : MEDIATOR_NEVER, .percent = -1 };
   gboolean is_fine = TRUE;
 
-  if (!forces_bar && isatty (STDERR_FILENO))
-    bar.from = g_get_monotonic_time () + BAR_AFTER;
+  if (forces_bar || isatty (STDERR_FILENO))
+    bar.from = forces_bar ? 0 : g_get_monotonic_time () + BAR_AFTER;
 
   /* A run with no policy takes about a tenth as long. */
-  bar.part = simulations[1].policies->len > 0 ? 0.5 : 0.9;
+  bar.part = simulations[1].pipelines->len > 0 ? 0.5 : 0.9;
   for (guint i = 0; is_fine && i < N_SIMULATIONS; i++)
     {
-      is_fine = simulation_run (&simulations[i], draw_bar, &bar, error);
-      draw_bar (1, &bar);
+      is_fine = simulation_run (&simulations[i], draw_bar, error);
+      draw_bar (1);
       bar.done = bar.part;
       bar.part = 1 - bar.part;
     }
@@ -73,33 +71,25 @@ run_all (Simulation *simulations, GError **error)
   return is_fine;
 }
 
-/* Each client reads the file for itself. */
+/* Each client reads the file for itself, so that it has a state of its own. */
 static gboolean
-prepare (Simulation *simulation, const char *path, GError **error)
+add_client (Simulation *simulation, const char *path, GError **error)
 {
-  const Policy *policy;
-  PolicySet *set;
+  g_autoptr (PolicySet) set = policy_set_load (path, NULL, POLICY_READ_WITHOUT_STORES, error);
+  const Policy *policy = set != NULL ? tool_choose_policy (set, chosen, error) : NULL;
 
-  simulation->sets = g_ptr_array_new_with_free_func ((GDestroyNotify) policy_set_unref);
-  do
+  if (policy == NULL)
+    return FALSE;
+
+  if (simulation->pipelines->len == 0)
     {
-      set = policy_set_load (path, NULL, POLICY_READ_WITHOUT_STORES, error);
-      if (set == NULL)
-        return FALSE;
-
-      g_ptr_array_add (simulation->sets, set);
-      policy = tool_choose_policy (set, chosen, error);
-      if (policy == NULL)
-        return FALSE;
-
-      g_ptr_array_add (simulation->policies, (gpointer) policy);
+      g_free (simulation->label);
+      simulation->label = set->policies->len > 1
+                              ? g_strdup_printf ("%s [%s]", set->label, policy->name)
+                              : g_strdup (set->label);
+      tool_print_warnings (set);
     }
-  while ((int) simulation->sets->len < simulation->scenario->n_clients);
-
-  g_free (simulation->label);
-  simulation->label = set->policies->len > 1 ? g_strdup_printf ("%s [%s]", set->label, policy->name)
-                                             : g_strdup (set->label);
-  tool_print_warnings (set);
+  g_ptr_array_add (simulation->pipelines, g_object_ref (policy->resilient));
 
   return TRUE;
 }
@@ -108,14 +98,16 @@ gboolean
 tool_simulate (GStrv operands, GError **error)
 {
   g_autofree Simulation *simulations = g_new0 (Simulation, N_SIMULATIONS);
-  g_auto (Scenario) scenario = { 0 };
+  Scenario scenario;
   gboolean is_fine =
       scenario_init (&scenario, error) && (plot == NULL || plot_check_path (plot, error));
 
   for (guint i = 0; i < N_SIMULATIONS; i++)
-    simulations[i] = (Simulation){ &scenario, g_ptr_array_new (), .label = g_strdup ("no policy") };
+    simulations[i] = (Simulation){ &scenario, g_ptr_array_new_with_free_func (g_object_unref),
+                                   g_strdup ("no policy") };
   for (guint i = 0; is_fine && operands[i] != NULL; i++)
-    is_fine = prepare (&simulations[i], operands[i], error);
+    for (int j = 0; is_fine && j < scenario.n_clients; j++)
+      is_fine = add_client (&simulations[i], operands[i], error);
 
   is_fine = is_fine && run_all (simulations, error);
   if (is_fine)

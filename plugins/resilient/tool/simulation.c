@@ -74,11 +74,9 @@ draw_normal (World *self)
 static const Outage *
 find_outage (World *self, gint64 now)
 {
-  const GArray *outages = self->scenario->outages;
-
-  for (; self->next_outage < outages->len; self->next_outage++)
+  for (; self->next_outage < self->scenario->n_outages; self->next_outage++)
     {
-      const Outage *outage = &g_array_index (outages, Outage, self->next_outage);
+      const Outage *outage = &self->scenario->outages[self->next_outage];
 
       if (now < outage->end)
         return now >= outage->start ? outage : NULL;
@@ -122,13 +120,18 @@ serve (World *self, gint64 now)
 }
 
 static gboolean
-cancels_only_at_deadline (const Policy *policy)
+cancels_only_at_deadline (MediatorPipeline *pipeline)
 {
-  for (const PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
-    {
-      gpointer behavior = layer->behavior;
-      int idle_ms = MEDIATOR_IS_TIMEOUT (behavior) ? policy_layer_get_int (layer, "idle-ms") : 0;
+  guint n_strategies;
+  MediatorBehavior **strategies = mediator_pipeline_get_strategies (pipeline, &n_strategies);
 
+  for (guint i = 0; i < n_strategies; i++)
+    {
+      MediatorBehavior *behavior = strategies[i];
+      int idle_ms = 0;
+
+      if (MEDIATOR_IS_TIMEOUT (behavior))
+        g_object_get (behavior, "idle-ms", &idle_ms, NULL);
       if (idle_ms != MEDIATOR_UNLIMITED && !MEDIATOR_IS_RETRY (behavior)
           && !MEDIATOR_IS_BREAKER (behavior) && !MEDIATOR_IS_BULKHEAD (behavior)
           && !MEDIATOR_IS_RATE_LIMIT (behavior) && !MEDIATOR_IS_FALLBACK (behavior))
@@ -238,7 +241,7 @@ send_request (World *self, gint64 now, GRand *random)
 
 /* Arrivals have random numbers of their own, so every run gets the same ones. */
 static void
-send_requests (World *self, SimulationProgressFunc progress, gpointer user_data)
+send_requests (World *self, void (*progress) (double share))
 {
   const Scenario *scenario = self->scenario;
   g_autoptr (GRand) random = g_rand_new_with_seed_array ((const guint32[]){ scenario->seed, 1 }, 2);
@@ -255,7 +258,7 @@ send_requests (World *self, SimulationProgressFunc progress, gpointer user_data)
 
       if (self->n_requests % 1024 == 0)
         {
-          progress (time / (double) scenario->duration, user_data);
+          progress (time / (double) scenario->duration);
           g_main_context_iteration (self->stage.context, FALSE);
         }
 
@@ -264,15 +267,13 @@ send_requests (World *self, SimulationProgressFunc progress, gpointer user_data)
 }
 
 static void
-add_clients (World *self, const GPtrArray *policies)
+add_clients (World *self, const GPtrArray *pipelines)
 {
-  for (guint i = 0; i < policies->len && self->error == NULL; i++)
+  for (guint i = 0; i < pipelines->len && self->error == NULL; i++)
     {
-      const Policy *policy = policies->pdata[i];
-
-      self->cancels_only_at_deadline = cancels_only_at_deadline (policy);
+      self->cancels_only_at_deadline = cancels_only_at_deadline (pipelines->pdata[i]);
       g_ptr_array_add (self->kinds, g_strdup_printf ("client-%u", i + 1));
-      stage_add_kind (&self->stage, self->kinds->pdata[i], policy->resilient, handle, self,
+      stage_add_kind (&self->stage, self->kinds->pdata[i], pipelines->pdata[i], handle, self,
                       &self->error);
     }
 }
@@ -295,10 +296,7 @@ find_peak_load (const Timeline *timeline, GTimeSpan duration)
 }
 
 gboolean
-simulation_run (Simulation *self,
-                SimulationProgressFunc progress,
-                gpointer user_data,
-                GError **error)
+simulation_run (Simulation *self, void (*progress) (double share), GError **error)
 {
   g_autoptr (MediatorOptions) options = mediator_options_new ();
   g_autoptr (GPtrArray) kinds = g_ptr_array_new_with_free_func (g_free);
@@ -316,8 +314,8 @@ simulation_run (Simulation *self,
 
   timeline_init (&self->timeline, scenario);
   stage_init (&world.stage, scenario->seed);
-  add_clients (&world, self->policies);
-  send_requests (&world, progress, user_data);
+  add_clients (&world, self->pipelines);
+  send_requests (&world, progress);
   stage_run (&world.stage);
   stage_clear (&world.stage);
 
@@ -330,7 +328,7 @@ simulation_run (Simulation *self,
     return policy_fail (error, "with %s requests wait for something that is not on the clock",
                         self->label);
 
-  timeline_sum (&self->timeline, 0, self->timeline.n_slices + 1, &self->total);
+  self->total = timeline_sum (&self->timeline, 0, self->timeline.n_slices + 1);
   self->recovery = timeline_get_recovery (&self->timeline, scenario);
   self->peak_load = find_peak_load (&self->timeline, scenario->duration);
 
@@ -341,8 +339,7 @@ simulation_run (Simulation *self,
 void
 simulation_clear (Simulation *self)
 {
-  timeline_clear (&self->timeline);
-  g_ptr_array_unref (self->policies);
-  g_clear_pointer (&self->sets, g_ptr_array_unref);
-  g_clear_pointer (&self->label, g_free);
+  g_free (self->timeline.slices);
+  g_ptr_array_unref (self->pipelines);
+  g_free (self->label);
 }

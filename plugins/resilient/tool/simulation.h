@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include "policy-set.h"
 #include "timeline.h"
 
 G_BEGIN_DECLS
@@ -14,8 +13,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   const Scenario *scenario;
-  GPtrArray *policies; /* one for each client; empty for no policy */
-  GPtrArray *sets;     /* which own them */
+  GPtrArray *pipelines; /* one for each client; empty for no policy */
   char *label;
 
   Timeline timeline;
@@ -24,13 +22,8 @@ typedef struct
   double peak_load; /* calls a second */
 } Simulation;
 
-/* @share is of this run, from 0 to 1. */
-typedef void (*SimulationProgressFunc) (double share, gpointer user_data);
-
-gboolean simulation_run (Simulation *self,
-                         SimulationProgressFunc progress,
-                         gpointer user_data,
-                         GError **error);
+/* The share that @progress hears of is of this run, from 0 to 1. */
+gboolean simulation_run (Simulation *self, void (*progress) (double share), GError **error);
 void simulation_clear (Simulation *self);
 
 /* In summary.c and plot.c. @simulations is an array of %N_SIMULATIONS. */

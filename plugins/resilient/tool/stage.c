@@ -9,8 +9,7 @@ typedef struct
   Attempt attempt;
   guint number;
   MediatorTimer *timer;
-  GCancellable *cancellable;
-  gulong cancel_id;
+  GCancellable *cancellable; /* %NULL if the attempt ignores it */
 } Pending;
 
 void
@@ -79,19 +78,20 @@ stage_run (Stage *self)
 /* A value is a pointer, which no fallback in a file can give. An error is a
  * transient one, so that it is what a policy is written for. */
 static void
-pending_end (Pending *self, Gives gives)
+pending_end (gpointer data)
 {
+  Pending *self = data;
   GValue value = G_VALUE_INIT;
 
-  if (self->cancel_id != 0)
-    g_signal_handler_disconnect (self->cancellable, self->cancel_id);
+  if (self->cancellable != NULL)
+    g_signal_handlers_disconnect_by_data (self->cancellable, self);
 
-  if (gives == GIVES_OK)
+  if (self->attempt.gives == GIVES_OK)
     {
       g_value_set_pointer (g_value_init (&value, G_TYPE_POINTER), GUINT_TO_POINTER (self->number));
       mediator_call_return_value (self->call, &value);
     }
-  else if (gives == GIVES_ERROR)
+  else if (self->attempt.gives == GIVES_ERROR)
     {
       mediator_call_set_retry_after_ms (self->call, self->attempt.retry_after_ms);
       mediator_call_return_error (
@@ -107,18 +107,13 @@ pending_end (Pending *self, Gives gives)
 }
 
 static void
-on_time (gpointer data)
-{
-  Pending *self = data;
-
-  pending_end (self, self->attempt.gives);
-}
-
-static void
 on_cancelled (GCancellable *cancellable, Pending *self)
 {
-  if (mediator_timer_cancel (self->timer))
-    pending_end (self, GIVES_CANCELLED);
+  if (!mediator_timer_cancel (self->timer))
+    return;
+
+  self->attempt.gives = GIVES_CANCELLED;
+  pending_end (self);
 }
 
 /* Has @call answered as @attempt says. @number is from 1. */
@@ -129,7 +124,7 @@ stage_answer (Stage *self, MediatorCall *call, const Attempt *attempt, guint num
 
   *pending = (Pending){ g_object_ref (call), *attempt, number };
   pending->timer = mediator_clock_call_at (
-      MEDIATOR_CLOCK (self->clock), stage_now (self) + attempt->takes, on_time, pending, NULL);
+      MEDIATOR_CLOCK (self->clock), stage_now (self) + attempt->takes, pending_end, pending, NULL);
   if (attempt->ignores_cancel)
     return;
 
@@ -137,8 +132,7 @@ stage_answer (Stage *self, MediatorCall *call, const Attempt *attempt, guint num
   if (g_cancellable_is_cancelled (pending->cancellable))
     on_cancelled (pending->cancellable, pending);
   else
-    pending->cancel_id =
-        g_signal_connect (pending->cancellable, "cancelled", G_CALLBACK (on_cancelled), pending);
+    g_signal_connect (pending->cancellable, "cancelled", G_CALLBACK (on_cancelled), pending);
 }
 
 /* The attempt whose value or error this is, or 0 if a strategy made it up. */

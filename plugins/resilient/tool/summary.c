@@ -49,7 +49,7 @@ measure (const Simulation *simulation)
     { "calls for each request", "calls_per_request", calls / requests, UNIT_RATIO },
     { "most calls a second", "peak_calls_per_second", round (simulation->peak_load), UNIT_COUNT },
     { "time to recover", "recovery_ms", simulation->recovery, UNIT_SPAN,
-      simulation->scenario->outages->len == 0 },
+      simulation->scenario->n_outages == 0 },
     { NULL },
   };
 

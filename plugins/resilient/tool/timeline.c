@@ -30,47 +30,37 @@ timeline_init (Timeline *self, const Scenario *scenario)
   self->slices = g_new0 (Slice, self->n_slices + 1);
 }
 
-void
-timeline_clear (Timeline *self)
-{
-  g_clear_pointer (&self->slices, g_free);
-}
-
 Slice *
 timeline_get_slice (const Timeline *self, gint64 time)
 {
   return &self->slices[MIN (time / self->width, self->n_slices)];
 }
 
-void
-timeline_sum (const Timeline *self, guint start, guint end, Slice *sum)
+Slice
+timeline_sum (const Timeline *self, guint start, guint end)
 {
-  *sum = (Slice){ 0 };
+  Slice sum = { 0 };
 
   for (const Slice *slice = self->slices + start; slice < self->slices + end; slice++)
     {
-      sum->requests += slice->requests;
-      sum->prompt += slice->prompt;
-      sum->calls += slice->calls;
+      sum.requests += slice->requests;
+      sum.prompt += slice->prompt;
+      sum.calls += slice->calls;
       for (guint i = 0; i < N_ENDINGS; i++)
-        sum->endings[i] += slice->endings[i];
+        sum.endings[i] += slice->endings[i];
       for (guint i = 0; i < SLICE_BUCKETS; i++)
-        sum->latencies[i] += slice->latencies[i];
+        sum.latencies[i] += slice->latencies[i];
     }
+
+  return sum;
 }
 
 static double
 get_prompt_share (const Timeline *self, guint start, guint end)
 {
-  guint64 requests = 0, prompt = 0;
+  Slice sum = timeline_sum (self, start, end);
 
-  for (guint i = start; i < end; i++)
-    {
-      requests += self->slices[i].requests;
-      prompt += self->slices[i].prompt;
-    }
-
-  return requests > 0 ? (double) prompt / (double) requests : NAN;
+  return sum.requests > 0 ? (double) sum.prompt / (double) sum.requests : NAN;
 }
 
 static double
@@ -94,21 +84,16 @@ find_recovery (const Timeline *self, gint64 start, gint64 limit, double wanted)
 double
 timeline_get_recovery (const Timeline *self, const Scenario *scenario)
 {
-  const GArray *outages = scenario->outages;
-  double longest = NAN, usual;
+  const Outage *outages = scenario->outages;
+  double longest = NAN, usual = get_prompt_share (self, 0, outages[0].start / self->width);
 
-  if (outages->len == 0)
-    return NAN;
-
-  usual = get_prompt_share (self, 0, g_array_index (outages, Outage, 0).start / self->width);
   if (!(usual > 0))
     usual = 1 - scenario->errors;
 
-  for (guint i = 0; i < outages->len; i++)
+  for (guint i = 0; i < scenario->n_outages; i++)
     {
-      gint64 end = g_array_index (outages, Outage, i).end;
-      gint64 limit =
-          i + 1 < outages->len ? g_array_index (outages, Outage, i + 1).start : scenario->duration;
+      gint64 end = outages[i].end;
+      gint64 limit = i + 1 < scenario->n_outages ? outages[i + 1].start : scenario->duration;
 
       if (limit - end >= self->width)
         longest = fmax (longest, find_recovery (self, end, limit, RECOVERED_SHARE * usual));

@@ -31,13 +31,12 @@ typedef struct
 {
   GTimeSpan width;
   guint n_slices;
-  Slice *slices; /* and one more, for the calls after the last arrival */
+  Slice *slices; /* to free; with one more, for the calls after the last arrival */
 } Timeline;
 
 void timeline_init (Timeline *self, const Scenario *scenario);
-void timeline_clear (Timeline *self);
 Slice *timeline_get_slice (const Timeline *self, gint64 time);
-void timeline_sum (const Timeline *self, guint start, guint end, Slice *sum);
+Slice timeline_sum (const Timeline *self, guint start, guint end);
 double timeline_get_recovery (const Timeline *self, const Scenario *scenario);
 
 void slice_add_latency (Slice *self, GTimeSpan latency);

@@ -31,31 +31,22 @@ count_attempts (MediatorRetry *retry, int room_ms)
   return delay == 0 ? most : (int) MIN (most, (gint64) count + (room_ms - 1) / delay);
 }
 
-/* How long @attempts take with no wait but the longest backoff. */
-static GTimeSpan
-add_up_attempts (MediatorRetry *retry, int attempts, GTimeSpan each)
+/* Repeats @worst for each attempt, with no wait between them but the longest backoff. */
+static void
+apply_retry (MediatorRetry *retry, int room_ms, MediatorWorstCase *worst)
 {
-  GTimeSpan delays_ms = 0, total;
-  int count = 1, delay = 0;
+  int attempts = count_attempts (retry, room_ms), count = 1, delay = 0;
+  double delays_ms = 0, total;
 
   for (; count < attempts && count <= MAX_DELAYS; count++, delays_ms += delay)
     delay = mediator_retry_compute_delay_ms (retry, count, delay, 1);
   delays_ms +=
-      (GTimeSpan) (attempts - count) * mediator_retry_compute_delay_ms (retry, attempts, delay, 1);
+      (double) (attempts - count) * mediator_retry_compute_delay_ms (retry, attempts, delay, 1);
+  total = delays_ms * G_TIME_SPAN_MILLISECOND + (double) worst->latency * attempts;
 
-  return attempts == MEDIATOR_UNLIMITED || __builtin_mul_overflow (each, attempts, &each)
-                 || __builtin_mul_overflow (delays_ms, G_TIME_SPAN_MILLISECOND, &total)
-                 || __builtin_add_overflow (total, each, &total)
-             ? MEDIATOR_NEVER
-             : total;
-}
-
-static void
-apply_retry (MediatorRetry *retry, int room_ms, MediatorWorstCase *worst)
-{
-  int attempts = count_attempts (retry, room_ms);
-
-  worst->latency = add_up_attempts (retry, attempts, worst->latency);
+  worst->latency = attempts == MEDIATOR_UNLIMITED || total >= (double) MEDIATOR_NEVER
+                       ? MEDIATOR_NEVER
+                       : (GTimeSpan) total;
   worst->calls = (int) MIN ((gint64) worst->calls * attempts, MEDIATOR_UNLIMITED);
 }
 
