@@ -34,33 +34,22 @@ static const Dependence dependences[] = {
   { mediator_retry_get_type, "budget-window-ms", "budget-ratio", "off" },
 };
 
-static char *
-find_obstacle (GObject *object, const Dependence *row)
-{
-  GParamSpec *other = g_object_class_find_property (G_OBJECT_GET_CLASS (object), row->other);
-  g_auto (GValue) value = G_VALUE_INIT;
-  g_autofree char *text = NULL;
-
-  g_object_get_property (object, row->other, &value);
-  text = policy_setting_format (other, &value);
-
-  return g_str_equal (text, row->value) == row->only_with
-             ? NULL
-             : g_strdup_printf ("%s is %s", row->other, text);
-}
-
 /* Returns why @property has no effect, as in “backoff is none”, or %NULL if it has. */
 char *
 policy_effect_find_obstacle (MediatorBehavior *behavior, const char *property)
 {
-  char *obstacle = NULL;
-
-  for (guint i = 0; obstacle == NULL && i < G_N_ELEMENTS (dependences); i++)
+  for (const Dependence *row = dependences; row < dependences + G_N_ELEMENTS (dependences); row++)
     {
-      if (G_OBJECT_TYPE (behavior) == dependences[i].get_type ()
-          && g_str_equal (property, dependences[i].property))
-        obstacle = find_obstacle (G_OBJECT (behavior), &dependences[i]);
+      g_autofree char *text = NULL;
+
+      if (G_OBJECT_TYPE (behavior) != row->get_type () || !g_str_equal (property, row->property))
+        continue;
+
+      text = policy_setting_format (
+          behavior, g_object_class_find_property (G_OBJECT_GET_CLASS (behavior), row->other));
+      if (g_str_equal (text, row->value) != row->only_with)
+        return g_strdup_printf ("%s is %s", row->other, text);
     }
 
-  return obstacle;
+  return NULL;
 }

@@ -43,7 +43,8 @@ read_value (PolicyReader *reader, PolicyLayer *layer, GParamSpec *pspec, GValue 
   else if (entry == NULL && preset != NULL)
     g_value_copy (preset, g_value_init (value, pspec->value_type));
   else if (entry != NULL && !omit_store (reader, pspec, entry)
-           && !policy_setting_parse (pspec, entry->text, preset, value, &error))
+           && !policy_setting_parse (pspec, entry, preset, g_value_init (value, pspec->value_type),
+                                     &error))
     {
       policy_report_take (reader->report, &entry->place, &error);
       setting->is_unreadable = TRUE;

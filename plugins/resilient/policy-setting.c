@@ -211,16 +211,28 @@ parse_any (const char *text, GValue *value, GError **error)
   return TRUE;
 }
 
-static gboolean
-parse_typed (
-    GParamSpec *pspec, const char *text, const GValue *preset, GValue *value, GError **error)
+/* @value is of the property's type already. @preset is what a preset sets it to, or %NULL. */
+gboolean
+policy_setting_parse (GParamSpec *pspec,
+                      const PolicyEntry *entry,
+                      const GValue *preset,
+                      GValue *value,
+                      GError **error)
 {
   GType type = pspec->value_type;
   GError *problem = NULL;
   int choice = 0;
   guint flags = 0;
 
-  if (is_integer (type) || is_real (type))
+  /* In GVariant text, quotes have a meaning. */
+  const char *text =
+      type == G_TYPE_VARIANT || type == G_TYPE_VALUE || g_str_equal (pspec->name, "variant")
+          ? entry->text
+          : entry->value;
+
+  if (*entry->text == '\0')
+    policy_fail (&problem, "has no value");
+  else if (is_integer (type) || is_real (type))
     parse_number (pspec, text, value, &problem);
   else if (type == G_TYPE_BOOLEAN && policy_parse_boolean (text, &choice, &problem))
     g_value_set_boolean (value, choice);
@@ -242,47 +254,34 @@ parse_typed (
         value, policy_parse_predicate (text, preset != NULL ? g_value_get_object (preset) : NULL,
                                        NULL, &problem));
 
+  if (problem == NULL && g_param_value_validate (pspec, value))
+    policy_fail_on (&problem, entry->text, "is not a value that it takes");
   if (problem != NULL)
     g_propagate_error (error, problem);
 
   return problem == NULL;
 }
 
-/* Initialises @value, also when it fails. */
-gboolean
-policy_setting_parse (
-    GParamSpec *pspec, const char *text, const GValue *preset, GValue *value, GError **error)
-{
-  /* In GVariant text, quotes have a meaning. */
-  gboolean is_variant = pspec->value_type == G_TYPE_VARIANT || pspec->value_type == G_TYPE_VALUE
-                        || g_str_equal (pspec->name, "variant");
-  g_autofree char *plain = is_variant ? g_strdup (text) : policy_parse_string (text);
-
-  g_value_init (value, pspec->value_type);
-
-  if (*text == '\0')
-    return policy_fail (error, "has no value");
-
-  return parse_typed (pspec, plain, preset, value, error)
-         && (!g_param_value_validate (pspec, value)
-             || policy_fail_on (error, text, "is not a value that it takes"));
-}
-
 /* Writes a number, a truth or a choice as a file would; for all else, %NULL. */
 char *
-policy_setting_format (GParamSpec *pspec, const GValue *value)
+policy_setting_format (MediatorBehavior *behavior, GParamSpec *pspec)
 {
   GType type = pspec->value_type;
+  g_auto (GValue) value = G_VALUE_INIT;
 
-  if (find_word_for_zero (pspec) != NULL && policy_setting_get_number (value) == 0)
+  if (!(pspec->flags & G_PARAM_READABLE))
+    return NULL;
+
+  g_object_get_property (G_OBJECT (behavior), pspec->name, &value);
+  if (find_word_for_zero (pspec) != NULL && policy_setting_get_number (&value) == 0)
     return g_strdup (find_word_for_zero (pspec));
   if (is_integer (type) || is_real (type))
-    return format_number (pspec, policy_setting_get_number (value));
+    return format_number (pspec, policy_setting_get_number (&value));
   if (type == G_TYPE_BOOLEAN)
-    return g_strdup (g_value_get_boolean (value) ? "true" : "false");
+    return g_strdup (g_value_get_boolean (&value) ? "true" : "false");
   if (G_TYPE_IS_ENUM (type))
     return g_strdup (
-        g_enum_get_value (G_PARAM_SPEC_ENUM (pspec)->enum_class, g_value_get_enum (value))
+        g_enum_get_value (G_PARAM_SPEC_ENUM (pspec)->enum_class, g_value_get_enum (&value))
             ->value_nick);
 
   return NULL;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <mediator-behaviors.h>
+#include "policy-set.h"
 
 G_BEGIN_DECLS
 
@@ -11,9 +11,12 @@ gboolean policy_setting_is_duration (GParamSpec *pspec);
 char *policy_setting_get_key (GParamSpec *pspec);
 GParamSpec *policy_setting_find (GObjectClass *klass, const char *key);
 double policy_setting_get_number (const GValue *value);
-gboolean policy_setting_parse (
-    GParamSpec *pspec, const char *text, const GValue *preset, GValue *value, GError **error);
-char *policy_setting_format (GParamSpec *pspec, const GValue *value);
+gboolean policy_setting_parse (GParamSpec *pspec,
+                               const PolicyEntry *entry,
+                               const GValue *preset,
+                               GValue *value,
+                               GError **error);
+char *policy_setting_format (MediatorBehavior *behavior, GParamSpec *pspec);
 
 char *policy_effect_find_obstacle (MediatorBehavior *behavior, const char *property);
 

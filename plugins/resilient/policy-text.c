@@ -265,7 +265,7 @@ policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
   g_autoptr (GFile) file = g_str_has_prefix (path, "resource://") ? g_file_new_for_uri (path)
                                                                   : g_file_new_for_path (path);
   g_autoptr (GInputStream) stream = G_INPUT_STREAM (g_file_read (file, NULL, error));
-  g_autofree char *text = g_malloc (limit + 1); /* only the pages that are filled take memory */
+  char *text = g_malloc (limit + 1); /* only the pages that are filled take memory */
 
   if (stream == NULL || !g_input_stream_read_all (stream, text, limit + 1, length, NULL, error))
     g_prefix_error (error, "%s: ", label);
@@ -273,7 +273,8 @@ policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
     policy_fail (error, "%s: the file is larger than %u MiB, which is the limit", label,
                  (guint) (limit >> 20));
   else
-    return g_realloc (g_steal_pointer (&text), *length + 1);
+    return g_realloc (text, *length + 1);
+  g_free (text);
 
   return NULL;
 }

@@ -76,19 +76,18 @@ load (MediatorResilientPlugin *self, const PolicyWrite *change, GError **error)
 {
   g_autoptr (PolicySet) previous = dup_set (self);
   g_autoptr (PolicySet) set = policy_set_load (self->path, previous, POLICY_READ_DEFAULT, error);
-  PolicySet *replaced;
 
   if (set == NULL || (change != NULL && !policy_set_check_whole (set, previous, *change, error)))
     return FALSE;
 
   policy_set_adopt (set, previous);
 
+  /* @previous keeps the old policies from being freed under the lock. */
   g_mutex_lock (&self->lock);
-  replaced = self->set;
+  g_clear_pointer (&self->set, policy_set_unref);
   self->set = policy_set_ref (set);
   g_mutex_unlock (&self->lock);
 
-  g_clear_pointer (&replaced, policy_set_unref);
   mediator_dispatcher_recompose (self->dispatcher);
   log_warnings (self, set);
 

@@ -64,14 +64,7 @@ static char *
 format_setting (const PolicyLayer *layer, GParamSpec *pspec)
 {
   const PolicySetting *written = policy_layer_lookup (layer, pspec);
-  g_auto (GValue) value = G_VALUE_INIT;
-  g_autofree char *text = NULL;
-
-  if (pspec->flags & G_PARAM_READABLE)
-    {
-      g_object_get_property (G_OBJECT (layer->behavior), pspec->name, &value);
-      text = policy_setting_format (pspec, &value);
-    }
+  g_autofree char *text = policy_setting_format (layer->behavior, pspec);
 
   if (text != NULL)
     return is_built_in (layer) ? resolve (layer, pspec, text) : g_steal_pointer (&text);
