@@ -230,7 +230,7 @@ policy_set_find_warnings (const PolicySet *self)
     policy_report_add (&report, &self->omitted_store->place,
                        "stores are left out; “check --plugin NAME” checks their addresses");
 
-  for (guint i = 0; i < self->policies->len && !policy_report_is_full (&report); i++)
+  for (guint i = 0; i < self->policies->len && !report.is_closed; i++)
     {
       const Policy *policy = self->policies->pdata[i];
       const PolicyLayer *end = policy->layers + policy->n_layers;

@@ -17,7 +17,6 @@ typedef struct
   GHashTable *lines_of_groups;
   Policy *policy; /* %NULL before the first group, in [format], and in one with a bad name */
   gboolean in_bad_group;
-  gboolean unreadable;
   PolicyPlace place;
 } Parser;
 
@@ -96,7 +95,7 @@ parse_header (Parser *parser, char *line)
       policy_report_add (parser->report, &parser->place,
                          "the file has more than %d policies, which is the limit",
                          POLICY_MAX_POLICIES);
-      parser->unreadable = TRUE;
+      parser->report->is_closed = TRUE;
     }
 }
 
@@ -114,8 +113,8 @@ parse_format_entry (Parser *parser, const PolicyEntry *entry)
     policy_fail (&error, "the file is in format %d, and this libmediator reads only up to %d",
                  version, FORMAT_VERSION);
 
-  parser->unreadable = version > FORMAT_VERSION;
   policy_report_take (parser->report, &entry->place, &error);
+  parser->report->is_closed |= version > FORMAT_VERSION;
 }
 
 static void
@@ -173,7 +172,7 @@ parse_line (Parser *parser, char *line)
     {
       policy_report_add (parser->report, &parser->place,
                          "this is not UTF-8; save the file as UTF-8");
-      parser->unreadable = TRUE;
+      parser->report->is_closed = TRUE;
       return;
     }
 
@@ -187,7 +186,7 @@ parse_line (Parser *parser, char *line)
     {
       policy_report_add (parser->report, &parser->place,
                          "marks the end of the file, so only comments may follow it");
-      parser->unreadable = TRUE;
+      parser->report->is_closed = TRUE;
     }
   else if (*line == '[')
     parse_header (parser, line);
@@ -195,15 +194,15 @@ parse_line (Parser *parser, char *line)
     parse_entry (parser, line);
 }
 
-/* Adds the policies, with only their entries. Returns %FALSE if there is no use in going on. */
-gboolean
+/* Adds the policies, with only their entries. */
+void
 policy_read_groups (PolicyReader *reader, const char *text, gsize length)
 {
   g_autoptr (GHashTable) lines_of_groups = g_hash_table_new (g_str_hash, g_str_equal);
   Parser parser = { reader->set, reader->report, lines_of_groups };
   const char *end = text + length;
 
-  while (text < end && !parser.unreadable && !policy_report_is_full (reader->report))
+  while (text < end && !reader->report->is_closed)
     {
       g_autofree char *line = policy_text_take_line (&text, end);
 
@@ -212,8 +211,6 @@ policy_read_groups (PolicyReader *reader, const char *text, gsize length)
     }
   if (length > 0 && end[-1] != '\n' && end[-1] != '\r')
     reader->set->unended_line = parser.place.line;
-
-  return !parser.unreadable;
 }
 
 /* The line of @self with the group and key of another file's @entry. */

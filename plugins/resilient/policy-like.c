@@ -46,7 +46,7 @@ policy_link_likes (PolicyReader *reader)
 {
   const GPtrArray *policies = reader->set->policies;
 
-  for (guint i = 0; i < policies->len && !policy_report_is_full (reader->report); i++)
+  for (guint i = 0; i < policies->len && !reader->report->is_closed; i++)
     link_model (reader, policies->pdata[i]);
   for (guint i = 0; i < policies->len; i++)
     check_chain (policies->pdata[i], reader->report);

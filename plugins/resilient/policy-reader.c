@@ -42,17 +42,16 @@ read_kinds (PolicyReader *self)
   if (entry != NULL && kinds[0] == NULL)
     policy_report_add (self->report, &entry->place, "has no value");
 
-  for (guint i = 0; entry != NULL && kinds[i] != NULL && !policy_report_is_full (self->report); i++)
+  for (guint i = 0; entry != NULL && kinds[i] != NULL && !self->report->is_closed; i++)
     {
       if (++self->n_patterns > POLICY_MAX_PATTERNS)
         {
           policy_report_add (self->report, &entry->place,
                              "the file has more than %d kinds and globs, which is the limit",
                              POLICY_MAX_PATTERNS);
-          return;
+          self->report->is_closed = TRUE;
         }
-
-      if (check_pattern (kinds[i], &error))
+      else if (check_pattern (kinds[i], &error))
         _mediator_glob_index_add (self->set->matcher, kinds[i], self->policy);
       policy_report_take (self->report, &entry->place, &error);
     }
@@ -71,7 +70,7 @@ list_strategy (PolicyReader *self, char *item, GError **error)
 
   if (name == NULL || !policy_text_is_name (name, "-"))
     {
-      g_ptr_array_add (self->unknown, g_strdup ("*"));
+      self->has_bad_list = TRUE;
       return policy_fail_on (
           error, item,
           "is not a strategy, such as “retry” or “timeout as total”; separate strategies with ;");
@@ -80,7 +79,7 @@ list_strategy (PolicyReader *self, char *item, GError **error)
   type = policy_find_type (type_name, error);
   if (type == G_TYPE_INVALID)
     {
-      g_ptr_array_add (self->unknown, g_strdup (name));
+      g_hash_table_add (self->unknown, g_strdup (name));
       return FALSE;
     }
   if (policy_lookup_layer (self->policy, name) != NULL)
@@ -104,7 +103,7 @@ list_strategies (PolicyReader *self, const PolicyEntry *entry)
     {
       policy_report_add (self->report, &entry->place, "must list from 1 to %d strategies",
                          MEDIATOR_MAX_STRATEGIES);
-      g_ptr_array_add (self->unknown, g_strdup ("*"));
+      self->has_bad_list = TRUE;
       return;
     }
 
@@ -134,7 +133,7 @@ read_strategies (PolicyReader *self)
   else if (self->preset != NULL)
     names = mediator_preset_list_strategies (self->preset);
   else
-    g_ptr_array_add (self->unknown, g_strdup ("*"));
+    self->has_bad_list = TRUE;
 
   for (char **name = names; name != NULL && *name != NULL; name++)
     policy_add_layer (self->policy, *name, mediator_preset_get_strategy_type (self->preset, *name),
@@ -197,13 +196,6 @@ report_unknown_key (PolicyReader *self, const PolicyEntry *entry, const char *na
   policy_report_add (self->report, &entry->place, "%s%s", complaint, suggestion);
 }
 
-static gboolean
-was_complained_of (PolicyReader *self, const char *name)
-{
-  return g_ptr_array_find_with_equal_func (self->unknown, name, g_str_equal, NULL)
-         || g_ptr_array_find_with_equal_func (self->unknown, "*", g_str_equal, NULL);
-}
-
 /* Gives @entry to the layer that its key names. */
 static void
 read_setting (PolicyReader *self, const PolicyEntry *entry)
@@ -215,7 +207,8 @@ read_setting (PolicyReader *self, const PolicyEntry *entry)
 
   if (pspec != NULL)
     g_array_append_vals (layer->settings, &(PolicySetting){ pspec, entry }, 1);
-  else if (layer != NULL || dot == NULL || !was_complained_of (self, name))
+  else if (layer != NULL || dot == NULL
+           || !(self->has_bad_list || g_hash_table_contains (self->unknown, name)))
     report_unknown_key (self, entry, name);
 }
 
@@ -258,13 +251,13 @@ build (PolicyReader *self)
     policy_report_add (self->report, &place, "%s", lines[i]);
 }
 
-/* Returns %FALSE once the file is past a limit. */
-static gboolean
+static void
 read_policy (PolicyReader *self, Policy *policy)
 {
   self->policy = policy;
   g_clear_object (&self->preset);
-  g_ptr_array_set_size (self->unknown, 0);
+  g_hash_table_remove_all (self->unknown);
+  self->has_bad_list = FALSE;
 
   read_kinds (self);
   read_strategies (self);
@@ -275,10 +268,10 @@ read_policy (PolicyReader *self, Policy *policy)
       policy_report_add (self->report, &policy->place,
                          "the file has more than %d strategies, which is the limit",
                          POLICY_MAX_LAYERS);
-      return FALSE;
+      self->report->is_closed = TRUE;
     }
 
-  for (guint i = 0; i < policy->entries->len && !policy_report_is_full (self->report); i++)
+  for (guint i = 0; i < policy->entries->len && !self->report->is_closed; i++)
     {
       const PolicyEntry *entry = policy->entries->pdata[i];
 
@@ -290,8 +283,6 @@ read_policy (PolicyReader *self, Policy *policy)
     inherit_settings (self, &policy->layers[i]);
 
   build (self);
-
-  return self->n_patterns <= POLICY_MAX_PATTERNS && !policy_report_is_full (self->report);
 }
 
 /* Changes nothing in @previous, but shares the strategies that are written as before. */
@@ -305,17 +296,16 @@ policy_set_parse (const char *label,
 {
   g_auto (PolicyReport) report = { label };
   g_autoptr (PolicySet) set = policy_set_new (label);
-  g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GHashTable) unknown = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   PolicyReader reader = { set, previous, flags, &report, .unknown = unknown };
-  gboolean goes_on = policy_read_groups (&reader, text, length);
 
-  if (goes_on && set->policies->len == 0)
+  policy_read_groups (&reader, text, length);
+  if (set->policies->len == 0)
     policy_report_add (&report, &(PolicyPlace){ 0 }, "the file has no policy");
-  if (goes_on)
-    policy_link_likes (&reader);
+  policy_link_likes (&reader);
 
-  for (guint i = 0; goes_on && i < set->policies->len; i++)
-    goes_on = read_policy (&reader, set->policies->pdata[i]);
+  for (guint i = 0; i < set->policies->len && !report.is_closed; i++)
+    read_policy (&reader, set->policies->pdata[i]);
   g_clear_object (&reader.preset);
 
   return policy_report_check (&report, error) ? g_steal_pointer (&set) : NULL;

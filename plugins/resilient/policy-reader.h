@@ -21,14 +21,15 @@ typedef struct
   Policy *policy;
   MediatorPreset *preset;
   const char *preset_name;
-  GPtrArray *unknown; /* the names of listed strategies that have been complained of */
+  GHashTable *unknown;   /* the names of listed strategies that have been complained of */
+  gboolean has_bad_list; /* so nobody knows what names it was meant to have */
 } PolicyReader;
 
 PolicySet *policy_set_new (const char *label);
 Policy *policy_set_add (PolicySet *self, const PolicyPlace *place);
 void policy_add_layer (Policy *self, const char *name, GType type, const char *preset);
 
-gboolean policy_read_groups (PolicyReader *reader, const char *text, gsize length);
+void policy_read_groups (PolicyReader *reader, const char *text, gsize length);
 void policy_link_likes (PolicyReader *reader);
 void policy_build_layers (PolicyReader *reader);
 void policy_mark_reordered (Policy *self, const Policy *previous);

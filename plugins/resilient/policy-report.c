@@ -11,13 +11,6 @@ policy_report_clear (PolicyReport *self)
     g_free (*problem);
 }
 
-/* Whoever looks for problems stops here, so that junk is refused quickly. */
-gboolean
-policy_report_is_full (PolicyReport *self)
-{
-  return self->n_problems >= POLICY_MAX_PROBLEMS;
-}
-
 /* Adds a line such as `app.policy:4: [prices] retry.delay: …`. */
 void
 policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *format, ...)
@@ -26,7 +19,7 @@ policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *for
   g_autoptr (GString) text = NULL;
   va_list args;
 
-  if (policy_report_is_full (self))
+  if (self->is_closed)
     return;
 
   text = g_string_new (self->label);
@@ -54,7 +47,8 @@ policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *for
   self->lines[index] = place->line;
   self->problems[index] = g_strdup (text->str);
 
-  if (++self->n_problems == POLICY_MAX_PROBLEMS)
+  self->is_closed = ++self->n_problems == POLICY_MAX_PROBLEMS;
+  if (self->is_closed)
     self->problems[POLICY_MAX_PROBLEMS] =
         g_strdup_printf ("%s: stopped looking after %d problems", self->label, POLICY_MAX_PROBLEMS);
 }

@@ -20,6 +20,8 @@ typedef struct
 typedef struct
 {
   const char *label;
+  gboolean
+      is_closed; /* takes no more; whoever looks for problems stops, so junk is refused quickly */
   guint n_problems;
   char *problems[POLICY_MAX_PROBLEMS + 2]; /* in the order of their lines; null-terminated */
   guint lines[POLICY_MAX_PROBLEMS];
@@ -29,7 +31,6 @@ void policy_report_clear (PolicyReport *self);
 void policy_report_add (PolicyReport *self, const PolicyPlace *place, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 void policy_report_take (PolicyReport *self, const PolicyPlace *place, GError **error);
-gboolean policy_report_is_full (PolicyReport *self);
 gboolean policy_report_check (PolicyReport *self, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PolicyReport, policy_report_clear)

@@ -242,7 +242,7 @@ script_parse (const char *label, const char *text, gsize length, GError **error)
   const char *end = text + length;
   GError *problem = NULL;
 
-  for (guint number = 1; text < end && !policy_report_is_full (&report); number++)
+  for (guint number = 1; text < end && !report.is_closed; number++)
     {
       g_autofree char *line = policy_text_take_line (&text, end);
 
