@@ -220,7 +220,7 @@ review_kinds (const PolicySet *set, const Policy *policy, PolicyReport *report)
     }
 }
 
-/* Gives one line for each. */
+/* Lists the warnings, in the order of the lines that they concern. */
 GStrv
 policy_set_find_warnings (const PolicySet *self)
 {

@@ -6,7 +6,8 @@
 #include "policy-reader.h"
 #include "policy-setting.h"
 
-/* What is not even an address is left for the strategy to complain of. */
+/* Whether a dry run leaves out this store. A value that is no address at all is kept, so
+ * that the strategy complains of it. */
 static gboolean
 omit_store (PolicyReader *reader, GParamSpec *pspec, const PolicyEntry *entry)
 {
@@ -151,7 +152,8 @@ check (PolicyReader *reader, PolicyLayer *layer)
   while (g_variant_iter_next (&iter, "{&s&s}", &property, &complaint))
     report_problem (reader, layer, property, complaint);
 
-  /* A stand-in lets the order of the others be checked, with nothing said twice. */
+  /* Building the pipeline would report these problems again. An empty pipeline takes the
+   * faulty strategy's place, so that the order of the others is still checked. */
   g_object_unref (layer->behavior);
   layer->behavior = g_object_new (MEDIATOR_TYPE_PIPELINE, NULL);
 }

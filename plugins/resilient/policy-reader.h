@@ -22,7 +22,7 @@ typedef struct
   MediatorPreset *preset;
   const char *preset_name;
   GHashTable *unknown;   /* the names of listed strategies that have been complained of */
-  gboolean has_bad_list; /* so nobody knows what names it was meant to have */
+  gboolean has_bad_list; /* so a key may be for a strategy that was meant to be listed */
 } PolicyReader;
 
 PolicySet *policy_set_new (const char *label);

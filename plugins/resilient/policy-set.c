@@ -191,7 +191,7 @@ policy_layer_lookup (const PolicyLayer *self, const GParamSpec *pspec)
   return NULL;
 }
 
-/* For a count, a duration, a truth or a choice. Of no layer, it is unlimited. */
+/* Reads a count, a duration, a truth or a choice. If @self is %NULL, it gives “unlimited”. */
 int
 policy_layer_get_int (const PolicyLayer *self, const char *property)
 {
@@ -249,7 +249,8 @@ adopt_layer (const PolicyLayer *layer, const PolicyLayer *previous)
                              MEDIATOR_STRATEGY (previous->behavior));
 }
 
-/* The new limits hold from here on, so there is no going back to @previous. */
+/* Hands the circuits, buckets and permits of @previous to the strategies of @self. Their new
+ * limits hold from here on, so there is no going back. */
 void
 policy_set_adopt (PolicySet *self, const PolicySet *previous)
 {

@@ -56,7 +56,7 @@ dup_set (MediatorResilientPlugin *self)
   return self->set != NULL ? policy_set_ref (self->set) : NULL;
 }
 
-/* A reload repeats none that the last load gave. */
+/* Logs only the warnings that the last load did not give. */
 static void
 log_warnings (MediatorResilientPlugin *self, const PolicySet *set)
 {

@@ -213,7 +213,8 @@ give_order (GStrv operands, const char *method, const char *result, GError **err
   escaped = inspector_escape (subject);
   printf ("%s: %s\n", escaped, result);
 
-  /* It may be ahead of the first call, but is more often a slip that leaves the calls as they were. */
+  /* A partition can be isolated before its first call, but an unknown name is more often a
+   * slip, which leaves the partition that was meant as it was. */
   if (remote.partition[0] != NULL && !report_has_partition (before))
     fputs ("warning: the policy had no partition of that name; if you meant one that is in use, "
            "write it as “status” shows it\n",

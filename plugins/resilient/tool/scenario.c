@@ -51,7 +51,7 @@ const GOptionEntry scenario_options[] = {
   G_OPTION_ENTRY_NULL,
 };
 
-/* Makes a failure that of @option. */
+/* Unless @is_fine, turns @error into a mistake in the arguments that names @option. */
 static gboolean
 blame (const char *option, gboolean is_fine, GError **error)
 {
@@ -219,7 +219,7 @@ scenario_init (Scenario *self, GError **error)
              error);
 }
 
-/* For reading, to three digits. */
+/* Writes microseconds to three digits, in a unit that suits them. */
 char *
 scenario_format_span (double span)
 {

@@ -30,7 +30,7 @@ get_share (const Simulation *simulation, Ending ending)
   return (double) simulation->total.endings[ending] / (double) simulation->total.requests;
 }
 
-/* The last has no title. */
+/* Gives the figures of a run, followed by one with no title. */
 static Figure *
 measure (const Simulation *simulation)
 {
