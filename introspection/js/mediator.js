@@ -5,6 +5,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
+import {Glue, hearEnd} from './mediator/bridge.js';
 import {Cache} from './mediator/cache.js';
 import {Call} from './mediator/call.js';
 import {DBusClient, toDBusError} from './mediator/dbus.js';
@@ -14,8 +15,14 @@ import {httpClient} from './mediator/http.js';
 import {Pipeline, Resilient, resilient, standard} from './mediator/pipeline.js';
 import {predicate, strategyClass} from './mediator/settings.js';
 import {Stream} from './mediator/stream.js';
-import {listen} from './mediator/telemetry.js';
+import {hearSpan, listen} from './mediator/telemetry.js';
 import {validation} from './mediator/validation.js';
+import {copyStandIn, identifyStandIn} from './mediator/values.js';
+
+// The first copy of this module in a process answers C for them all.
+if (!Glue.isInitialized)
+    Glue.init(hearEnd, identifyStandIn, copyStandIn, hearSpan);
+Glue.isInitialized = true;
 
 const strategies = Object.fromEntries([
     'Breaker', 'Bulkhead', 'Chaos', 'Coalesce', 'Fallback', 'Hedge', 'Latest', 'Logging', 'Online', 'RateLimit',

@@ -31,16 +31,22 @@ export const Glue = loadGlue();
 
 /**
  * @typedef {(ok: number, isCancelled: number, retryAfterMs: number, isWithheld: number, value: any) => void}
- *   EndListener is given what MediatorGjs.Bridge.new() describes
+ *   EndListener is given what MediatorGjs.init() describes
  * @typedef {{end: EndListener}} Waiter
  */
 
-/** @type {Map<number, Waiter>} */
-const waiters = new Map();
-let lastTicket = 0;
+/**
+ * Copies of this module in one process have the same native half, and so keep here what goes with it.
+ * `spareInvocations` are those that have no call, in the slots that C knows them by.
+ *
+ * @type {{waiters: Map<number, Waiter>, lastTicket: number, spareInvocations: any[]}}
+ */
+const shared = Glue.shared ??= {waiters: new Map(), lastTicket: 0, spareInvocations: []};
+
+export const {waiters, spareInvocations} = shared;
 
 /** @type {(ticket: number, ...report: Parameters<EndListener>) => true} */
-const hearEnd = (ticket, ok, isCancelled, retryAfterMs, isWithheld, value) => {
+export const hearEnd = (ticket, ok, isCancelled, retryAfterMs, isWithheld, value) => {
     const waiter = waiters.get(ticket);
 
     waiters.delete(ticket);
@@ -49,15 +55,13 @@ const hearEnd = (ticket, ok, isCancelled, retryAfterMs, isWithheld, value) => {
     return true;
 };
 
-export const bridge = Glue.Bridge.new(hearEnd);
-
 /**
  * @param {Waiter} waiter must not throw
  * @param {boolean} [blocking] whether the operation is to end before it returns
  * @returns {number} a ticket that no other operation has had
  */
 export function takeTicket(waiter, blocking = false) {
-    const ticket = blocking ? -++lastTicket : ++lastTicket;
+    const ticket = blocking ? -++shared.lastTicket : ++shared.lastTicket;
 
     waiters.set(ticket, waiter);
 
@@ -67,9 +71,4 @@ export function takeTicket(waiter, blocking = false) {
 /** @param {number} ticket one whose end is no longer of interest */
 export function dropTicket(ticket) {
     waiters.delete(ticket);
-}
-
-/** @returns {boolean} whether any operation has yet to end */
-export function hasTickets() {
-    return waiters.size > 0;
 }

@@ -5,7 +5,7 @@
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {Glue} from './bridge.js';
 import {expectText} from './checks.js';
 import {findCancellable, packOptions} from './options.js';
 import {Resilient} from './pipeline.js';
@@ -50,7 +50,7 @@ export class DBusClient {
 
         const type = replyType === undefined ? null : new GLib.VariantType(replyType);
 
-        return await awaitEnd(ticket => bridge.call_method(
+        return await awaitEnd(ticket => Glue.call_method(
             ticket, this.native, method, parameters, type, flags, packOptions(rest), findCancellable(rest)));
     }
 }

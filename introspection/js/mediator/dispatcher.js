@@ -2,7 +2,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {Glue} from './bridge.js';
 import {expectCancellable, expectInteger, expectNoMore} from './checks.js';
 import {KindTable} from './classes.js';
 import {findCancellable, packOptions, packPublishMode} from './options.js';
@@ -260,7 +260,7 @@ export class Dispatcher {
 
             const standIn = toStandIn(send.request);
 
-            bridge.send(send.ticket, this.native, name, isPublish, standIn, standIn ? 0 : send.request, native,
+            Glue.send(send.ticket, this.native, name, isPublish, standIn, standIn ? 0 : send.request, native,
                 findCancellable(chosen));
         } catch (error) {
             send.fail(error);
@@ -361,7 +361,7 @@ export class Dispatcher {
         const hint = setTimeout(() => log(`Mediator: drain() has waited ${SLOW_DRAIN_MS / 1000} s for running steps. ` +
             'If one of them waits for that drain(), neither will ever end.'), SLOW_DRAIN_MS);
 
-        await awaitEnd(ticket => bridge.wait_closed(ticket, this.native, cancellable))
+        await awaitEnd(ticket => Glue.wait_closed(ticket, this.native, cancellable))
             .finally(() => clearTimeout(hint));
         this.close();
     }

@@ -6,7 +6,7 @@ import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
-import {Glue, bridge} from './bridge.js';
+import {Glue} from './bridge.js';
 import {expectFunction, expectInteger, expectText, isAsyncFunction, isInstance} from './checks.js';
 import {findCancellable, packOptions} from './options.js';
 import {Pipeline, fromPreset} from './pipeline.js';
@@ -196,7 +196,7 @@ class HttpClient {
         const thrown = validator === undefined ? null : setValidator(request, validator);
 
         return await this.#awaitResponse(
-            ticket => bridge.fetch(ticket, this.native, request, packOptions(rest), findCancellable(rest)),
+            ticket => Glue.fetch(ticket, this.native, request, packOptions(rest), findCancellable(rest)),
             response => new HttpResponse(response, stream), thrown);
     }
 
@@ -241,7 +241,7 @@ class HttpClient {
         const checksum = sha256 === undefined ? null : expectText(sha256, 'sha256');
 
         await this.#awaitResponse(
-            ticket => bridge.download(
+            ticket => Glue.download(
                 ticket, this.native, urls, file, checksum, packOptions(rest), findCancellable(rest)),
             () => undefined);
     }

@@ -2,7 +2,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {Glue} from './bridge.js';
 import {expectFunction, expectText, isAsyncFunction} from './checks.js';
 import {identifyObject} from './classes.js';
 import {CALLEE, writeIdentity} from './identity.js';
@@ -33,7 +33,7 @@ function executeWork(send, pipeline, work, options) {
         const handler = isAsyncFunction(expectFunction(work, 'The work')) ? runAsyncWork : runWork;
 
         send.request = pack(work);
-        bridge.execute(send.ticket, pipeline, handler, send.request, packOptions(options), findCancellable(options));
+        Glue.execute(send.ticket, pipeline, handler, send.request, packOptions(options), findCancellable(options));
     } catch (error) {
         send.fail(error);
     }
@@ -121,7 +121,7 @@ export class Pipeline {
             send.request = pack(Object.defineProperty(args, CALLEE, {
                 value: (/** @type {Args} */ request) => func.apply(this, request),
             }));
-            bridge.execute(send.ticket, native, runWrapped, send.request, options, null);
+            Glue.execute(send.ticket, native, runWrapped, send.request, options, null);
 
             return send.finish();
         };

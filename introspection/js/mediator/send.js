@@ -4,7 +4,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge, dropTicket, takeTicket} from './bridge.js';
+import {Glue, dropTicket, takeTicket} from './bridge.js';
 import {addDetails, makeCancelled, makeError} from './errors.js';
 import {recycle, recycleExceptions, unpack} from './values.js';
 
@@ -81,9 +81,9 @@ export class Send {
         this.reported = true;
         try {
             if (isWithheld && !ok) {
-                this.result = addDetails(bridge.get_reported(), retryAfterMs);
+                this.result = addDetails(Glue.get_reported(), retryAfterMs);
             } else {
-                this.packed = isWithheld ? bridge.get_reported() : value;
+                this.packed = isWithheld ? Glue.get_reported() : value;
                 this.result = unpack(this.packed);
                 this.ok = ok !== 0;
             }

@@ -6,7 +6,7 @@ import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {Glue, spareInvocations} from './bridge.js';
 import {Call, CallState} from './call.js';
 import {
     cleanText, expectFunction, isAsyncFunction, isGenerator, isInstance, isScripted, isThenable,
@@ -18,9 +18,6 @@ import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrapper
 /**
  * @typedef {import('./call.js').Step} Step
  */
-
-/** @type {any[]} the invocations that have no call, in the slots that the bridge knows them by */
-const spareInvocations = [];
 
 /** The key under which the promise of a drain has its Mediator.Dispatcher. */
 export const DRAINS = Symbol('drains');
@@ -194,7 +191,7 @@ export function makeStep(name, isAsync, step, generator) {
         return true;
     };
 
-    return bridge.make_step(typeof name === 'string' && name !== '' ? cleanText(name) : null, isAsync, enter);
+    return Glue.make_step(typeof name === 'string' && name !== '' ? cleanText(name) : null, isAsync, enter);
 }
 
 /**

@@ -4,7 +4,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {Glue} from './bridge.js';
 import {expectCancellable, expectNoMore} from './checks.js';
 import {makeError} from './errors.js';
 import {Send, awaitEnd} from './send.js';
@@ -16,7 +16,7 @@ import {wrappers} from './values.js';
  * @returns {Promise<void>} settled as the clean-up of its generator is
  */
 function closeAndWait(stream) {
-    return awaitEnd(ticket => bridge.close_stream(ticket, stream.native));
+    return awaitEnd(ticket => Glue.close_stream(ticket, stream.native));
 }
 
 /** One read, whose result is an IteratorResult. Its end or failure closes the stream. */
@@ -37,7 +37,7 @@ class Read extends Send {
         super(blocking);
         this.#stream = stream;
         this.#blocking = blocking;
-        bridge.read(this.ticket, stream.native, cancellable);
+        Glue.read(this.ticket, stream.native, cancellable);
     }
 
     conclude() {

@@ -4,7 +4,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge} from './bridge.js';
+import {Glue} from './bridge.js';
 import {expectFunction, isScripted} from './checks.js';
 import {readOutcome} from './errors.js';
 
@@ -60,19 +60,25 @@ function readSpan(span) {
 }
 
 /**
- * @param {(span: any) => void} func is given each Mediator.Span, on this thread
- * @returns {any} a Mediator.Observer
+ * @param {(span: any) => void} hear is given each Mediator.Span, on this thread
+ * @returns {any} a Mediator.Observer, which keeps `hear` as a stand-in keeps its value
  */
-function makeObserver(func) {
-    return bridge.make_observer((/** @type {any} */ span) => {
-        try {
-            func(span);
-        } catch (error) {
-            logError(error, 'An observer failed');
-        }
+function makeObserver(hear) {
+    return Object.assign(Glue.make_observer(), {hear});
+}
 
-        return true;
-    });
+/**
+ * @param {any} observer one from makeObserver()
+ * @param {any} span a Mediator.Span
+ */
+export function hearSpan(observer, span) {
+    try {
+        observer.hear(span);
+    } catch (error) {
+        logError(error, 'An observer failed');
+    }
+
+    return true;
 }
 
 /**

@@ -6,7 +6,7 @@ import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
 
-import {bridge, hasTickets} from './bridge.js';
+import {Glue, waiters} from './bridge.js';
 import {NOT_TEXT, isInstance} from './checks.js';
 import {ClassTable} from './classes.js';
 import {copyPlainData} from './copy.js';
@@ -24,14 +24,6 @@ const MAX_SPARE_STAND_INS = 64;
 const heldExceptions = [];
 
 const plainClasses = new ClassTable();
-
-bridge.set_value_funcs(
-    (/** @type {any} */ foreign) => writeIdentity(foreign[ORIGINAL]) || false,
-    (/** @type {any} */ foreign) => {
-        const copy = copyPlainData(foreign[ORIGINAL]);
-
-        return !Object.is(copy, foreign[ORIGINAL]) && makeForeign(copy);
-    });
 
 /**
  * The classes that wrap a native object. They build on the parts that need them here, so each
@@ -51,12 +43,30 @@ export const wrappers = {};
  */
 export function makeForeign(value, classes = plainClasses) {
     const info = classes.lookUpValue(value);
-    const foreign = info.spares.pop() ?? bridge.make_foreign(info.names);
+    const foreign = info.spares.pop() ?? Glue.make_foreign(info.names);
 
     foreign[ORIGINAL] = value;
     foreign[CLASS_INFO] = info;
 
     return foreign;
+}
+
+/**
+ * @param {any} foreign
+ * @returns {string | false} what its value is compared by, if it can be
+ */
+export function identifyStandIn(foreign) {
+    return writeIdentity(foreign[ORIGINAL]) || false;
+}
+
+/**
+ * @param {any} foreign
+ * @returns {any} the stand-in of a copy of its value, or false if there is nothing to copy
+ */
+export function copyStandIn(foreign) {
+    const copy = copyPlainData(foreign[ORIGINAL]);
+
+    return !Object.is(copy, foreign[ORIGINAL]) && makeForeign(copy);
 }
 
 /**
@@ -76,7 +86,7 @@ export function recycle(packed) {
     /** @type {import('./classes.js').ClassInfo | undefined} */
     const info = toStandIn(packed)?.[CLASS_INFO];
 
-    if (info !== undefined && info.spares.length < MAX_SPARE_STAND_INS && !bridge.is_held(packed)) {
+    if (info !== undefined && info.spares.length < MAX_SPARE_STAND_INS && !Glue.is_held(packed)) {
         packed[ORIGINAL] = packed[CLASS_INFO] = undefined;
         info.spares.push(packed);
     }
@@ -89,7 +99,7 @@ export function recycle(packed) {
  */
 export function recycleException(foreign) {
     recycle(foreign);
-    if (toStandIn(foreign) !== null && hasTickets() && heldExceptions.length < MAX_SPARE_STAND_INS)
+    if (toStandIn(foreign) !== null && waiters.size > 0 && heldExceptions.length < MAX_SPARE_STAND_INS)
         heldExceptions.push(foreign);
 }
 

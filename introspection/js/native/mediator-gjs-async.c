@@ -18,8 +18,7 @@ finish_wait_closed (gpointer dispatcher, GAsyncResult *result)
 }
 
 /**
- * mediator_gjs_bridge_wait_closed:
- * @self: a bridge
+ * mediator_gjs_wait_closed:
  * @ticket: what to report the end by
  * @dispatcher: a dispatcher
  * @cancellable: (nullable): a cancellable
@@ -27,37 +26,32 @@ finish_wait_closed (gpointer dispatcher, GAsyncResult *result)
  * Starts [method@Mediator.Dispatcher.wait_closed_async].
  */
 void
-mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
-                                 double ticket,
-                                 MediatorDispatcher *dispatcher,
-                                 GCancellable *cancellable)
+mediator_gjs_wait_closed (double ticket, MediatorDispatcher *dispatcher, GCancellable *cancellable)
 {
   mediator_dispatcher_wait_closed_async (dispatcher, cancellable, _mediator_gjs_end_report_result,
-                                         _mediator_gjs_end_new (self, ticket, finish_wait_closed));
+                                         _mediator_gjs_end_new (ticket, finish_wait_closed));
 }
 
 /**
- * mediator_gjs_bridge_close_stream:
- * @self: a bridge
+ * mediator_gjs_close_stream:
  * @ticket: what to report the end by
  * @stream: a stream
  *
  * Closes a stream, and waits for its closer.
  */
 void
-mediator_gjs_bridge_close_stream (MediatorGjsBridge *self, double ticket, MediatorStream *stream)
+mediator_gjs_close_stream (double ticket, MediatorStream *stream)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
 
   /* That ends as a read does. */
   _mediator_stream_close_async (
       stream, NULL, NULL, _mediator_gjs_end_report_result,
-      _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_stream_next_full_finish));
+      _mediator_gjs_end_new (ticket, (FinishFunc) mediator_stream_next_full_finish));
 }
 
 /**
- * mediator_gjs_bridge_call_method:
- * @self: a bridge
+ * mediator_gjs_call_method:
  * @ticket: what to report the end by
  * @client: a D-Bus client
  * @method: the name of a method
@@ -70,20 +64,19 @@ mediator_gjs_bridge_close_stream (MediatorGjsBridge *self, double ticket, Mediat
  * Starts [method@Mediator.DBusClient.call_full_async].
  */
 void
-mediator_gjs_bridge_call_method (MediatorGjsBridge *self,
-                                 double ticket,
-                                 MediatorDBusClient *client,
-                                 const char *method,
-                                 GVariant *parameters,
-                                 const GVariantType *reply_type,
-                                 MediatorDBusCallFlags flags,
-                                 const MediatorOptions *options,
-                                 GCancellable *cancellable)
+mediator_gjs_call_method (double ticket,
+                          MediatorDBusClient *client,
+                          const char *method,
+                          GVariant *parameters,
+                          const GVariantType *reply_type,
+                          MediatorDBusCallFlags flags,
+                          const MediatorOptions *options,
+                          GCancellable *cancellable)
 {
   mediator_dbus_client_call_full_async (
       client, method, parameters, reply_type, flags, options, cancellable,
       _mediator_gjs_end_report_result,
-      _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_dbus_client_call_full_finish));
+      _mediator_gjs_end_new (ticket, (FinishFunc) mediator_dbus_client_call_full_finish));
 }
 
 /* Linking to the HTTP adapter would load libsoup into every program. One that has a client has
@@ -102,8 +95,7 @@ find_adapter_function (const char *name)
 }
 
 /**
- * mediator_gjs_bridge_fetch:
- * @self: a bridge
+ * mediator_gjs_fetch:
  * @ticket: what to report the end by
  * @client: a MediatorSoupClient
  * @request: a MediatorSoupRequest
@@ -113,24 +105,22 @@ find_adapter_function (const char *name)
  * Starts mediator_soup_client_send_full_async().
  */
 void
-mediator_gjs_bridge_fetch (MediatorGjsBridge *self,
-                           double ticket,
-                           GObject *client,
-                           GObject *request,
-                           const MediatorOptions *options,
-                           GCancellable *cancellable)
+mediator_gjs_fetch (double ticket,
+                    GObject *client,
+                    GObject *request,
+                    const MediatorOptions *options,
+                    GCancellable *cancellable)
 {
   void (*start) (GObject *, GObject *, const MediatorOptions *, GCancellable *, GAsyncReadyCallback,
                  gpointer) = find_adapter_function ("mediator_soup_client_send_full_async");
 
   start (client, request, options, cancellable, _mediator_gjs_end_report_result,
-         _mediator_gjs_end_new (self, ticket,
+         _mediator_gjs_end_new (ticket,
                                 find_adapter_function ("mediator_soup_client_send_full_finish")));
 }
 
 /**
- * mediator_gjs_bridge_download:
- * @self: a bridge
+ * mediator_gjs_download:
  * @ticket: what to report the end by
  * @client: a MediatorSoupClient
  * @mirrors: (array zero-terminated=1): the addresses
@@ -142,14 +132,13 @@ mediator_gjs_bridge_fetch (MediatorGjsBridge *self,
  * Starts mediator_soup_client_download_async().
  */
 void
-mediator_gjs_bridge_download (MediatorGjsBridge *self,
-                              double ticket,
-                              GObject *client,
-                              const char *const *mirrors,
-                              GFile *destination,
-                              const char *sha256,
-                              const MediatorOptions *options,
-                              GCancellable *cancellable)
+mediator_gjs_download (double ticket,
+                       GObject *client,
+                       const char *const *mirrors,
+                       GFile *destination,
+                       const char *sha256,
+                       const MediatorOptions *options,
+                       GCancellable *cancellable)
 {
   void (*start) (GObject *, const char *const *, GFile *, const char *, const MediatorOptions *,
                  GCancellable *, GAsyncReadyCallback, gpointer) =
@@ -158,7 +147,7 @@ mediator_gjs_bridge_download (MediatorGjsBridge *self,
   start (client, mirrors, destination, sha256, options, cancellable,
          _mediator_gjs_end_report_result,
          _mediator_gjs_end_new (
-             self, ticket, find_adapter_function ("mediator_soup_client_download_full_finish")));
+             ticket, find_adapter_function ("mediator_soup_client_download_full_finish")));
 }
 
 static gboolean

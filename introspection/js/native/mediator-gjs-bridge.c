@@ -12,15 +12,7 @@
 extern GObject *gjs_context_get_current (void) __attribute__ ((weak));
 extern void gjs_context_gc (GObject *context) __attribute__ ((weak));
 
-/**
- * MediatorGjsBridge:
- *
- * Connects one copy of the JavaScript module to the library. A module is never
- * unloaded, so its bridge is never freed.
- *
- * JavaScript starts each operation with a ticket, by which the bridge reports
- * its end. An operation with a negative ticket blocks, and is reported before it returns.
- */
+Bridge _mediator_gjs_bridge;
 
 typedef struct
 {
@@ -38,30 +30,29 @@ static _Thread_local gboolean called_by_script;
 /* How many callbacks into JavaScript are on the stack. */
 static _Thread_local guint callback_depth;
 
-G_DEFINE_BOXED_TYPE (MediatorGjsBridge, mediator_gjs_bridge, g_rc_box_acquire, g_rc_box_release)
-
 /**
- * mediator_gjs_bridge_new:
+ * mediator_gjs_init:
  * @end: hears that a send, a read, a run or a wait has ended. It is given the
  *   ticket, whether that succeeded, whether the sender has cancelled by now, the
  *   retry-after hint, whether the value is withheld, and else the value if there
- *   is one. See [method@MediatorGjs.Bridge.get_reported].
+ *   is one. See [func@MediatorGjs.get_reported].
+ * @identify: gives the type and content of a stand-in's value as text, or
+ *   `false` if it cannot be compared
+ * @copy: gives the stand-in of a copy of its value, or `false` if there is nothing to copy
+ * @observe: is given an observer, and a [struct@Mediator.Span] for it
  *
- * Creates a bridge for this thread.
- *
- * Returns: (transfer none): a new bridge, which is never freed
+ * Makes this thread JavaScript's. The first copy of the module calls it as it is loaded.
  */
-MediatorGjsBridge *
-mediator_gjs_bridge_new (GClosure *end)
+void
+mediator_gjs_init (GClosure *end, GClosure *identify, GClosure *copy, GClosure *observe)
 {
-  MediatorGjsBridge bridge = { g_thread_self (), g_main_context_ref_thread_default (),
-                               g_closure_ref (end) };
+  _mediator_gjs_bridge = (Bridge){ g_thread_self (),     g_main_context_ref_thread_default (),
+                                   g_closure_ref (end),  g_closure_ref (identify),
+                                   g_closure_ref (copy), g_closure_ref (observe) };
 
   /* GJS's loop owns its context only during an iteration. In between, g_main_context_invoke()
    * would run a listener on whichever thread sends. GApplication keeps the context likewise. */
-  g_main_context_acquire (bridge.context);
-
-  return g_rc_box_dup (sizeof bridge, &bridge);
+  g_main_context_acquire (_mediator_gjs_bridge.context);
 }
 
 ScriptCall *
@@ -145,10 +136,7 @@ run_deferred (gpointer data)
 /* Calls back from JavaScript's main loop, and then frees @data. The priority
  * puts it ahead of the application's callbacks, which GJS would skip too. */
 void
-_mediator_gjs_deliver_later (MediatorGjsBridge *bridge,
-                             CallbackFunc func,
-                             gpointer data,
-                             GDestroyNotify destroy)
+_mediator_gjs_deliver_later (CallbackFunc func, gpointer data, GDestroyNotify destroy)
 {
   g_autoptr (GSource) source = g_idle_source_new ();
   Deferred deferred = { func, data, destroy };
@@ -156,18 +144,15 @@ _mediator_gjs_deliver_later (MediatorGjsBridge *bridge,
   g_source_set_static_name (source, "[mediator] deferred callback");
   g_source_set_priority (source, G_PRIORITY_HIGH);
   g_source_set_callback (source, run_deferred, g_memdup2 (&deferred, sizeof deferred), g_free);
-  g_source_attach (source, bridge->context);
+  g_source_attach (source, _mediator_gjs_bridge.context);
 }
 
 /* Calls back at once if that is possible, else later, and then frees @data. From any thread. */
 void
-_mediator_gjs_deliver (MediatorGjsBridge *bridge,
-                       CallbackFunc func,
-                       gpointer data,
-                       GDestroyNotify destroy)
+_mediator_gjs_deliver (CallbackFunc func, gpointer data, GDestroyNotify destroy)
 {
-  if (bridge->thread == g_thread_self () && func (data, TRY_ONCE))
+  if (_mediator_gjs_bridge.thread == g_thread_self () && func (data, TRY_ONCE))
     destroy (data);
   else
-    _mediator_gjs_deliver_later (bridge, func, data, destroy);
+    _mediator_gjs_deliver_later (func, data, destroy);
 }

@@ -11,16 +11,10 @@
  * answer is collected with its call, which ends as Crashed.
  */
 
+/* A call on its way into a step's function, which lives for as long as the call is unanswered. */
 typedef struct
 {
-  MediatorGjsBridge *bridge;
   GClosure *func;
-} Step;
-
-/* A call on its way into a step, which lives for as long as the call is unanswered. */
-typedef struct
-{
-  const Step *step;
   MediatorCall *call;
 } Entry;
 
@@ -50,7 +44,7 @@ G_DEFINE_BOXED_TYPE (MediatorGjsInvocation,
 static int
 make_spare (MediatorGjsInvocation *self)
 {
-  MediatorGjsBridge *bridge = self->bridge;
+  Bridge *bridge = &_mediator_gjs_bridge;
 
   drop_call (self);
   if (bridge->n_spares == MAX_SPARE_INVOCATIONS)
@@ -65,7 +59,7 @@ static gboolean
 call_step_func (gpointer data, Effort effort)
 {
   const Entry *entry = data;
-  MediatorGjsBridge *bridge = entry->step->bridge;
+  Bridge *bridge = &_mediator_gjs_bridge;
   const GValue *request = mediator_call_get_request (entry->call);
   gboolean is_new = bridge->n_spares == 0;
   MediatorGjsInvocation *invocation =
@@ -78,9 +72,8 @@ call_step_func (gpointer data, Effort effort)
   guint n_args = _mediator_gjs_always_converts (request) ? 2 : 1;
   gboolean called;
 
-  invocation->bridge = bridge;
   invocation->call = g_object_ref (entry->call);
-  called = _mediator_gjs_call (entry->step->func, n_args, args, NULL, effort);
+  called = _mediator_gjs_call (entry->func, n_args, args, NULL, effort);
   if (!called)
     drop_call (invocation);
   invocation_unref (invocation);
@@ -110,9 +103,9 @@ entry_free (gpointer data)
 }
 
 static gboolean
-enter_step (MediatorCall *call, gpointer step, GError **error)
+enter_step (MediatorCall *call, gpointer func, GError **error)
 {
-  Entry entry = { step, call };
+  Entry entry = { func, call };
 
   if (call_step_func (&entry, TRY_ONCE))
     return TRUE;
@@ -120,23 +113,14 @@ enter_step (MediatorCall *call, gpointer step, GError **error)
     return call_step_func (&entry, INSIST);
 
   g_object_ref (call);
-  _mediator_gjs_deliver_later (entry.step->bridge, call_step_func_unless_cancelled,
-                               g_memdup2 (&entry, sizeof entry), entry_free);
+  _mediator_gjs_deliver_later (call_step_func_unless_cancelled, g_memdup2 (&entry, sizeof entry),
+                               entry_free);
 
   return TRUE;
 }
 
-static void
-step_free (gpointer data)
-{
-  g_autofree Step *step = data;
-
-  g_closure_unref (step->func);
-}
-
 /**
- * mediator_gjs_bridge_make_step:
- * @self: a bridge
+ * mediator_gjs_make_step:
  * @name: (nullable): what errors and descriptions call it
  * @is_async: whether it is known to answer later
  * @func: is given the invocation that now holds the call, or its slot if it was a
@@ -147,16 +131,11 @@ step_free (gpointer data)
  * Returns: (transfer full): a new handler or behavior
  */
 MediatorCallback *
-mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
-                               const char *name,
-                               gboolean is_async,
-                               GClosure *func)
+mediator_gjs_make_step (const char *name, gboolean is_async, GClosure *func)
 {
-  Step step = { self, g_closure_ref (func) };
-
   return mediator_callback_new (name,
                                 MEDIATOR_RUN_THIS_THREAD | (is_async ? MEDIATOR_RUN_ASYNC : 0),
-                                enter_step, g_memdup2 (&step, sizeof step), step_free);
+                                enter_step, g_closure_ref (func), (GDestroyNotify) g_closure_unref);
 }
 
 /**
@@ -204,7 +183,7 @@ mediator_gjs_invocation_get_cancellable (MediatorGjsInvocation *self)
 static void
 on_cancelled (GCancellable *cancellable, MediatorGjsInvocation *self)
 {
-  _mediator_gjs_report_ticket (self->bridge, self->cancel_ticket);
+  _mediator_gjs_report_ticket (self->cancel_ticket);
 }
 
 /**

@@ -9,14 +9,11 @@ G_DECLARE_FINAL_TYPE (MediatorGjsObserver, mediator_gjs_observer, MEDIATOR_GJS, 
 struct _MediatorGjsObserver
 {
   GObject parent_instance;
-
-  MediatorGjsBridge *bridge;
-  GClosure *func;
 };
 
 typedef struct
 {
-  MediatorGjsObserver *observer;
+  MediatorObserver *observer;
   MediatorSpan *span;
 } Delivery;
 
@@ -31,9 +28,10 @@ static gboolean
 call_span_func (gpointer data, Effort effort)
 {
   const Delivery *delivery = data;
+  const GValue args[] = { POINTER_ARG (G_TYPE_OBJECT, delivery->observer),
+                          POINTER_ARG (MEDIATOR_TYPE_SPAN, delivery->span) };
 
-  return _mediator_gjs_call (delivery->observer->func, 1,
-                             &POINTER_ARG (MEDIATOR_TYPE_SPAN, delivery->span), NULL, effort);
+  return _mediator_gjs_call (_mediator_gjs_bridge.observe, G_N_ELEMENTS (args), args, NULL, effort);
 }
 
 static void
@@ -48,10 +46,9 @@ delivery_free (gpointer data)
 static void
 span_ended (MediatorObserver *observer, MediatorSpan *span)
 {
-  Delivery delivery = { g_object_ref (MEDIATOR_GJS_OBSERVER (observer)), mediator_span_ref (span) };
+  Delivery delivery = { g_object_ref (observer), mediator_span_ref (span) };
 
-  _mediator_gjs_deliver (delivery.observer->bridge, call_span_func,
-                         g_memdup2 (&delivery, sizeof delivery), delivery_free);
+  _mediator_gjs_deliver (call_span_func, g_memdup2 (&delivery, sizeof delivery), delivery_free);
 }
 
 static void
@@ -60,27 +57,9 @@ observer_init (MediatorObserverInterface *iface)
   iface->span_ended = span_ended;
 }
 
-static gboolean
-call_nothing (gpointer data, Effort effort)
-{
-  return TRUE;
-}
-
-static void
-mediator_gjs_observer_finalize (GObject *object)
-{
-  MediatorGjsObserver *self = MEDIATOR_GJS_OBSERVER (object);
-
-  /* The function may be freed only on JavaScript's thread. */
-  _mediator_gjs_deliver (self->bridge, call_nothing, self->func, (GDestroyNotify) g_closure_unref);
-
-  G_OBJECT_CLASS (mediator_gjs_observer_parent_class)->finalize (object);
-}
-
 static void
 mediator_gjs_observer_class_init (MediatorGjsObserverClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = mediator_gjs_observer_finalize;
 }
 
 static void
@@ -89,21 +68,14 @@ mediator_gjs_observer_init (MediatorGjsObserver *self)
 }
 
 /**
- * mediator_gjs_bridge_make_observer:
- * @self: a bridge
- * @func: is given each [struct@Mediator.Span]
+ * mediator_gjs_make_observer:
  *
- * Makes an observer whose function is called and freed only on this thread.
+ * Makes an observer whose spans JavaScript hears, on its own thread.
  *
  * Returns: (transfer full): a new observer
  */
 MediatorObserver *
-mediator_gjs_bridge_make_observer (MediatorGjsBridge *self, GClosure *func)
+mediator_gjs_make_observer (void)
 {
-  MediatorGjsObserver *observer = g_object_new (mediator_gjs_observer_get_type (), NULL);
-
-  observer->bridge = self;
-  observer->func = g_closure_ref (func);
-
-  return MEDIATOR_OBSERVER (observer);
+  return g_object_new (mediator_gjs_observer_get_type (), NULL);
 }

@@ -8,24 +8,27 @@ G_BEGIN_DECLS
 
 #define MAX_SPARE_INVOCATIONS 64
 
-struct _MediatorGjsBridge
+/* GJS runs on one thread of a process, so there is one of these for all copies of the module. */
+typedef struct
 {
   GThread *thread;
   GMainContext *context;
   GClosure *end;
   GClosure *identify;
   GClosure *copy;
+  GClosure *observe;
 
   const GValue *reported; /* the value of the end that is being reported */
 
   /* A stack of invocations without a call. JavaScript keeps their wrappers in the same slots. */
   MediatorGjsInvocation *spares[MAX_SPARE_INVOCATIONS];
   int n_spares;
-};
+} Bridge;
+
+extern Bridge _mediator_gjs_bridge;
 
 struct _MediatorGjsInvocation
 {
-  MediatorGjsBridge *bridge;
   MediatorCall *call;
   GHashTable *runs; /* the outcomes of the rest of the route, by ticket */
 
@@ -49,14 +52,8 @@ typedef gboolean (*CallbackFunc) (gpointer data, Effort effort);
 
 gboolean _mediator_gjs_call (
     GClosure *func, guint n_args, const GValue *args, GValue *answer, Effort effort);
-void _mediator_gjs_deliver (MediatorGjsBridge *bridge,
-                            CallbackFunc func,
-                            gpointer data,
-                            GDestroyNotify destroy);
-void _mediator_gjs_deliver_later (MediatorGjsBridge *bridge,
-                                  CallbackFunc func,
-                                  gpointer data,
-                                  GDestroyNotify destroy);
+void _mediator_gjs_deliver (CallbackFunc func, gpointer data, GDestroyNotify destroy);
+void _mediator_gjs_deliver_later (CallbackFunc func, gpointer data, GDestroyNotify destroy);
 
 /* Lasts as long as a function that JavaScript has called. */
 typedef gboolean ScriptCall;
@@ -71,9 +68,9 @@ typedef struct _End End;
 
 typedef MediatorOutcome *(*FinishFunc) (gpointer source, GAsyncResult *result);
 
-End *_mediator_gjs_end_new (MediatorGjsBridge *bridge, double ticket, FinishFunc finish);
+End *_mediator_gjs_end_new (double ticket, FinishFunc finish);
 void _mediator_gjs_end_report_result (GObject *source, GAsyncResult *result, gpointer end);
-void _mediator_gjs_report_ticket (MediatorGjsBridge *bridge, double ticket);
+void _mediator_gjs_report_ticket (double ticket);
 
 const GValue *_mediator_gjs_fit (MediatorForeign *stand_in,
                                  const GValue *value,

@@ -6,7 +6,6 @@
 
 struct _End
 {
-  MediatorGjsBridge *bridge;
   double ticket;
   FinishFunc finish;
   GHashTable *runs;     /* where a behavior's invocation wants the outcome too */
@@ -15,9 +14,9 @@ struct _End
 };
 
 End *
-_mediator_gjs_end_new (MediatorGjsBridge *bridge, double ticket, FinishFunc finish)
+_mediator_gjs_end_new (double ticket, FinishFunc finish)
 {
-  return g_memdup2 (&(End){ bridge, ticket, finish }, sizeof (End));
+  return g_memdup2 (&(End){ ticket, finish }, sizeof (End));
 }
 
 static void
@@ -45,7 +44,6 @@ static gboolean
 call_end_func (gpointer data, Effort effort)
 {
   const End *end = data;
-  MediatorGjsBridge *bridge = end->bridge;
   GValue value = choose_value (end->outcome);
   gboolean is_withheld = !_mediator_gjs_always_converts (&value);
   const GValue args[] = {
@@ -57,35 +55,33 @@ call_end_func (gpointer data, Effort effort)
     value,
   };
   guint n_args = G_N_ELEMENTS (args) - (is_withheld || value.g_type == G_TYPE_INVALID);
-  const GValue *outer = bridge->reported;
+  const GValue *outer = _mediator_gjs_bridge.reported;
   gboolean called;
 
-  bridge->reported = &value;
-  called = _mediator_gjs_call (bridge->end, n_args, args, NULL, effort);
-  bridge->reported = outer;
+  _mediator_gjs_bridge.reported = &value;
+  called = _mediator_gjs_call (_mediator_gjs_bridge.end, n_args, args, NULL, effort);
+  _mediator_gjs_bridge.reported = outer;
 
   return called;
 }
 
 /**
- * mediator_gjs_bridge_get_reported:
- * @self: a bridge that is reporting an end
+ * mediator_gjs_get_reported:
  *
- * Gets the value of that end, if it was withheld. That is a response which GJS
- * may fail to convert, and then this throws; or a [struct@GLib.Error], which GJS
- * cannot wrap unless a script is on the stack.
+ * Gets the withheld value of the end that is being reported. That is a response
+ * which GJS may fail to convert, and then this throws; or a [struct@GLib.Error],
+ * which GJS cannot wrap unless a script is on the stack.
  *
  * Returns: (transfer none): the value
  */
 const GValue *
-mediator_gjs_bridge_get_reported (MediatorGjsBridge *self)
+mediator_gjs_get_reported (void)
 {
-  return self->reported;
+  return _mediator_gjs_bridge.reported;
 }
 
 /**
- * mediator_gjs_bridge_is_held:
- * @self: a bridge
+ * mediator_gjs_is_held:
  * @foreign: a stand-in that GJS has wrapped
  *
  * Tells whether anything refers to a stand-in, apart from its wrapper and the
@@ -94,10 +90,11 @@ mediator_gjs_bridge_get_reported (MediatorGjsBridge *self)
  * Returns: %TRUE if it is still in use
  */
 gboolean
-mediator_gjs_bridge_is_held (MediatorGjsBridge *self, MediatorForeign *foreign)
+mediator_gjs_is_held (MediatorForeign *foreign)
 {
-  gboolean is_reported = self->reported != NULL && G_VALUE_HOLDS_OBJECT (self->reported)
-                         && g_value_get_object (self->reported) == foreign;
+  const GValue *reported = _mediator_gjs_bridge.reported;
+  gboolean is_reported = reported != NULL && G_VALUE_HOLDS_OBJECT (reported)
+                         && g_value_get_object (reported) == foreign;
 
   return g_atomic_int_get (&G_OBJECT (foreign)->ref_count) > (is_reported ? 2 : 1);
 }
@@ -113,7 +110,7 @@ report (End *end, MediatorOutcome *outcome)
 
   if (end->ticket > 0)
     {
-      _mediator_gjs_deliver (end->bridge, call_end_func, end, end_free);
+      _mediator_gjs_deliver (call_end_func, end, end_free);
       return;
     }
 
@@ -123,9 +120,9 @@ report (End *end, MediatorOutcome *outcome)
 
 /* Reports something that has no value. */
 void
-_mediator_gjs_report_ticket (MediatorGjsBridge *bridge, double ticket)
+_mediator_gjs_report_ticket (double ticket)
 {
-  report (_mediator_gjs_end_new (bridge, ticket, NULL), mediator_outcome_new_for_value (NULL));
+  report (_mediator_gjs_end_new (ticket, NULL), mediator_outcome_new_for_value (NULL));
 }
 
 /* The GAsyncReadyCallback of every operation. It takes over the End that is its @data. */
@@ -139,8 +136,7 @@ _mediator_gjs_end_report_result (GObject *source, GAsyncResult *result, gpointer
 }
 
 /**
- * mediator_gjs_bridge_send:
- * @self: a bridge
+ * mediator_gjs_send:
  * @ticket: what to report the end by, or a negative one to block
  * @dispatcher: a dispatcher
  * @kind: (nullable): the name of a kind
@@ -153,23 +149,21 @@ _mediator_gjs_end_report_result (GObject *source, GAsyncResult *result, gpointer
  * Sends a request, or publishes a notification.
  */
 void
-mediator_gjs_bridge_send (MediatorGjsBridge *self,
-                          double ticket,
-                          MediatorDispatcher *dispatcher,
-                          const char *kind,
-                          gboolean is_publish,
-                          MediatorForeign *stand_in,
-                          const GValue *request,
-                          const MediatorOptions *options,
-                          GCancellable *cancellable)
+mediator_gjs_send (double ticket,
+                   MediatorDispatcher *dispatcher,
+                   const char *kind,
+                   gboolean is_publish,
+                   MediatorForeign *stand_in,
+                   const GValue *request,
+                   const MediatorOptions *options,
+                   GCancellable *cancellable)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
   g_autoptr (MediatorKind) declared =
       kind != NULL && stand_in == NULL ? mediator_dispatcher_dup_kind (dispatcher, kind) : NULL;
-  End *end =
-      _mediator_gjs_end_new (self, ticket,
-                             (FinishFunc) (is_publish ? mediator_dispatcher_publish_full_finish
-                                                      : mediator_dispatcher_send_full_finish));
+  End *end = _mediator_gjs_end_new (
+      ticket, (FinishFunc) (is_publish ? mediator_dispatcher_publish_full_finish
+                                       : mediator_dispatcher_send_full_finish));
   GValue storage;
 
   request =
@@ -183,8 +177,7 @@ mediator_gjs_bridge_send (MediatorGjsBridge *self,
 }
 
 /**
- * mediator_gjs_bridge_execute:
- * @self: a bridge
+ * mediator_gjs_execute:
  * @ticket: what to report the end by, or a negative one to block
  * @pipeline: a pipeline
  * @handler: the work
@@ -195,17 +188,15 @@ mediator_gjs_bridge_send (MediatorGjsBridge *self,
  * Runs work under a pipeline.
  */
 void
-mediator_gjs_bridge_execute (MediatorGjsBridge *self,
-                             double ticket,
-                             MediatorPipeline *pipeline,
-                             MediatorHandler *handler,
-                             MediatorForeign *request,
-                             const MediatorOptions *options,
-                             GCancellable *cancellable)
+mediator_gjs_execute (double ticket,
+                      MediatorPipeline *pipeline,
+                      MediatorHandler *handler,
+                      MediatorForeign *request,
+                      const MediatorOptions *options,
+                      GCancellable *cancellable)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  End *end =
-      _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_pipeline_execute_full_finish);
+  End *end = _mediator_gjs_end_new (ticket, (FinishFunc) mediator_pipeline_execute_full_finish);
   const GValue value = POINTER_ARG (G_OBJECT_TYPE (request), request);
 
   if (ticket < 0)
@@ -216,8 +207,7 @@ mediator_gjs_bridge_execute (MediatorGjsBridge *self,
 }
 
 /**
- * mediator_gjs_bridge_read:
- * @self: a bridge
+ * mediator_gjs_read:
  * @ticket: what to report the end by, or a negative one to block
  * @stream: a stream
  * @cancellable: (nullable): a cancellable
@@ -225,13 +215,10 @@ mediator_gjs_bridge_execute (MediatorGjsBridge *self,
  * Reads the next item.
  */
 void
-mediator_gjs_bridge_read (MediatorGjsBridge *self,
-                          double ticket,
-                          MediatorStream *stream,
-                          GCancellable *cancellable)
+mediator_gjs_read (double ticket, MediatorStream *stream, GCancellable *cancellable)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  End *end = _mediator_gjs_end_new (self, ticket, (FinishFunc) mediator_stream_next_full_finish);
+  End *end = _mediator_gjs_end_new (ticket, (FinishFunc) mediator_stream_next_full_finish);
 
   if (ticket < 0)
     report (end, mediator_stream_next_full (stream, cancellable));
@@ -261,7 +248,7 @@ guint
 mediator_gjs_invocation_next (MediatorGjsInvocation *self, double ticket)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  End *end = _mediator_gjs_end_new (self->bridge, ticket, NULL);
+  End *end = _mediator_gjs_end_new (ticket, NULL);
 
   if (self->runs == NULL)
     self->runs = g_hash_table_new_full (g_double_hash, g_double_equal, g_free,
@@ -281,7 +268,7 @@ on_timer (gpointer data)
 {
   const End *end = data;
 
-  _mediator_gjs_report_ticket (end->bridge, end->ticket);
+  _mediator_gjs_report_ticket (end->ticket);
 }
 
 /**
@@ -301,5 +288,5 @@ mediator_gjs_invocation_start_timer (MediatorGjsInvocation *self, double ticket,
 
   return mediator_clock_call_at (
       clock, mediator_clock_get_time (clock) + delay_ms * G_TIME_SPAN_MILLISECOND, on_timer,
-      _mediator_gjs_end_new (self->bridge, ticket, NULL), end_free);
+      _mediator_gjs_end_new (ticket, NULL), end_free);
 }

@@ -12,7 +12,10 @@
  * JavaScript's functions come as closures. GJS looks up the introspection data of
  * each argument whenever a plain callback is called, and has no need to for a
  * closure. It may also skip the call, so each must return something other than
- * `undefined`, by which C knows that it ran. */
+ * `undefined`, by which C knows that it ran.
+ *
+ * JavaScript starts each operation with a ticket, by which its end is reported.
+ * An operation with a negative ticket blocks, and is reported before it returns. */
 
 #include <mediator-behaviors.h>
 
@@ -20,75 +23,56 @@ G_BEGIN_DECLS
 
 #pragma GCC visibility push(default)
 
-typedef struct _MediatorGjsBridge MediatorGjsBridge;
 typedef struct _MediatorGjsInvocation MediatorGjsInvocation;
 
-GType mediator_gjs_bridge_get_type (void) G_GNUC_CONST;
-MediatorGjsBridge *mediator_gjs_bridge_new (GClosure *end);
-void
-mediator_gjs_bridge_set_value_funcs (MediatorGjsBridge *self, GClosure *identify, GClosure *copy);
-MediatorForeign *mediator_gjs_bridge_make_foreign (MediatorGjsBridge *self,
-                                                   const char *const *class_names);
-const GValue *mediator_gjs_bridge_get_reported (MediatorGjsBridge *self);
-gboolean mediator_gjs_bridge_is_held (MediatorGjsBridge *self, MediatorForeign *foreign);
+void mediator_gjs_init (GClosure *end, GClosure *identify, GClosure *copy, GClosure *observe);
+MediatorForeign *mediator_gjs_make_foreign (const char *const *class_names);
+const GValue *mediator_gjs_get_reported (void);
+gboolean mediator_gjs_is_held (MediatorForeign *foreign);
 
-void mediator_gjs_bridge_send (MediatorGjsBridge *self,
-                               double ticket,
-                               MediatorDispatcher *dispatcher,
-                               const char *kind,
-                               gboolean is_publish,
-                               MediatorForeign *stand_in,
-                               const GValue *request,
+void mediator_gjs_send (double ticket,
+                        MediatorDispatcher *dispatcher,
+                        const char *kind,
+                        gboolean is_publish,
+                        MediatorForeign *stand_in,
+                        const GValue *request,
+                        const MediatorOptions *options,
+                        GCancellable *cancellable);
+void mediator_gjs_execute (double ticket,
+                           MediatorPipeline *pipeline,
+                           MediatorHandler *handler,
+                           MediatorForeign *request,
+                           const MediatorOptions *options,
+                           GCancellable *cancellable);
+void mediator_gjs_read (double ticket, MediatorStream *stream, GCancellable *cancellable);
+
+void mediator_gjs_close_stream (double ticket, MediatorStream *stream);
+void
+mediator_gjs_wait_closed (double ticket, MediatorDispatcher *dispatcher, GCancellable *cancellable);
+void mediator_gjs_call_method (double ticket,
+                               MediatorDBusClient *client,
+                               const char *method,
+                               GVariant *parameters,
+                               const GVariantType *reply_type,
+                               MediatorDBusCallFlags flags,
                                const MediatorOptions *options,
                                GCancellable *cancellable);
-void mediator_gjs_bridge_execute (MediatorGjsBridge *self,
-                                  double ticket,
-                                  MediatorPipeline *pipeline,
-                                  MediatorHandler *handler,
-                                  MediatorForeign *request,
-                                  const MediatorOptions *options,
-                                  GCancellable *cancellable);
-void mediator_gjs_bridge_read (MediatorGjsBridge *self,
-                               double ticket,
-                               MediatorStream *stream,
-                               GCancellable *cancellable);
-
-void
-mediator_gjs_bridge_close_stream (MediatorGjsBridge *self, double ticket, MediatorStream *stream);
-void mediator_gjs_bridge_wait_closed (MediatorGjsBridge *self,
-                                      double ticket,
-                                      MediatorDispatcher *dispatcher,
-                                      GCancellable *cancellable);
-void mediator_gjs_bridge_call_method (MediatorGjsBridge *self,
-                                      double ticket,
-                                      MediatorDBusClient *client,
-                                      const char *method,
-                                      GVariant *parameters,
-                                      const GVariantType *reply_type,
-                                      MediatorDBusCallFlags flags,
-                                      const MediatorOptions *options,
-                                      GCancellable *cancellable);
-void mediator_gjs_bridge_fetch (MediatorGjsBridge *self,
-                                double ticket,
-                                GObject *client,
-                                GObject *request,
-                                const MediatorOptions *options,
-                                GCancellable *cancellable);
-void mediator_gjs_bridge_download (MediatorGjsBridge *self,
-                                   double ticket,
-                                   GObject *client,
-                                   const char *const *mirrors,
-                                   GFile *destination,
-                                   const char *sha256,
-                                   const MediatorOptions *options,
-                                   GCancellable *cancellable);
+void mediator_gjs_fetch (double ticket,
+                         GObject *client,
+                         GObject *request,
+                         const MediatorOptions *options,
+                         GCancellable *cancellable);
+void mediator_gjs_download (double ticket,
+                            GObject *client,
+                            const char *const *mirrors,
+                            GFile *destination,
+                            const char *sha256,
+                            const MediatorOptions *options,
+                            GCancellable *cancellable);
 void mediator_gjs_set_validator (GObject *request, GClosure *func);
 
-MediatorCallback *mediator_gjs_bridge_make_step (MediatorGjsBridge *self,
-                                                 const char *name,
-                                                 gboolean is_async,
-                                                 GClosure *func);
-MediatorObserver *mediator_gjs_bridge_make_observer (MediatorGjsBridge *self, GClosure *func);
+MediatorCallback *mediator_gjs_make_step (const char *name, gboolean is_async, GClosure *func);
+MediatorObserver *mediator_gjs_make_observer (void);
 MediatorDecider *mediator_gjs_make_decider (GClosure *func);
 
 GType mediator_gjs_invocation_get_type (void) G_GNUC_CONST;

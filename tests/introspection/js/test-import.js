@@ -55,4 +55,22 @@ test('/import/two-copies-share-a-dispatcher', async () => {
     same(await failure(dispatcher.request('throw', value)), value);
 });
 
+test('/import/either-copy-has-its-spans-and-its-cache', async () => {
+    for (const {default: Mediator} of [await import(bundle), await import('../../../introspection/js/mediator.js')]) {
+        const dispatcher = new Mediator.Dispatcher();
+        const kinds = [];
+        let runs = 0;
+        const load = new Mediator.Pipeline(new Mediator.Cache({ttlMs: 600000})).wrap(() => ({run: ++runs}));
+
+        dispatcher.addTelemetry(new Mediator.Telemetry({observer: span => kinds.push(span.kind)}));
+        dispatcher.handle('load', request => load(request));
+
+        const answers = [await dispatcher.request('load', {id: 1}), await dispatcher.request('load', {id: 1})];
+
+        equal(answers, [{run: 1}, {run: 1}]);
+        same(answers[0] === answers[1], false);
+        equal([...new Set(kinds)], ['load']);
+    }
+});
+
 await run();
