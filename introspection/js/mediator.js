@@ -19,18 +19,13 @@ import {hearSpan, listen} from './mediator/telemetry.js';
 import {validation} from './mediator/validation.js';
 import {copyStandIn, identifyStandIn} from './mediator/values.js';
 
-// The first copy of this module in a process answers C for them all.
-if (!Glue.isInitialized)
-    Glue.init(hearEnd, identifyStandIn, copyStandIn, hearSpan);
-Glue.isInitialized = true;
-
 const strategies = Object.fromEntries([
     'Breaker', 'Bulkhead', 'Chaos', 'Coalesce', 'Fallback', 'Hedge', 'Latest', 'Logging', 'Online', 'RateLimit',
     'Retry', 'Telemetry', 'Timeout',
 ].map(name => [name, strategyClass(Native[name])]));
 
 // Whatever needs no translation, such as ManualClock and the enums, comes from the typelib.
-export default Object.freeze({
+const Mediator = Object.freeze({
     __proto__: Native,
     ...strategies,
     Aggregate,
@@ -54,3 +49,11 @@ export default Object.freeze({
     toDBusError,
     validation,
 });
+
+// The native half has one state, so every copy of this module in a process gives the first one.
+if (Glue.module === undefined) {
+    Glue.init(hearEnd, identifyStandIn, copyStandIn, hearSpan);
+    Glue.module = Mediator;
+}
+
+export default /** @type {typeof Mediator} */ (Glue.module);

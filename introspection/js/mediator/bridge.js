@@ -35,15 +35,9 @@ export const Glue = loadGlue();
  * @typedef {{end: EndListener}} Waiter
  */
 
-/**
- * Copies of this module in one process have the same native half, and so keep here what goes with it.
- * `spareInvocations` are those that have no call, in the slots that C knows them by.
- *
- * @type {{waiters: Map<number, Waiter>, lastTicket: number, spareInvocations: any[]}}
- */
-const shared = Glue.shared ??= {waiters: new Map(), lastTicket: 0, spareInvocations: []};
-
-export const {waiters, spareInvocations} = shared;
+/** @type {Map<number, Waiter>} those whose operations have yet to end, by ticket */
+export const waiters = new Map();
+let lastTicket = 0;
 
 /** @type {(ticket: number, ...report: Parameters<EndListener>) => true} */
 export const hearEnd = (ticket, ok, isCancelled, retryAfterMs, isWithheld, value) => {
@@ -61,7 +55,7 @@ export const hearEnd = (ticket, ok, isCancelled, retryAfterMs, isWithheld, value
  * @returns {number} a ticket that no other operation has had
  */
 export function takeTicket(waiter, blocking = false) {
-    const ticket = blocking ? -++shared.lastTicket : ++shared.lastTicket;
+    const ticket = blocking ? -++lastTicket : ++lastTicket;
 
     waiters.set(ticket, waiter);
 

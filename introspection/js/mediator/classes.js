@@ -4,7 +4,6 @@
 
 import GObject from 'gi://GObject';
 
-import {Glue} from './bridge.js';
 import {cleanText, expectText} from './checks.js';
 
 /**
@@ -81,18 +80,19 @@ export class ClassTable {
     }
 }
 
-// Kept on the native half, since two copies of this module may share a dispatcher or a strategy.
-const identities = Glue.identities ??= {count: 0, names: new WeakMap()};
+/** @type {WeakMap<object, string>} */
+const identities = new WeakMap();
+let lastIdentity = 0;
 
 /**
  * @param {object} object such as the prototype of a class
  * @returns {string} a name that no other object in the process has
  */
 export function identifyObject(object) {
-    if (!identities.names.has(object))
-        identities.names.set(object, `#${++identities.count}`);
+    if (!identities.has(object))
+        identities.set(object, `#${++lastIdentity}`);
 
-    return identities.names.get(object);
+    return /** @type {string} */ (identities.get(object));
 }
 
 /** Gives each class both its declared name, which policy files use, and its identity. */

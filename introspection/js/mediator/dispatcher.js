@@ -20,11 +20,8 @@ import {pack, toStandIn, wrappers} from './values.js';
  * @typedef {{priority?: number, wraps?: string[]}} Placement a lower priority is further out, or earlier
  */
 
-/** @type {WeakMap<object, Dispatcher>} */
-const dispatchers = new WeakMap();
-
-// The KindTable of a native dispatcher. Registered, since copies of this module may share one.
-const KINDS = Symbol.for('mediator.kinds');
+// The Dispatcher of a native one, which so lasts for as long as C holds that.
+const WRAPPER = Symbol('wrapper');
 
 const SLOW_DRAIN_MS = 5000;
 
@@ -41,15 +38,13 @@ function toWraps(wraps) {
 
 /** Routes requests and notifications to their handlers, through behaviors. */
 export class Dispatcher {
-    /** @type {KindTable} */
-    #kinds;
+    #kinds = new KindTable();
 
     /** @param {{clock?: any}} [settings] */
     constructor(settings = {}) {
         /** The Mediator.Dispatcher, for code in other languages. */
         this.native = settings instanceof Native.Dispatcher ? settings : construct(Native.Dispatcher, settings);
-        this.#kinds = this.native[KINDS] ??= new KindTable();
-        dispatchers.set(this.native, this);
+        this.native[WRAPPER] ??= this;
     }
 
     /**
@@ -60,7 +55,7 @@ export class Dispatcher {
         if (!(native instanceof Native.Dispatcher))
             throw new TypeError('Expected a native Mediator.Dispatcher');
 
-        return dispatchers.get(native) ?? new Dispatcher(native);
+        return native[WRAPPER] ?? new Dispatcher(native);
     }
 
     /**

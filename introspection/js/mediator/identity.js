@@ -18,7 +18,7 @@ const MAX_IDENTITY_VALUES = 1000000;
 const HIDDEN_CONTENT = /\[native code\]|\.\s*#|[gs]et\(\s*(\w+,\s*)?this\s*[,)]/i;
 
 /** The key of what an array of arguments is for. It is no part of their content. */
-export const CALLEE = Symbol.for('mediator.callee');
+export const CALLEE = Symbol('callee');
 
 /** @type {WeakMap<object, boolean>} */
 const transparentPrototypes = new WeakMap();

@@ -6,7 +6,7 @@ import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
-import {Glue, spareInvocations} from './bridge.js';
+import {Glue} from './bridge.js';
 import {Call, CallState} from './call.js';
 import {
     cleanText, expectFunction, isAsyncFunction, isGenerator, isInstance, isScripted, isThenable,
@@ -18,6 +18,9 @@ import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrapper
 /**
  * @typedef {import('./call.js').Step} Step
  */
+
+/** @type {any[]} the invocations that have no call, in the slots that C knows them by */
+const spareInvocations = [];
 
 /** The key under which the promise of a drain has its Mediator.Dispatcher. */
 export const DRAINS = Symbol('drains');

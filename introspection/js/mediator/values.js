@@ -12,10 +12,10 @@ import {ClassTable} from './classes.js';
 import {copyPlainData} from './copy.js';
 import {writeIdentity} from './identity.js';
 
-// Registered, so that two bundled copies of this module in one process understand each other.
-const ORIGINAL = Symbol.for('mediator.original');
+// The value that a stand-in stands for.
+const ORIGINAL = Symbol('original');
 
-// The ClassInfo of a stand-in that this copy made, for as long as it stands for a value.
+// The ClassInfo of a stand-in, for as long as it stands for a value.
 const CLASS_INFO = Symbol('class');
 
 const MAX_SPARE_STAND_INS = 64;

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 #define MAX_SPARE_INVOCATIONS 64
 
-/* GJS runs on one thread of a process, so there is one of these for all copies of the module. */
+/* GJS runs on one thread of a process, so there is one of these. */
 typedef struct
 {
   GThread *thread;
