@@ -42,6 +42,5 @@ gboolean _mediator_bucket_take (Bucket *self, gint64 now, GTimeSpan max_wait, Bu
 void _mediator_bucket_give_back (Bucket *self, gint64 receipt);
 void _mediator_bucket_drain_to (Bucket *self, const Bucket *other);
 int _mediator_bucket_count (const Bucket *self, gint64 now);
-gboolean _mediator_bucket_is_full (const Bucket *self, gint64 now);
 
 G_END_DECLS

@@ -117,9 +117,3 @@ _mediator_bucket_count (const Bucket *self, gint64 now)
   return (int) (MAX (LOAD (self->rate.capacity) - missing, 0)
                 / MAX (LOAD (self->rate.interval), 1));
 }
-
-gboolean
-_mediator_bucket_is_full (const Bucket *self, gint64 now)
-{
-  return LOAD (self->full_at) <= now * NANOSECONDS;
-}

@@ -16,14 +16,6 @@ typedef struct
   char *limited;
 } RateStep;
 
-/* The queue, the answer and the waiter are %NULL once the call has passed or been refused. */
-typedef struct
-{
-  WaitQueue *queue;
-  PendingAnswer *pending;
-  RateCaller caller;
-} RateScratch;
-
 static char *
 describe_limit (MediatorRateLimit *limit, const MediatorStep *step)
 {
@@ -65,34 +57,61 @@ rate_unprepare (gpointer data)
 }
 
 static inline void
-let_go (const RateStep *self, RateScratch *scratch)
+let_go (const RateStep *self, RateCaller *caller)
 {
-  if (G_UNLIKELY (scratch->pending != NULL))
-    _mediator_pending_answer_abandon (g_steal_pointer (&scratch->pending));
-  if (G_UNLIKELY (scratch->caller.waiter != NULL))
-    _mediator_wait_queue_leave (scratch->queue, g_steal_pointer (&scratch->caller.waiter));
-  if (G_UNLIKELY (self->queue == NULL && scratch->queue != NULL))
-    _mediator_partition_release (scratch->queue);
-  scratch->queue = NULL;
+  if (G_UNLIKELY (caller->pending != NULL))
+    _mediator_pending_answer_abandon (g_steal_pointer (&caller->pending));
+  if (G_UNLIKELY (caller->link.data != NULL))
+    _mediator_wait_queue_leave (caller);
+  if (G_UNLIKELY (self->queue == NULL && caller->queue != NULL))
+    _mediator_partition_release (caller->queue);
+  caller->queue = NULL;
+}
+
+/* A failure of the store is a denial that has filled @outcome. */
+static RateVerdict
+read_store_answer (RateCaller *caller, MediatorOutcome *outcome)
+{
+  StoreAnswer answer;
+
+  if (!_mediator_pending_answer_take (&caller->pending, &answer))
+    return RATE_WAIT;
+
+  /* The store's own delay may have used up what was left. */
+  if (answer.wait > 0
+      && answer.given_at + answer.wait >= mediator_frame_get_deadline (caller->frame))
+    _mediator_store_request_give_back (answer.granted);
+  else if (answer.granted != NULL)
+    return _mediator_wait_queue_join (caller, &answer);
+  else if (answer.error != NULL)
+    mediator_outcome_take_error (outcome, answer.error);
+
+  caller->retry_after = answer.wait;
+
+  return RATE_DENIED;
+}
+
+static inline RateVerdict
+ask (const RateStep *self, RateCaller *caller, MediatorOutcome *outcome)
+{
+  if (self->store == NULL)
+    return _mediator_wait_queue_take (caller);
+
+  caller->pending = _mediator_store_request_send (_mediator_wait_queue_new_reservation (caller),
+                                                  self->store, caller->frame);
+
+  return read_store_answer (caller, outcome);
 }
 
 static MediatorAction
-ask (const RateStep *self, MediatorFrame *frame, RateScratch *scratch, MediatorOutcome *outcome);
-
-static MediatorAction
-conclude (const RateStep *self,
-          MediatorFrame *frame,
-          RateScratch *scratch,
-          RateVerdict verdict,
-          GTimeSpan wait,
-          MediatorOutcome *outcome)
+conclude (const RateStep *self, RateCaller *caller, RateVerdict verdict, MediatorOutcome *outcome)
 {
   MediatorStrategy *strategy = MEDIATOR_STRATEGY (self->limit);
 
-  if (G_UNLIKELY (verdict == RATE_MISSED))
+  while (G_UNLIKELY (verdict == RATE_MISSED))
     {
-      scratch->caller.n_missed_turns++;
-      return ask (self, frame, scratch, outcome);
+      caller->n_missed_turns++;
+      verdict = ask (self, caller, outcome);
     }
 
   /* Disposing the rate limit wakes only those who are in the queue by then, so a call
@@ -100,123 +119,62 @@ conclude (const RateStep *self,
   if (verdict == RATE_WAIT && !g_atomic_int_get (&self->limit->disposed))
     return MEDIATOR_ACTION_WAIT;
 
-  let_go (self, scratch);
+  let_go (self, caller);
   if (G_LIKELY (verdict == RATE_GO))
     return MEDIATOR_ACTION_PROCEED;
 
-  if (verdict == RATE_DENIED)
-    {
-      mediator_rejection_set (outcome, mediator_frame_get_step (frame),
-                              MEDIATOR_REJECTION_RATE_LIMITED, self->limited, wait, NULL);
-      mediator_strategy_report_rejection (strategy, frame, outcome);
-    }
-  else
+  if (verdict == RATE_WAIT)
     {
       mediator_outcome_take_error (
           outcome, g_error_new (G_IO_ERROR, G_IO_ERROR_CLOSED,
                                 _ ("“%s” cannot wait for “%s”, which has been disposed of"),
-                                mediator_kind_get_name (mediator_frame_get_kind (frame)),
+                                mediator_kind_get_name (mediator_frame_get_kind (caller->frame)),
                                 mediator_strategy_get_name (strategy)));
       outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
+    }
+  else if (outcome->error == NULL)
+    {
+      mediator_rejection_set (outcome, mediator_frame_get_step (caller->frame),
+                              MEDIATOR_REJECTION_RATE_LIMITED, self->limited, caller->retry_after,
+                              NULL);
+      mediator_strategy_report_rejection (strategy, caller->frame, outcome);
     }
 
   return MEDIATOR_ACTION_ANSWER;
 }
 
 static MediatorAction
-read_store_answer (const RateStep *self,
-                   MediatorFrame *frame,
-                   RateScratch *scratch,
-                   MediatorOutcome *outcome)
-{
-  RateVerdict verdict = RATE_DENIED;
-  StoreAnswer answer;
-
-  if (!_mediator_pending_answer_take (&scratch->pending, &answer))
-    return conclude (self, frame, scratch, RATE_WAIT, 0, outcome);
-
-  if (answer.error != NULL)
-    {
-      let_go (self, scratch);
-      mediator_outcome_take_error (outcome, answer.error);
-
-      return MEDIATOR_ACTION_ANSWER;
-    }
-
-  /* The store's own delay may have used up what was left. */
-  if (answer.wait > 0 && answer.given_at + answer.wait >= mediator_frame_get_deadline (frame))
-    _mediator_store_request_give_back (answer.granted);
-  else if (answer.granted != NULL)
-    verdict = _mediator_wait_queue_join (scratch->queue, &scratch->caller, &answer);
-
-  return conclude (self, frame, scratch, verdict, answer.wait, outcome);
-}
-
-static MediatorAction
-ask_store (const RateStep *self,
-           MediatorFrame *frame,
-           RateScratch *scratch,
-           MediatorOutcome *outcome)
-{
-  RateSettings settings;
-  GTimeSpan max_wait =
-      _mediator_wait_queue_get_limits (scratch->queue, &scratch->caller, &settings);
-  StoreRequest *reservation = _mediator_reservation_new (
-      frame, mediator_strategy_get_name (MEDIATOR_STRATEGY (self->limit)),
-      _mediator_partition_get_name (scratch->queue), &settings, max_wait);
-
-  scratch->pending = _mediator_store_request_send (reservation, self->store, frame);
-
-  return read_store_answer (self, frame, scratch, outcome);
-}
-
-static inline MediatorAction
-ask (const RateStep *self, MediatorFrame *frame, RateScratch *scratch, MediatorOutcome *outcome)
-{
-  GTimeSpan wait = 0;
-  RateVerdict verdict;
-
-  if (self->store != NULL)
-    return ask_store (self, frame, scratch, outcome);
-
-  verdict = _mediator_wait_queue_take (scratch->queue, &scratch->caller, &wait);
-
-  return conclude (self, frame, scratch, verdict, wait, outcome);
-}
-
-static MediatorAction
-rate_enter (gpointer data, MediatorFrame *frame, gpointer scratch_data, MediatorOutcome *outcome)
+rate_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   const RateStep *self = data;
-  RateScratch *scratch = scratch_data;
+  RateCaller *caller = scratch;
 
-  *scratch = (RateScratch){ self->queue, .caller = { frame, self->limit } };
-  if (scratch->queue == NULL)
-    scratch->queue =
+  *caller = (RateCaller){ frame, self->queue };
+  if (caller->queue == NULL)
+    caller->queue =
         _mediator_partitions_acquire (self->limit->table, mediator_frame_get_key (frame));
 
-  return ask (self, frame, scratch, outcome);
+  return conclude (self, caller, ask (self, caller, outcome), outcome);
 }
 
 static MediatorAction
-rate_wake (gpointer self, MediatorFrame *frame, gpointer data, MediatorOutcome *outcome)
+rate_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  RateScratch *scratch = data;
+  RateCaller *caller = scratch;
   RateVerdict verdict;
-  GTimeSpan wait;
 
-  if (scratch->pending != NULL)
-    return read_store_answer (self, frame, scratch, outcome);
-  if (scratch->caller.waiter == NULL)
+  if (caller->pending != NULL)
+    return conclude (self, caller, read_store_answer (caller, outcome), outcome);
+  if (caller->link.data == NULL)
     return MEDIATOR_ACTION_WAIT;
 
-  verdict = _mediator_wait_queue_check (scratch->queue, &scratch->caller, &wait);
+  verdict = _mediator_wait_queue_check (caller);
   if (verdict == RATE_GO)
-    _mediator_timeout_note_wait (frame, mediator_frame_get_time (frame) - scratch->caller.came_at);
+    _mediator_timeout_note_wait (frame, mediator_frame_get_time (frame) - caller->came_at);
   else if (verdict == RATE_MISSED)
-    _mediator_wait_queue_leave (scratch->queue, g_steal_pointer (&scratch->caller.waiter));
+    _mediator_wait_queue_leave (caller);
 
-  return conclude (self, frame, scratch, verdict, wait, outcome);
+  return conclude (self, caller, verdict, outcome);
 }
 
 static void
@@ -227,7 +185,7 @@ rate_cancel (
 }
 
 const MediatorStepClass _mediator_rate_limit_step = {
-  .scratch_size = sizeof (RateScratch),
+  .scratch_size = sizeof (RateCaller),
   .prepare = rate_prepare,
   .unprepare = rate_unprepare,
   .enter = rate_enter,

@@ -14,9 +14,8 @@ typedef struct
   int burst;
 } RateSettings;
 
-/* @max_wait is the longest that the call of @frame can wait for its turn. */
-StoreRequest *_mediator_reservation_new (MediatorFrame *frame,
-                                         const char *strategy,
+/* @max_wait is the longest that the call can wait for its turn at the rate limit's @step. */
+StoreRequest *_mediator_reservation_new (const MediatorStep *step,
                                          const char *partition,
                                          const RateSettings *settings,
                                          GTimeSpan max_wait);

@@ -3,6 +3,7 @@
 #include "mediator-reservation-private.h"
 
 #include "mediator-bucket-private.h"
+#include "mediator-strategy.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -75,8 +76,10 @@ mediator_reservation_init (MediatorReservation *self)
 
 /* Escaped, so that no two buckets can have one name, and that name is plain ASCII. */
 static char *
-name_bucket (const char *policy, const char *strategy, const char *partition)
+name_bucket (const MediatorStep *step, const char *partition)
 {
+  const char *policy = mediator_step_get_policy_name (step);
+  const char *strategy = mediator_strategy_get_name (mediator_step_get_behavior (step));
   GString *name = g_string_new (NULL);
 
   g_string_append_uri_escaped (name, policy != NULL ? policy : "", NULL, FALSE);
@@ -88,16 +91,14 @@ name_bucket (const char *policy, const char *strategy, const char *partition)
 }
 
 StoreRequest *
-_mediator_reservation_new (MediatorFrame *frame,
-                           const char *strategy,
+_mediator_reservation_new (const MediatorStep *step,
                            const char *partition,
                            const RateSettings *settings,
                            GTimeSpan max_wait)
 {
   MediatorReservation *self = g_object_new (MEDIATOR_TYPE_RESERVATION, NULL);
-  const char *policy = mediator_step_get_policy_name (mediator_frame_get_step (frame));
 
-  self->bucket = name_bucket (policy, strategy, partition);
+  self->bucket = name_bucket (step, partition);
   self->request.partition = partition != NULL ? g_utf8_make_valid (partition, -1) : NULL;
   self->settings = *settings;
   self->max_wait = max_wait;

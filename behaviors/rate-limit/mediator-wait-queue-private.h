@@ -29,17 +29,23 @@ typedef struct
   GQueue turns; /* as many as waiters: the first is the first waiter's, and so on */
 } WaitQueue;
 
-typedef struct _RateWaiter RateWaiter;
+typedef struct _RateTurn RateTurn;
 
-/* One call's dealings with a queue. It starts zeroed, but for its frame and owner. */
+/* What one call has to do with a rate limit. It starts zeroed, but for its frame and queue. */
 typedef struct
 {
   MediatorFrame *frame;
-  gconstpointer owner;  /* its rate limit, since a reload leaves several on one queue */
-  RateWaiter *waiter;   /* while it waits */
-  gint64 came_at;       /* set unless it finds a token at once */
-  gint64 give_up_at;    /* when its `max-wait` is over */
-  guint n_missed_turns; /* after one it asks again, even if the queue is full */
+  WaitQueue *queue;       /* %NULL once the call has passed or been refused */
+  PendingAnswer *pending; /* while it waits for a store */
+  GTimeSpan retry_after;  /* if it is denied */
+  gint64 came_at;         /* set unless it finds a token at once */
+  gint64 give_up_at;      /* when its `max-wait` is over */
+  guint n_missed_turns;   /* after one it asks again, even if the queue is full */
+
+  /* The queue's lock guards these, but for the link's data, which is set from joining to leaving. */
+  GList link;
+  gint64 turn_at; /* the latest that its turn can be, since those ahead may leave */
+  RateTurn *turn; /* once that has come */
 } RateCaller;
 
 typedef enum
@@ -52,21 +58,19 @@ typedef enum
 
 extern const PartitionClass _mediator_wait_queue_class;
 
-/* With no store: takes a token from the queue's own bucket. @wait is set on denial. */
-RateVerdict _mediator_wait_queue_take (WaitQueue *self, RateCaller *caller, GTimeSpan *wait);
+/* With no store: takes a token from the queue's own bucket. */
+RateVerdict _mediator_wait_queue_take (RateCaller *caller);
 
-/* With a store: gets the settings in force, and returns the longest wait to ask for. */
-GTimeSpan
-_mediator_wait_queue_get_limits (WaitQueue *self, RateCaller *caller, RateSettings *settings);
+/* With a store: makes the request for a turn, with the limits that are in force. */
+StoreRequest *_mediator_wait_queue_new_reservation (RateCaller *caller);
 /* With a store: waits for the turn that it granted, and takes over the reservation. */
-RateVerdict
-_mediator_wait_queue_join (WaitQueue *self, RateCaller *caller, const StoreAnswer *grant);
+RateVerdict _mediator_wait_queue_join (RateCaller *caller, const StoreAnswer *grant);
 
-/* For a waiter that was woken. @wait is set on denial. */
-RateVerdict _mediator_wait_queue_check (WaitQueue *self, RateCaller *caller, GTimeSpan *wait);
-/* Frees @waiter, and gives its turn back if that has not come. */
-void _mediator_wait_queue_leave (WaitQueue *self, RateWaiter *waiter);
-/* Wakes the waiters of @owner, to fail. */
+/* For a waiter that was woken. */
+RateVerdict _mediator_wait_queue_check (RateCaller *caller);
+/* For a waiter. If its turn has not come, that is given back. */
+void _mediator_wait_queue_leave (RateCaller *caller);
+/* Wakes the waiters of the rate limit @owner, to fail. A reload leaves several on one queue. */
 void _mediator_wait_queue_dismiss (gpointer self, gpointer owner);
 
 /* Sets the int at @count. */

@@ -17,75 +17,39 @@
  * late it would miss every one, so after that its turn is postponed instead. */
 #define MAX_RENEWALS 3
 
-struct _RateWaiter
-{
-  GList link;
-  MediatorFrame *frame;
-  gconstpointer owner;
-  gint64 turn_at; /* the latest that its turn can be, since those ahead may leave */
-  gboolean served;
-};
-
-typedef struct
+struct _RateTurn
 {
   gint64 time;
   gint64 receipt;                   /* from the queue's bucket, or else */
   MediatorReservation *reservation; /* from a store */
   gboolean is_postponed;
-} Turn;
+};
 
 static void
-turn_free (gpointer data)
-{
-  Turn *turn = data;
-
-  g_clear_object (&turn->reservation);
-  g_free (turn);
-}
-
-static void
-reschedule (RateWaiter *waiter, gint64 time, const RateWaiter *awake)
+reschedule (RateCaller *waiter, gint64 time, const RateCaller *awake)
 {
   waiter->turn_at = time;
   if (waiter != awake)
     mediator_frame_wake (waiter->frame);
 }
 
-/* Serves the waiters whose turn is at or before @time. Returns those turns, to
- * be freed without the lock, since a store may have hung anything on them. */
-static GSList *
-serve (WaitQueue *self, gint64 time, const RateWaiter *awake)
+/* Hands the turns that are at or before @time to their waiters. */
+static void
+serve (WaitQueue *self, gint64 time, const RateCaller *awake)
 {
-  GSList *spent = NULL;
-  Turn *turn;
+  const RateTurn *turn;
 
-  while ((turn = g_queue_peek_head (&self->turns)) != NULL)
+  while ((turn = g_queue_peek_head (&self->turns)) != NULL && turn->time <= time)
     {
-      RateWaiter *first = self->waiters.head->data;
+      RateCaller *first = g_queue_pop_head_link (&self->waiters)->data;
 
-      if (turn->time > time)
-        {
-          if (turn->time < first->turn_at)
-            reschedule (first, turn->time, awake);
-          break;
-        }
-
-      spent = g_slist_prepend (spent, g_queue_pop_head (&self->turns));
-      g_queue_unlink (&self->waiters, &first->link);
-      first->served = TRUE;
+      first->turn = g_queue_pop_head (&self->turns);
       reschedule (first, turn->time, awake);
     }
 
+  if (turn != NULL && turn->time < ((RateCaller *) self->waiters.head->data)->turn_at)
+    reschedule (self->waiters.head->data, turn->time, awake);
   g_atomic_int_set (&self->n_waiting, (int) self->waiters.length);
-
-  return spent;
-}
-
-static void
-unlock (WaitQueue *self, GSList *spent)
-{
-  g_mutex_unlock (&self->lock);
-  g_slist_free_full (spent, turn_free);
 }
 
 static GTimeSpan
@@ -104,7 +68,7 @@ is_missed (WaitQueue *self, gint64 time, gint64 now)
 /* Whether @turn is a missed one that its store has to replace. Other processes may have
  * stood still too, and if each postponed its own turns, each would run at the whole rate. */
 static gboolean
-needs_renewal (WaitQueue *self, const RateCaller *caller, const Turn *turn, gint64 now)
+needs_renewal (WaitQueue *self, const RateCaller *caller, const RateTurn *turn, gint64 now)
 {
   return turn->reservation != NULL && caller->n_missed_turns < MAX_RENEWALS
          && is_missed (self, turn->time, now);
@@ -116,7 +80,7 @@ static void
 postpone_turns (WaitQueue *self, gint64 now)
 {
   const GList *waiters = self->waiters.head;
-  const Turn *first = self->turns.head->data;
+  const RateTurn *first = self->turns.head->data;
   Bucket pace = { .rate = self->limits.rate };
   gint64 start = now - TIMER_SLACK;
 
@@ -126,13 +90,13 @@ postpone_turns (WaitQueue *self, gint64 now)
   for (const GList *link = self->turns.head; link != NULL;
        link = link->next, waiters = waiters->next)
     {
-      RateWaiter *waiter = waiters->data;
-      Turn *turn = link->data;
+      RateCaller *waiter = waiters->data;
+      RateTurn *turn = link->data;
       BucketTurn paced;
 
       _mediator_bucket_take (&pace, start, BUCKET_MAX_SPAN, &paced);
       if (start + paced.wait > turn->time)
-        *turn = (Turn){ start + paced.wait, paced.receipt, turn->reservation, TRUE };
+        *turn = (RateTurn){ start + paced.wait, paced.receipt, turn->reservation, TRUE };
       waiter->turn_at = MAX (waiter->turn_at, turn->time);
     }
 
@@ -141,7 +105,7 @@ postpone_turns (WaitQueue *self, gint64 now)
 }
 
 static GTimeSpan
-find_max_wait (WaitQueue *self, RateCaller *caller, GSList **spent)
+find_max_wait (WaitQueue *self, RateCaller *caller)
 {
   guint room = caller->n_missed_turns > 0 ? G_MAXUINT : (guint) self->limits.queue;
   gint64 now = mediator_frame_get_time (caller->frame);
@@ -155,7 +119,7 @@ find_max_wait (WaitQueue *self, RateCaller *caller, GSList **spent)
 
   /* Waiters whose turn has passed, and whose context is busy, do not fill the queue. */
   if (self->waiters.length >= room)
-    *spent = serve (self, now - 1, NULL);
+    serve (self, now - 1, NULL);
   if (self->waiters.length >= room)
     return 0;
 
@@ -164,11 +128,10 @@ find_max_wait (WaitQueue *self, RateCaller *caller, GSList **spent)
 
 /* Takes over the turn's reservation, unless the caller can go at once. */
 static RateVerdict
-join (WaitQueue *self, RateCaller *caller, Turn turn)
+join (WaitQueue *self, RateCaller *caller, RateTurn turn)
 {
   gint64 now = mediator_frame_get_time (caller->frame);
-  const Turn *last = g_queue_peek_tail (&self->turns);
-  RateWaiter *waiter;
+  const RateTurn *last = g_queue_peek_tail (&self->turns);
 
   if (last == NULL && turn.time <= now && !is_missed (self, turn.time, now))
     return RATE_GO;
@@ -176,15 +139,15 @@ join (WaitQueue *self, RateCaller *caller, Turn turn)
   /* A store knows nothing of postponed turns, so the rate after them is kept here. */
   if (last != NULL && last->is_postponed && turn.reservation != NULL
       && turn.time < last->time + get_span (self, 1))
-    turn = (Turn){ last->time + get_span (self, 1), 0, turn.reservation, TRUE };
+    turn = (RateTurn){ last->time + get_span (self, 1), 0, turn.reservation, TRUE };
 
   /* Even with a token at hand it does not overtake those who wait. */
   if (last != NULL)
     turn.time = MAX (turn.time, last->time);
 
-  waiter = caller->waiter = g_new (RateWaiter, 1);
-  *waiter = (RateWaiter){ { waiter }, caller->frame, caller->owner, turn.time };
-  g_queue_push_tail_link (&self->waiters, &waiter->link);
+  caller->link.data = caller;
+  caller->turn_at = turn.time;
+  g_queue_push_tail_link (&self->waiters, &caller->link);
   g_queue_push_tail (&self->turns, g_memdup2 (&turn, sizeof turn));
   g_atomic_int_set (&self->n_waiting, (int) self->waiters.length);
   mediator_frame_wake_at (caller->frame, MIN (turn.time, caller->give_up_at));
@@ -209,58 +172,67 @@ read_clock (WaitQueue *self)
   return clock != NULL ? mediator_clock_get_time (clock) : 0;
 }
 
-RateVerdict
-_mediator_wait_queue_take (WaitQueue *self, RateCaller *caller, GTimeSpan *wait)
+static RateVerdict
+take_later_turn (WaitQueue *self, RateCaller *caller)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  BucketTurn turn;
+  gint64 now;
+
+  /* Read the clock again: another thread may have taken a token since this send
+   * last read it, and from that older time the bucket would look emptier than it is. */
+  mediator_frame_note_user_code (caller->frame);
+  now = mediator_frame_get_time (caller->frame);
+  if (_mediator_bucket_take (&self->bucket, now, find_max_wait (self, caller), &turn))
+    return join (self, caller, (RateTurn){ now + turn.wait, turn.receipt });
+
+  caller->retry_after = turn.wait;
+
+  return RATE_DENIED;
+}
+
+RateVerdict
+_mediator_wait_queue_take (RateCaller *caller)
+{
+  WaitQueue *self = caller->queue;
   gint64 now = mediator_frame_get_time (caller->frame);
-  RateVerdict verdict = RATE_DENIED;
-  GSList *spent = NULL;
   BucketTurn turn;
 
   if (G_UNLIKELY (g_atomic_pointer_get (&self->clock) == NULL))
     remember_clock (self, caller->frame);
 
-  if (G_LIKELY (g_atomic_int_get (&self->n_waiting) == 0
-                && _mediator_bucket_take (&self->bucket, now, 0, &turn)))
-    return RATE_GO;
-
-  /* Read the clock again: another thread may have taken a token since this send
-   * last read it, and from that older time the bucket would look emptier than it is. */
-  g_mutex_lock (&self->lock);
-  mediator_frame_note_user_code (caller->frame);
-  now = mediator_frame_get_time (caller->frame);
-  if (_mediator_bucket_take (&self->bucket, now, find_max_wait (self, caller, &spent), &turn))
-    verdict = join (self, caller, (Turn){ now + turn.wait, turn.receipt });
-  unlock (self, spent);
-
-  *wait = turn.wait;
-
-  return verdict;
+  return G_LIKELY (g_atomic_int_get (&self->n_waiting) == 0
+                   && _mediator_bucket_take (&self->bucket, now, 0, &turn))
+             ? RATE_GO
+             : take_later_turn (self, caller);
 }
 
-GTimeSpan
-_mediator_wait_queue_get_limits (WaitQueue *self, RateCaller *caller, RateSettings *settings)
+StoreRequest *
+_mediator_wait_queue_new_reservation (RateCaller *caller)
 {
-  GSList *spent = NULL;
+  WaitQueue *self = caller->queue;
+  RateSettings settings;
   GTimeSpan max_wait;
 
   g_mutex_lock (&self->lock);
-  max_wait = find_max_wait (self, caller, &spent);
+  max_wait = find_max_wait (self, caller);
 
   /* Those who have asked but are not answered yet cannot be counted here. The
    * store sees them, and other processes' too, in the length of the wait. */
   if (caller->n_missed_turns == 0)
     max_wait = MIN (max_wait, get_span (self, self->limits.queue));
-  *settings = self->limits.settings;
-  unlock (self, spent);
+  settings = self->limits.settings;
+  g_mutex_unlock (&self->lock);
 
-  return max_wait;
+  return _mediator_reservation_new (mediator_frame_get_step (caller->frame),
+                                    _mediator_partition_get_name (self), &settings, max_wait);
 }
 
 RateVerdict
-_mediator_wait_queue_join (WaitQueue *self, RateCaller *caller, const StoreAnswer *grant)
+_mediator_wait_queue_join (RateCaller *caller, const StoreAnswer *grant)
 {
-  Turn turn = { grant->given_at + grant->wait, .reservation = grant->granted };
+  WaitQueue *self = caller->queue;
+  RateTurn turn = { grant->given_at + grant->wait, .reservation = grant->granted };
   gint64 now = mediator_frame_get_time (caller->frame);
   RateVerdict verdict;
 
@@ -275,56 +247,58 @@ _mediator_wait_queue_join (WaitQueue *self, RateCaller *caller, const StoreAnswe
 }
 
 RateVerdict
-_mediator_wait_queue_check (WaitQueue *self, RateCaller *caller, GTimeSpan *wait)
+_mediator_wait_queue_check (RateCaller *caller)
 {
+  WaitQueue *self = caller->queue;
   gint64 now = mediator_frame_get_time (caller->frame);
-  RateWaiter *waiter = caller->waiter;
-  RateVerdict verdict;
-  GSList *spent;
-
-  g_mutex_lock (&self->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   /* A waiter that is on time is not held up by those ahead whose own context is busy. */
-  if (!waiter->served
-      && (self->waiters.head == &waiter->link || is_missed (self, waiter->turn_at, now))
+  if (caller->turn == NULL
+      && (self->waiters.head == &caller->link || is_missed (self, caller->turn_at, now))
       && !needs_renewal (self, caller, self->turns.head->data, now))
     postpone_turns (self, now);
-  spent = serve (self, now, waiter);
+  serve (self, now, caller);
 
-  if (waiter->served)
-    verdict = is_missed (self, waiter->turn_at, now) ? RATE_MISSED : RATE_GO;
-  else
-    verdict = now < caller->give_up_at ? RATE_WAIT : RATE_DENIED;
+  if (caller->turn == NULL && now < caller->give_up_at)
+    {
+      mediator_frame_wake_at (caller->frame, MIN (caller->turn_at, caller->give_up_at));
+      return RATE_WAIT;
+    }
 
-  *wait = waiter->turn_at - now;
-  mediator_frame_wake_at (caller->frame, verdict == RATE_WAIT
-                                             ? MIN (waiter->turn_at, caller->give_up_at)
-                                             : MEDIATOR_NEVER);
-  unlock (self, spent);
+  mediator_frame_wake_at (caller->frame, MEDIATOR_NEVER);
+  if (caller->turn != NULL)
+    return is_missed (self, caller->turn_at, now) ? RATE_MISSED : RATE_GO;
 
-  return verdict;
+  caller->retry_after = caller->turn_at - now;
+
+  return RATE_DENIED;
 }
 
+/* A reservation is let go without the lock, since its store may have hung anything on it. */
 void
-_mediator_wait_queue_leave (WaitQueue *self, RateWaiter *waiter)
+_mediator_wait_queue_leave (RateCaller *caller)
 {
-  g_autofree Turn *last = NULL;
-  GSList *spent = NULL;
+  WaitQueue *self = caller->queue;
+  g_autofree RateTurn *last = NULL;
 
   g_mutex_lock (&self->lock);
-  if (!waiter->served)
+  if (caller->turn == NULL)
     {
-      g_queue_unlink (&self->waiters, &waiter->link);
+      g_queue_unlink (&self->waiters, &caller->link);
       last = g_queue_pop_tail (&self->turns);
       if (last->reservation == NULL)
         _mediator_bucket_give_back (&self->bucket, last->receipt);
-      spent = serve (self, G_MININT64, NULL);
+      serve (self, G_MININT64, NULL);
     }
-  unlock (self, spent);
+  g_mutex_unlock (&self->lock);
 
   if (last != NULL)
     _mediator_store_request_give_back (last->reservation);
-  g_free (waiter);
+  else
+    g_clear_object (&caller->turn->reservation);
+  g_clear_pointer (&caller->turn, g_free);
+  caller->link.data = NULL;
 }
 
 void
@@ -335,10 +309,10 @@ _mediator_wait_queue_dismiss (gpointer data, gpointer owner)
 
   for (const GList *link = self->waiters.head; link != NULL; link = link->next)
     {
-      RateWaiter *waiter = link->data;
+      MediatorFrame *frame = ((RateCaller *) link->data)->frame;
 
-      if (waiter->owner == owner)
-        mediator_frame_wake (waiter->frame);
+      if (mediator_step_get_behavior (mediator_frame_get_step (frame)) == owner)
+        mediator_frame_wake (frame);
     }
 }
 
@@ -355,22 +329,22 @@ change_rate (WaitQueue *self, const BucketRate *rate)
   const GList *waiters = self->waiters.head;
   gint64 now = read_clock (self);
 
-  if (waiters != NULL && ((Turn *) self->turns.head->data)->reservation != NULL)
+  if (waiters != NULL && ((RateTurn *) self->turns.head->data)->reservation != NULL)
     return;
 
   for (const GList *link = self->turns.tail; link != NULL; link = link->prev)
-    _mediator_bucket_give_back (&self->bucket, ((Turn *) link->data)->receipt);
+    _mediator_bucket_give_back (&self->bucket, ((RateTurn *) link->data)->receipt);
 
   _mediator_bucket_set_rate (&self->bucket, rate, now);
 
   for (const GList *link = self->turns.head; waiters != NULL;
        link = link->next, waiters = waiters->next)
     {
-      Turn *turn = link->data;
+      RateTurn *turn = link->data;
       BucketTurn taken;
 
       _mediator_bucket_take (&self->bucket, now, BUCKET_MAX_SPAN, &taken);
-      *turn = (Turn){ now + taken.wait, taken.receipt };
+      *turn = (RateTurn){ now + taken.wait, taken.receipt };
       reschedule (waiters->data, turn->time, NULL);
     }
 }
@@ -390,12 +364,12 @@ static PartitionHealth
 queue_get_health (gpointer data)
 {
   WaitQueue *self = data;
-  gint64 now = read_clock (self);
+  int n_tokens = _mediator_bucket_count (&self->bucket, read_clock (self));
 
-  if (_mediator_bucket_is_full (&self->bucket, now))
+  if (n_tokens >= self->limits.settings.burst)
     return PARTITION_HEALTHY;
 
-  return _mediator_bucket_count (&self->bucket, now) > 0 ? PARTITION_STRAINED : PARTITION_TRIPPED;
+  return n_tokens > 0 ? PARTITION_STRAINED : PARTITION_TRIPPED;
 }
 
 static void
