@@ -13,7 +13,6 @@ struct _MediatorBulkhead
   MediatorStrategy parent_instance;
 
   PermitPoolLimits limits;
-  int max_wait_ms;
   int partition;
   int max_partitions;
 
@@ -21,7 +20,6 @@ struct _MediatorBulkhead
 };
 
 extern const MediatorStepClass _mediator_fixed_bulkhead_step;
-extern const MediatorStepClass _mediator_adaptive_bulkhead_step;
-extern const MediatorStepClass _mediator_automatic_bulkhead_step;
+extern const MediatorStepClass _mediator_timed_bulkhead_step; /* adaptive or automatic */
 
 G_END_DECLS

@@ -14,20 +14,14 @@ typedef struct
   char *refusals[ADMISSION_WOULD_BLOCK]; /* the message of each rejection, by its Admission */
 } BulkheadStep;
 
-/* The scratch of each kind of bulkhead starts with a pass, which a nested send may borrow from. */
-typedef struct
-{
-  Pass pass;
-  gint64 started_at;
-  gboolean waited;
-  gboolean expired;
-} TimedPass;
-
+/* The scratch if the limit moves. It starts with the pass, which is all that a fixed limit needs. */
 typedef struct
 {
   Pass pass;
   OverloadCall call;
-} AutomaticPass;
+  gboolean waited;
+  gboolean expired;
+} TimedPass;
 
 typedef struct
 {
@@ -73,7 +67,7 @@ static gpointer
 bulkhead_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorBulkhead *bulkhead = behavior;
-  g_autofree char *max_wait = mediator_format_duration (bulkhead->max_wait_ms);
+  g_autofree char *max_wait = mediator_format_duration (bulkhead->limits.max_wait_ms);
   BulkheadStep self = {
     .bulkhead = bulkhead,
     .pool = _mediator_partitions_acquire_for_step (bulkhead->table, bulkhead->partition, step),
@@ -128,45 +122,50 @@ let_go (const BulkheadStep *self, Pass *pass)
   pass->pool = NULL;
 }
 
-static MediatorAction
-turn_away (const BulkheadStep *self,
-           MediatorFrame *frame,
-           Admission admission,
-           MediatorOutcome *outcome)
+G_NO_INLINE static MediatorAction
+conclude (const BulkheadStep *self,
+          MediatorFrame *frame,
+          Pass *pass,
+          Admission admission,
+          MediatorOutcome *outcome)
 {
   MediatorStrategy *strategy = MEDIATOR_STRATEGY (self->bulkhead);
 
-  if (admission != ADMISSION_WOULD_BLOCK)
+  if (admission == ADMISSION_GRANTED)
+    return MEDIATOR_ACTION_PROCEED;
+  if (admission == ADMISSION_WAITING)
+    return MEDIATOR_ACTION_WAIT;
+
+  /* On release, a pass with a pool and no claim would be taken to have a permit. */
+  if (pass->claim == NULL)
+    let_go (self, pass);
+
+  if (admission == ADMISSION_WOULD_BLOCK)
+    {
+      mediator_outcome_take_error (
+          outcome,
+          g_error_new (G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
+                       _ ("Cannot block on “%s” of “%s”: its permits are with async sends that "
+                          "need this thread's main context; send it asynchronously"),
+                       mediator_strategy_get_name (strategy),
+                       mediator_kind_get_name (mediator_frame_get_kind (frame))));
+      outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
+    }
+  else
     {
       mediator_rejection_set (outcome, mediator_frame_get_step (frame),
                               MEDIATOR_REJECTION_BULKHEAD_FULL, self->refusals[admission], 0, NULL);
       mediator_strategy_report_rejection (strategy, frame, outcome);
-
-      return MEDIATOR_ACTION_ANSWER;
     }
-
-  mediator_outcome_take_error (
-      outcome,
-      g_error_new (G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK,
-                   _ ("Cannot block on “%s” of “%s”: its permits are with async sends that "
-                      "need this thread's main context; send it asynchronously"),
-                   mediator_strategy_get_name (strategy),
-                   mediator_kind_get_name (mediator_frame_get_kind (frame))));
-  outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
 
   return MEDIATOR_ACTION_ANSWER;
 }
 
-static gint64
-get_end_of_wait (const BulkheadStep *self, const Pass *pass)
+G_ALWAYS_INLINE static inline MediatorAction
+bulkhead_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  return mediator_time_add (_mediator_pass_get_queued_at (pass),
-                            mediator_ms_to_span (self->bulkhead->max_wait_ms));
-}
-
-G_ALWAYS_INLINE static inline Admission
-ask_for_permit (const BulkheadStep *self, MediatorFrame *frame, Pass *pass)
-{
+  const BulkheadStep *self = data;
+  Pass *pass = scratch;
   LenderSearch search = { pass, frame, self->bulkhead };
 
   *pass = (Pass){ self->pool };
@@ -176,69 +175,36 @@ ask_for_permit (const BulkheadStep *self, MediatorFrame *frame, Pass *pass)
   pass->context = mediator_frame_get_context (frame);
 
   if (G_UNLIKELY (mediator_frame_find_outer (frame, enter_if_lender, &search)))
-    return search.admission;
+    return conclude (self, frame, pass, search.admission, outcome);
+  if (G_LIKELY (_mediator_pass_take_kept (pass)))
+    return MEDIATOR_ACTION_PROCEED;
 
-  return G_LIKELY (_mediator_pass_take_kept (pass)) ? ADMISSION_GRANTED
-                                                    : _mediator_pass_enter (pass, frame, NULL);
-}
-
-G_NO_INLINE static MediatorAction
-hold_back (const BulkheadStep *self,
-           MediatorFrame *frame,
-           Pass *pass,
-           Admission admission,
-           MediatorOutcome *outcome)
-{
-  if (admission == ADMISSION_WAITING)
-    {
-      mediator_frame_wake_at (frame, get_end_of_wait (self, pass));
-      return MEDIATOR_ACTION_WAIT;
-    }
-
-  let_go (self, pass);
-
-  return turn_away (self, frame, admission, outcome);
+  return conclude (self, frame, pass, _mediator_pass_enter (pass, frame, NULL), outcome);
 }
 
 static MediatorAction
-bulkhead_enter (gpointer self, MediatorFrame *frame, gpointer pass, MediatorOutcome *outcome)
+bulkhead_wake (gpointer self, MediatorFrame *frame, gpointer pass, MediatorOutcome *outcome)
 {
-  Admission admission = ask_for_permit (self, frame, pass);
-
-  return G_LIKELY (admission == ADMISSION_GRANTED)
-             ? MEDIATOR_ACTION_PROCEED
-             : hold_back (self, frame, pass, admission, outcome);
-}
-
-static MediatorAction
-bulkhead_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
-{
-  Pass *pass = scratch;
   Admission admission;
 
   /* A lowered limit, a permit and the timer can each wake it, so it may be running already. */
   if (mediator_frame_count_runs (frame) > 0)
     return MEDIATOR_ACTION_WAIT;
 
-  admission =
-      _mediator_pass_check (pass, mediator_frame_get_time (frame) >= get_end_of_wait (self, pass));
-  if (admission == ADMISSION_WAITING)
-    return MEDIATOR_ACTION_WAIT;
+  admission = _mediator_pass_check (pass, mediator_frame_get_time (frame));
+  if (admission != ADMISSION_WAITING)
+    mediator_frame_wake_at (frame, MEDIATOR_NEVER);
 
-  mediator_frame_wake_at (frame, MEDIATOR_NEVER);
-
-  return admission == ADMISSION_GRANTED ? MEDIATOR_ACTION_PROCEED
-                                        : turn_away (self, frame, admission, outcome);
+  return conclude (self, frame, pass, admission, outcome);
 }
 
+/* A waiter leaves the queue at once, as if its time were up. */
 static void
 bulkhead_cancel (
-    gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorStep *by, gboolean expired)
+    gpointer self, MediatorFrame *frame, gpointer pass, const MediatorStep *by, gboolean expired)
 {
-  Pass *pass = scratch;
-
-  if (pass->pool != NULL && mediator_frame_count_runs (frame) == 0)
-    _mediator_pass_stop_waiting (pass);
+  if (mediator_frame_count_runs (frame) == 0 && ((Pass *) pass)->claim != NULL)
+    _mediator_pass_check (pass, MEDIATOR_NEVER);
 }
 
 static void
@@ -274,150 +240,116 @@ report_limit (const BulkheadStep *self, MediatorFrame *frame, int change)
 }
 
 static MediatorAction
-adaptive_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+timed_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  *(TimedPass *) scratch = (TimedPass){ .started_at = mediator_frame_get_time (frame) };
+  TimedPass *timed = scratch;
+  MediatorAction action;
 
-  return bulkhead_enter (self, frame, scratch, outcome);
+  timed->call.started_at = mediator_frame_get_time (frame);
+  timed->waited = timed->expired = FALSE;
+  action = bulkhead_enter (self, frame, scratch, outcome);
+  if (G_UNLIKELY (action == MEDIATOR_ACTION_ANSWER))
+    return action;
+
+  /* While no limit is in sight the permits that idle threads keep may count too, which saves the lock. */
+  timed->call.in_flight = G_UNLIKELY (g_atomic_int_get (&timed->pass.pool->wants_answers))
+                              ? _mediator_permit_pool_read (timed->pass.pool).in_flight
+                              : g_atomic_int_get (&timed->pass.pool->n_out);
+
+  return action;
 }
 
 static MediatorAction
-adaptive_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+timed_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   MediatorAction action = bulkhead_wake (self, frame, scratch, outcome);
   TimedPass *timed = scratch;
 
   if (action == MEDIATOR_ACTION_PROCEED)
     {
-      timed->started_at = mediator_frame_get_time (frame);
+      timed->call.started_at = mediator_frame_get_time (frame);
       timed->waited = TRUE;
     }
 
   return action;
 }
 
-static void
-adaptive_cancel (
-    gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorStep *by, gboolean expired)
+/* For an adaptive limit. A failure other than a timeout is left out: one that comes
+ * at once would pass for a fast service. */
+G_NO_INLINE static void
+measure (const BulkheadStep *self,
+         MediatorFrame *frame,
+         const TimedPass *timed,
+         const MediatorOutcome *outcome)
 {
-  TimedPass *timed = scratch;
-
-  /* If it waited, our own queue may be what used up its time. */
-  timed->expired = expired && !timed->waited;
-  bulkhead_cancel (self, frame, scratch, by, expired);
-}
-
-/* Other failures are left out: one that comes at once would pass for a fast service. */
-static MediatorAction
-adaptive_resume (
-    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
-{
-  const BulkheadStep *self = data;
-  const TimedPass *timed = scratch;
-  GradientSample sample = { timed->started_at, mediator_frame_get_time (frame) };
+  GradientSample sample = { timed->call.started_at, mediator_frame_get_time (frame) };
 
   sample.expired = timed->expired
                    || (outcome->error != NULL
                        && mediator_rejection_matches (MEDIATOR_REJECTION_TIMEOUT, outcome));
-  if (mediator_frame_count_attempts (frame) == 0 || (outcome->error != NULL && !sample.expired))
-    return MEDIATOR_ACTION_ANSWER;
-
-  report_limit (self, frame, _mediator_permit_pool_measure (timed->pass.pool, &sample));
-
-  return MEDIATOR_ACTION_ANSWER;
-}
-
-const MediatorStepClass _mediator_adaptive_bulkhead_step = {
-  .scratch_size = sizeof (TimedPass),
-  .prepare = bulkhead_prepare,
-  .unprepare = bulkhead_unprepare,
-  .enter = adaptive_enter,
-  .resume = adaptive_resume,
-  .wake = adaptive_wake,
-  .cancel = adaptive_cancel,
-  .release = bulkhead_release,
-};
-
-/* While no limit is in sight the permits that idle threads keep may count too, which saves the lock. */
-static inline int
-estimate_in_flight (PermitPool *pool)
-{
-  return G_UNLIKELY (g_atomic_int_get (&pool->wants_answers))
-             ? _mediator_permit_pool_read (pool).in_flight
-             : g_atomic_int_get (&pool->n_out);
+  if (mediator_frame_count_attempts (frame) > 0 && (outcome->error == NULL || sample.expired))
+    report_limit (self, frame, _mediator_permit_pool_measure (timed->pass.pool, &sample));
 }
 
 static MediatorAction
-automatic_enter (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
+timed_resume (
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
-  AutomaticPass *automatic = scratch;
-  Admission admission;
+  const BulkheadStep *self = data;
+  const TimedPass *timed = scratch;
 
-  automatic->call.started_at = mediator_frame_get_time (frame);
-  admission = ask_for_permit (self, frame, &automatic->pass);
-  automatic->call.in_flight = estimate_in_flight (automatic->pass.pool);
-
-  return G_LIKELY (admission == ADMISSION_GRANTED)
-             ? MEDIATOR_ACTION_PROCEED
-             : hold_back (self, frame, &automatic->pass, admission, outcome);
-}
-
-static MediatorAction
-automatic_resume (
-    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
-{
-  const AutomaticPass *automatic = scratch;
-
-  if (G_UNLIKELY (g_atomic_int_get (&automatic->pass.pool->wants_answers))
-      && outcome->error == NULL)
+  if (self->bulkhead->limits.max_limit > 0)
+    measure (self, frame, timed, outcome);
+  else if (G_UNLIKELY (g_atomic_int_get (&timed->pass.pool->wants_answers))
+           && outcome->error == NULL)
     report_limit (self, frame,
-                  _mediator_permit_pool_note_answer (automatic->pass.pool, &automatic->call,
+                  _mediator_permit_pool_note_answer (timed->pass.pool, &timed->call,
                                                      mediator_frame_get_time (frame)));
 
   return MEDIATOR_ACTION_ANSWER;
 }
 
+/* Only an automatic limit takes note. */
 static void
-note_expiry (const BulkheadStep *self,
-             MediatorFrame *frame,
-             const AutomaticPass *automatic,
-             GTimeSpan took)
+note_expiry (const BulkheadStep *self, MediatorFrame *frame, const TimedPass *timed, GTimeSpan took)
 {
   if (mediator_frame_count_attempts (frame) > 0)
     report_limit (self, frame,
-                  _mediator_permit_pool_note_expiry (automatic->pass.pool, &automatic->call,
+                  _mediator_permit_pool_note_expiry (timed->pass.pool, &timed->call,
                                                      mediator_frame_get_time (frame), took));
 }
 
 /* The sender's deadline, or a timeout outside. */
 static void
-automatic_cancel (
+timed_cancel (
     gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorStep *by, gboolean expired)
 {
-  const AutomaticPass *automatic = scratch;
+  TimedPass *timed = scratch;
   gint64 now = mediator_frame_get_time (frame);
 
+  /* If it waited, our own queue may be what used up its time. */
+  timed->expired = expired && !timed->waited;
   if (expired || now >= mediator_frame_get_deadline (frame))
-    note_expiry (self, frame, automatic, now - automatic->call.started_at);
+    note_expiry (self, frame, timed, now - timed->call.started_at);
   bulkhead_cancel (self, frame, scratch, by, expired);
 }
 
 /* A timeout inside, whose rejection a retry may keep from coming out. */
 static void
-automatic_event (gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorEvent *event)
+timed_event (gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorEvent *event)
 {
   if (g_str_equal (event->name, "timeout"))
     note_expiry (self, frame, scratch, mediator_ms_to_span (event->delay_ms));
 }
 
-const MediatorStepClass _mediator_automatic_bulkhead_step = {
-  .scratch_size = sizeof (AutomaticPass),
+const MediatorStepClass _mediator_timed_bulkhead_step = {
+  .scratch_size = sizeof (TimedPass),
   .prepare = bulkhead_prepare,
   .unprepare = bulkhead_unprepare,
-  .enter = automatic_enter,
-  .resume = automatic_resume,
-  .wake = bulkhead_wake, /* a reload may give the pool a queue */
-  .cancel = automatic_cancel,
-  .event = automatic_event,
+  .enter = timed_enter,
+  .resume = timed_resume,
+  .wake = timed_wake,
+  .cancel = timed_cancel,
+  .event = timed_event,
   .release = bulkhead_release,
 };

@@ -61,8 +61,9 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  { "max-wait-ms", MEDIATOR_SETTING_DURATION, G_STRUCT_OFFSET (MediatorBulkhead, max_wait_ms),
-    MEDIATOR_UNLIMITED, 1, MEDIATOR_UNLIMITED },
+  { "max-wait-ms", MEDIATOR_SETTING_DURATION,
+    G_STRUCT_OFFSET (MediatorBulkhead, limits.max_wait_ms), MEDIATOR_UNLIMITED, 1,
+    MEDIATOR_UNLIMITED },
 
   /**
    * MediatorBulkhead:min-limit:
@@ -107,14 +108,10 @@ static void
 bulkhead_compose (MediatorBehavior *behavior, MediatorRoute *route)
 {
   const PermitPoolLimits *limits = &MEDIATOR_BULKHEAD (behavior)->limits;
-  const MediatorStepClass *step = &_mediator_fixed_bulkhead_step;
+  gboolean is_fixed = limits->limit != MEDIATOR_AUTOMATIC && limits->max_limit == 0;
 
-  if (limits->limit == MEDIATOR_AUTOMATIC)
-    step = &_mediator_automatic_bulkhead_step;
-  else if (limits->max_limit > 0)
-    step = &_mediator_adaptive_bulkhead_step;
-
-  mediator_route_add_step (route, step, behavior);
+  mediator_route_add_step (
+      route, is_fixed ? &_mediator_fixed_bulkhead_step : &_mediator_timed_bulkhead_step, behavior);
 }
 
 static void
@@ -133,7 +130,7 @@ bulkhead_check (MediatorStrategy *strategy, GVariantBuilder *problems)
         problems, "{ss}", "limit",
         C_ ("after a setting’s name", "must be set to at least 1, unless max-limit is set"));
 
-  if (limits->queue == 0 && MEDIATOR_BULKHEAD (strategy)->max_wait_ms != MEDIATOR_UNLIMITED)
+  if (limits->queue == 0 && limits->max_wait_ms != MEDIATOR_UNLIMITED)
     g_variant_builder_add (problems, "{ss}", "max-wait-ms",
                            C_ ("after a setting’s name", "needs queue"));
 
@@ -186,8 +183,8 @@ bulkhead_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_
   const PermitPoolLimits *limits = &MEDIATOR_BULKHEAD (strategy)->limits;
   gint64 limit = MAX (limits->max_limit > 0 ? limits->min_limit : limits->limit, 1);
   gint64 rounds = 1 + (limits->queue + limit - 1) / limit;
-  GTimeSpan most = mediator_time_add (
-      worst_case->latency, mediator_ms_to_span (MEDIATOR_BULKHEAD (strategy)->max_wait_ms));
+  GTimeSpan most =
+      mediator_time_add (worst_case->latency, mediator_ms_to_span (limits->max_wait_ms));
 
   if (__builtin_mul_overflow (worst_case->latency, rounds, &worst_case->latency))
     worst_case->latency = MEDIATOR_NEVER;

@@ -19,6 +19,7 @@ typedef struct
   int min_limit;
   int max_limit; /* 0 if the limit is fixed */
   int queue;
+  int max_wait_ms;
 } PermitPoolLimits;
 
 /* A permit that a thread keeps between its sends, which then need no lock and
@@ -89,9 +90,7 @@ int _mediator_permit_pool_note_expiry (PermitPool *self,
                                        GTimeSpan took);
 
 Admission _mediator_pass_enter (Pass *self, MediatorFrame *frame, Pass *outer);
-gint64 _mediator_pass_get_queued_at (const Pass *self);
-Admission _mediator_pass_check (Pass *self, gboolean is_late);
-void _mediator_pass_stop_waiting (Pass *self);
+Admission _mediator_pass_check (Pass *self, gint64 now);
 void _mediator_pass_leave (Pass *self);
 
 /* Returns where this thread keeps a permit, or %NULL. */

@@ -22,7 +22,7 @@ struct _Claim
   GThread *thread;
 
   MediatorFrame *frame; /* while it waits */
-  gint64 queued_at;
+  gint64 give_up_at;
   GList link;
   int out_of_reach; /* permits that cannot come free while its thread blocks */
 
@@ -212,7 +212,8 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
 
   claim = ensure_claim (pass, CLAIM_WAITING, g_thread_self ());
   claim->frame = frame;
-  claim->queued_at = mediator_frame_get_time (frame);
+  claim->give_up_at = mediator_time_add (mediator_frame_get_time (frame),
+                                         mediator_ms_to_span (self->limits.max_wait_ms));
   claim->out_of_reach = out_of_reach;
   claim->lender = lender;
   self->out_of_reach += out_of_reach;
@@ -221,6 +222,7 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   if (lender != NULL)
     g_queue_push_tail_link (&lender->nested, &claim->nested_link);
   count_user (self, pass->context, claim->thread, 1);
+  mediator_frame_wake_at (frame, claim->give_up_at);
 
   return ADMISSION_WAITING;
 }
@@ -327,26 +329,13 @@ _mediator_pass_enter (Pass *self, MediatorFrame *frame, Pass *outer)
   return ADMISSION_GRANTED;
 }
 
-static void
-stop_waiting (PermitPool *self, Claim *claim)
-{
-  if (claim != NULL && claim->state == CLAIM_WAITING)
-    dequeue (self, claim, CLAIM_GONE);
-}
-
-/* For a pass that was made to wait, on the thread that runs its send. */
-gint64
-_mediator_pass_get_queued_at (const Pass *self)
-{
-  return self->claim->queued_at;
-}
-
-/* For a waiter that was woken. */
+/* For a pass that was made to wait. It leaves the queue if its time is up by @now, or it is stuck. */
 Admission
-_mediator_pass_check (Pass *self, gboolean is_late)
+_mediator_pass_check (Pass *self, gint64 now)
 {
   PermitPool *pool = self->pool;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  gboolean is_late = now >= self->claim->give_up_at;
 
   if (self->claim->state == CLAIM_OWNING || self->claim->state == CLAIM_BORROWING)
     return ADMISSION_GRANTED;
@@ -356,14 +345,6 @@ _mediator_pass_check (Pass *self, gboolean is_late)
   dequeue (pool, self->claim, CLAIM_GONE);
 
   return is_late ? ADMISSION_TOO_LATE : ADMISSION_WOULD_BLOCK;
-}
-
-void
-_mediator_pass_stop_waiting (Pass *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pool->lock);
-
-  stop_waiting (self->pool, self->claim);
 }
 
 /* A nested send that outlives its parent is left whatever the parent had. */
@@ -398,8 +379,9 @@ _mediator_pass_leave (Pass *self)
 
   if (claim == NULL || claim->state == CLAIM_OWNING)
     count_user (pool, self->context, NULL, -1);
+  else if (claim->state == CLAIM_WAITING)
+    dequeue (pool, claim, CLAIM_GONE);
 
-  stop_waiting (pool, claim);
   while (claim != NULL && (link = g_queue_pop_head_link (&claim->nested)) != NULL)
     ((Claim *) link->data)->lender = NULL;
 
@@ -493,7 +475,7 @@ _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample)
 }
 
 /* For these two, a reload may have made the limit fixed. */
-int
+G_NO_INLINE int
 _mediator_permit_pool_note_answer (PermitPool *self, const OverloadCall *call, gint64 now)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
