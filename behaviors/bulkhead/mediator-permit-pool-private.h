@@ -102,7 +102,7 @@ _mediator_permit_pool_get_kept (PermitPool *self)
   return kept != NULL ? &kept[_mediator_sharded_counter_get_row ()] : NULL;
 }
 
-/* It looks first, since an exchange costs as much when it fails. */
+/* A plain load comes first, since an atomic exchange costs as much when it fails. */
 static inline gboolean
 _mediator_kept_permit_hand (KeptPermit *self, gpointer from, gpointer to)
 {

@@ -100,7 +100,8 @@ count_in_flight (PermitPool *self)
   return self->n_out;
 }
 
-/* If this fails no permit is kept, so each send that leaves will serve the queue. */
+/* Before it fails it takes back all kept permits, so every send that then leaves takes the
+ * lock, and serves the queue. */
 static gboolean
 take_free (PermitPool *self)
 {
@@ -203,7 +204,8 @@ enqueue (Pass *pass, MediatorFrame *frame, Claim *lender)
   if (self->waiting.length >= (guint) self->limits.queue)
     return ADMISSION_FULL;
 
-  /* Threads that each keep only some permits would wait for one another's. */
+  /* The permits that other waiters' blocked threads keep from coming free count too, or
+   * threads that each block only some of them would wait for one another. */
   out_of_reach = count_out_of_reach (self, frame, lender);
   if (out_of_reach > 0 && self->out_of_reach + out_of_reach >= self->limit)
     return ADMISSION_WOULD_BLOCK;
@@ -474,7 +476,7 @@ _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample)
              : 0;
 }
 
-/* For these two, a reload may have made the limit fixed. */
+/* These two do nothing unless the limit is automatic, which a reload may have changed. */
 G_NO_INLINE int
 _mediator_permit_pool_note_answer (PermitPool *self, const OverloadCall *call, gint64 now)
 {

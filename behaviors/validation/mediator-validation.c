@@ -259,7 +259,7 @@ mediator_validation_add_pattern (MediatorValidation *self, const char *field, co
 
   g_return_if_fail (can_change (self) && field != NULL && pattern != NULL);
 
-  /* Alone first, or a stray parenthesis could close the group around it. */
+  /* The pattern is first compiled alone, or a stray parenthesis could close the group around it. */
   alone = g_regex_new (pattern, G_REGEX_DEFAULT, G_REGEX_MATCH_DEFAULT, &error);
   anchored = g_strdup_printf ("\\A(?:%s)\\z", pattern);
   if (alone != NULL)
