@@ -102,7 +102,7 @@ mediator_dispatcher_class_init (MediatorDispatcherClass *klass)
 static void
 mediator_dispatcher_init (MediatorDispatcher *self)
 {
-  self->slots = _mediator_slots_new ();
+  self->slots = _mediator_slots_new (16);
   self->shutdown = _mediator_shutdown_ref (_mediator_shutdown_new (self));
   self->groups = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
   self->globs = _mediator_glob_index_new ();

@@ -19,19 +19,9 @@
 
 G_DEFINE_INTERFACE (MediatorPlugin, mediator_plugin, G_TYPE_OBJECT)
 
-static gboolean
-activate_nothing (MediatorPlugin *self, MediatorPluginContext *context, GError **error)
-{
-  g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
-               _ ("%s does not implement activate()"), G_OBJECT_TYPE_NAME (self));
-
-  return FALSE;
-}
-
 static void
 mediator_plugin_default_init (MediatorPluginInterface *iface)
 {
-  iface->activate = activate_nothing;
 }
 
 /**
@@ -270,6 +260,9 @@ activate (MediatorPluginContext *self, MediatorPlugin *plugin, GError **error)
     problem = g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING,
                            _ ("Settings must have the type a{sv}, not %s"),
                            g_variant_get_type_string (self->settings));
+  else if (MEDIATOR_PLUGIN_GET_IFACE (plugin)->activate == NULL)
+    problem = g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
+                           _ ("%s does not implement activate()"), G_OBJECT_TYPE_NAME (plugin));
   else if (MEDIATOR_PLUGIN_GET_IFACE (plugin)->activate (plugin, self, &problem))
     return TRUE;
   else if (problem == NULL)

@@ -46,7 +46,7 @@ struct _SlotTable
   Slot *slots[];
 };
 
-SlotTable *_mediator_slots_new (void);
+SlotTable *_mediator_slots_new (guint size);
 void _mediator_slots_free (SlotTable *table);
 Slot *_mediator_slots_ensure (SlotTable **table, const char *name);
 Entry *_mediator_slot_find (const Slot *slot, Role role, guint except_group);

@@ -2,10 +2,9 @@
 
 #include "mediator-route-table-private.h"
 
-#define INITIAL_SIZE 16
-
-static SlotTable *
-table_new (guint size)
+/* @size is a power of two. */
+SlotTable *
+_mediator_slots_new (guint size)
 {
   SlotTable *table = g_malloc0 (sizeof (SlotTable) + size * sizeof (Slot *));
 
@@ -24,12 +23,6 @@ insert (SlotTable *table, Slot *slot)
 
   g_atomic_pointer_set (&table->slots[i & table->mask], slot);
   table->n_slots++;
-}
-
-SlotTable *
-_mediator_slots_new (void)
-{
-  return table_new (INITIAL_SIZE);
 }
 
 void
@@ -51,7 +44,7 @@ static void
 grow (SlotTable **location)
 {
   SlotTable *old = *location;
-  SlotTable *table = table_new (2 * (old->mask + 1));
+  SlotTable *table = _mediator_slots_new (2 * (old->mask + 1));
 
   for (guint i = 0; i <= old->mask; i++)
     {
