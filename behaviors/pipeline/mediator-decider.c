@@ -86,44 +86,6 @@ mediator_decider_new (MediatorRunFlags flags,
   return self;
 }
 
-/* Takes over @error. */
-static MediatorOutcome *
-new_failure (GError *error)
-{
-  MediatorOutcome failure = { .error = error };
-
-  return mediator_outcome_steal (&failure);
-}
-
-/* Returns the function's failure, or %NULL if it has set @decision. */
-static MediatorOutcome *
-ask (MediatorDecider *self, MediatorFrame *frame, MediatorOutcome *outcome, GValue *decision)
-{
-  g_autoptr (MediatorOutcome) answer = NULL;
-
-  if (self->thread != NULL && self->thread != g_thread_self ())
-    return new_failure (
-        g_error_new_literal (G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                             _ ("A strategy's callback belongs to another thread than this send")));
-
-  if (self->func != NULL)
-    answer = self->func (outcome, mediator_frame_count_attempts (frame), self->user_data);
-  mediator_frame_note_user_code (frame);
-
-  if (answer == NULL)
-    return new_failure (
-        g_error_new_literal (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
-                             _ ("A strategy's callback failed without saying why")));
-  if (answer->error != NULL)
-    return g_steal_pointer (&answer);
-  if (!G_IS_VALUE (&answer->value) || !g_value_transform (&answer->value, decision))
-    return new_failure (g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
-                                     _ ("A strategy's callback must give a %s"),
-                                     G_VALUE_TYPE_NAME (decision)));
-
-  return NULL;
-}
-
 /**
  * mediator_decider_decide: (skip)
  * @self: a decider
@@ -146,12 +108,29 @@ mediator_decider_decide (MediatorDecider *self,
                          MediatorOutcome *outcome,
                          GValue *decision)
 {
-  g_autoptr (MediatorOutcome) failure = ask (self, frame, outcome, decision);
+  gboolean is_here = self->thread == NULL || self->thread == g_thread_self ();
+  g_autoptr (MediatorOutcome) answer = NULL;
+  g_auto (MediatorOutcome) failure = MEDIATOR_OUTCOME_INIT;
 
-  if (failure == NULL)
+  if (is_here && self->func != NULL)
+    answer = self->func (outcome, mediator_frame_count_attempts (frame), self->user_data);
+  mediator_frame_note_user_code (frame);
+
+  if (!is_here)
+    g_set_error_literal (&failure.error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                         _ ("A strategy's callback belongs to another thread than this send"));
+  else if (answer == NULL)
+    g_set_error_literal (&failure.error, MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
+                         _ ("A strategy's callback failed without saying why"));
+  else if (answer->error != NULL)
+    mediator_outcome_move (&failure, answer);
+  else if (!G_IS_VALUE (&answer->value) || !g_value_transform (&answer->value, decision))
+    g_set_error (&failure.error, MEDIATOR_ERROR, MEDIATOR_ERROR_MISMATCHED,
+                 _ ("A strategy's callback must give a %s"), G_VALUE_TYPE_NAME (decision));
+  else
     return TRUE;
 
-  mediator_outcome_move (outcome, failure);
+  mediator_outcome_move (outcome, &failure);
   outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
 
   return FALSE;
