@@ -65,7 +65,7 @@ gpointer _mediator_partitions_acquire (Partitions *self, const char *key);
 gpointer _mediator_partitions_acquire_for_step (Partitions *self,
                                                 MediatorPartition partition,
                                                 const MediatorStep *step);
-/* Like acquire, but returns %NULL instead of adding a partition. */
+/* Like acquire, but returns %NULL instead of adding a partition, even the %NULL key's. */
 gpointer _mediator_partitions_find (Partitions *self, const char *key);
 /* The table must still be alive. */
 void _mediator_partition_release (gpointer state);

@@ -12,38 +12,33 @@
 
 #define ALIGNMENT _Alignof(max_align_t)
 
-typedef struct
-{
-  const char *text;
-  guint hash;
-} Name;
-
 /* Its block of memory starts with the text of its name, which a lookup reads along with it. */
 typedef struct
 {
-  Name name; /* first, so that the entry is its own key */
+  const char *name; /* first, so that the entry is its own key */
   Partitions *table;
   GList link; /* in table->idle[health] while there are no users */
   guint users;
   guint8 health;
-  guint8 is_permanent;
+  guint8 is_permanent; /* the unnamed one or the overflow, which keeps its first user */
   max_align_t state[];
 } Entry;
 
 struct _Partitions
 {
   const PartitionClass *klass;
-  guint hash_base;
-  Entry *unnamed; /* atomic; made when first needed, as is the overflow */
+  Entry *unnamed; /* atomic; one of @entries, to be found without the lock */
 
   GMutex lock;
-  Entry *overflow;
   gpointer limits;
   guint max;
+  guint count;   /* of the entries that are not permanent */
   guint n_added; /* since the idle partitions were last sorted */
   GHashTable *entries;
   GQueue idle[PARTITION_PINNED + 1];
 };
+
+static gsize hash_base;
 
 static Entry *
 entry_of (gconstpointer state)
@@ -52,17 +47,14 @@ entry_of (gconstpointer state)
 }
 
 static Entry *
-entry_new (Partitions *self, const Name *name, gboolean is_permanent)
+entry_new (Partitions *self, const char *name)
 {
-  gsize name_room = name->text != NULL ? (strlen (name->text) / ALIGNMENT + 1) * ALIGNMENT : 0;
+  gsize name_room = name != NULL ? (strlen (name) / ALIGNMENT + 1) * ALIGNMENT : 0;
   char *block = g_malloc0 (name_room + sizeof (Entry) + self->klass->state_size);
   Entry *entry = (Entry *) (gpointer) (block + name_room);
 
-  if (name->text != NULL)
-    entry->name = (Name){ memcpy (block, name->text, strlen (name->text)), name->hash };
-  entry->table = self;
-  entry->link.data = entry;
-  entry->is_permanent = is_permanent;
+  *entry =
+      (Entry){ name != NULL ? memcpy (block, name, strlen (name) + 1) : NULL, self, { entry } };
   if (self->klass->set_limits != NULL)
     self->klass->set_limits (entry->state, self->limits);
 
@@ -76,34 +68,29 @@ entry_free (gpointer data)
 
   if (entry->table->klass->clear != NULL)
     entry->table->klass->clear (entry->state);
-  g_free (entry->name.text != NULL ? (gpointer) entry->name.text : entry);
-}
-
-static guint
-name_hash (gconstpointer name)
-{
-  return ((const Name *) name)->hash;
+  g_free (entry->name != NULL ? (gpointer) entry->name : entry);
 }
 
 static gboolean
 name_equal (gconstpointer a, gconstpointer b)
 {
-  return g_str_equal (((const Name *) a)->text, ((const Name *) b)->text);
+  return g_strcmp0 (*(const char *const *) a, *(const char *const *) b) == 0;
 }
 
 /* A polynomial at a secret point, so that nobody can choose keys that collide. */
 static guint
-hash_text (const char *text, guint base)
+name_hash (gconstpointer name)
 {
+  const char *text = *(const char *const *) name;
   guint64 hash = 0;
 
-  while (*text != '\0')
+  while (text != NULL && *text != '\0')
     {
       guint digit = 0;
 
       for (int i = 0; i < 3 && *text != '\0'; i++)
         digit = digit << 8 | (guchar) *text++;
-      hash = (hash + digit) * base % HASH_PRIME;
+      hash = (hash + digit) * hash_base % HASH_PRIME;
     }
 
   return (guint) hash;
@@ -140,18 +127,16 @@ make_idle (Partitions *self, Entry *entry)
 static gboolean
 shrink_to (Partitions *self, guint size)
 {
-  for (guint health = 0; g_hash_table_size (self->entries) > size;)
+  for (guint health = 0; self->count > size && health < PARTITION_PINNED;)
     {
-      if (health == PARTITION_PINNED)
-        return FALSE;
-
       if (self->idle[health].head != NULL)
-        g_hash_table_remove (self->entries, g_queue_pop_head_link (&self->idle[health])->data);
+        self->count -=
+            g_hash_table_remove (self->entries, g_queue_pop_head_link (&self->idle[health])->data);
       else
         health++;
     }
 
-  return TRUE;
+  return self->count <= size;
 }
 
 /* Sorts the idle partitions anew on the way, since some become healthy with time. */
@@ -160,11 +145,6 @@ foreach_locked (Partitions *self, PartitionFunc func, gpointer user_data)
 {
   GHashTableIter iter;
   Entry *entry;
-
-  if (func != NULL && self->unnamed != NULL)
-    func (self->unnamed->state, user_data);
-  if (func != NULL && self->overflow != NULL)
-    func (self->overflow->state, user_data);
 
   g_hash_table_iter_init (&iter, self->entries);
   while (g_hash_table_iter_next (&iter, (gpointer *) &entry, NULL))
@@ -182,40 +162,34 @@ foreach_locked (Partitions *self, PartitionFunc func, gpointer user_data)
   self->n_added = 0;
 }
 
+/* Returns the overflow if there is no room for @name. */
 static Entry *
-ensure_permanent (Partitions *self, Entry **entry, const char *name)
+use_entry (Partitions *self, const char *name, gboolean may_add)
 {
-  if (*entry == NULL)
-    g_atomic_pointer_set (entry, entry_new (self, &(Name){ name }, TRUE));
+  Entry *entry = g_hash_table_lookup (self->entries, (gconstpointer) &name);
+  gboolean is_permanent;
 
-  return *entry;
-}
-
-static Entry *
-use_entry (Partitions *self, const Name *name, gboolean may_add)
-{
-  Entry *entry;
-
-  if (name->text == NULL)
-    return ensure_permanent (self, &self->unnamed, NULL);
-
-  entry = g_hash_table_lookup (self->entries, name);
   if (entry != NULL)
     {
-      if (entry->users++ == 0)
+      if (!entry->is_permanent && entry->users++ == 0)
         g_queue_unlink (&self->idle[entry->health], &entry->link);
       return entry;
     }
 
-  if (g_str_equal (name->text, MEDIATOR_PARTITION_OVERFLOW)
-      || (may_add && !shrink_to (self, self->max - 1)))
-    return ensure_permanent (self, &self->overflow, MEDIATOR_PARTITION_OVERFLOW);
   if (!may_add)
     return NULL;
 
-  entry = entry_new (self, name, FALSE);
+  is_permanent = name == NULL || g_str_equal (name, MEDIATOR_PARTITION_OVERFLOW);
+  if (!is_permanent && !shrink_to (self, self->max - 1))
+    return use_entry (self, MEDIATOR_PARTITION_OVERFLOW, TRUE);
+
+  entry = entry_new (self, name);
   entry->users = 1;
+  entry->is_permanent = is_permanent;
+  self->count += !is_permanent;
   g_hash_table_add (self->entries, entry);
+  if (name == NULL)
+    g_atomic_pointer_set (&self->unnamed, entry);
   if (++self->n_added > self->max / 2)
     foreach_locked (self, NULL, NULL);
 
@@ -225,22 +199,15 @@ use_entry (Partitions *self, const Name *name, gboolean may_add)
 static gpointer
 use_key (Partitions *self, const char *key, gboolean may_add)
 {
-  g_autofree char *digest = NULL;
-  Name name = { NULL };
-  Entry *entry;
+  g_autofree char *digest = key != NULL ? _mediator_partition_digest_if_long (key) : NULL;
+  Entry *entry = key == NULL ? g_atomic_pointer_get (&self->unnamed) : NULL;
 
-  if (key != NULL)
+  if (entry == NULL)
     {
-      digest = _mediator_partition_digest_if_long (key);
-      name.text = digest != NULL ? digest : key;
-      name.hash = hash_text (name.text, self->hash_base);
+      g_mutex_lock (&self->lock);
+      entry = use_entry (self, digest != NULL ? digest : key, may_add);
+      g_mutex_unlock (&self->lock);
     }
-  else if ((entry = g_atomic_pointer_get (&self->unnamed)) != NULL)
-    return entry->state;
-
-  g_mutex_lock (&self->lock);
-  entry = use_entry (self, &name, may_add);
-  g_mutex_unlock (&self->lock);
 
   return entry != NULL ? entry->state : NULL;
 }
@@ -250,8 +217,10 @@ _mediator_partitions_new (const PartitionClass *klass, gconstpointer limits, int
 {
   Partitions *self = g_atomic_rc_box_new0 (Partitions);
 
+  if (g_once_init_enter (&hash_base))
+    g_once_init_leave (&hash_base, g_random_int_range (1 << 24, HASH_PRIME));
+
   self->klass = klass;
-  self->hash_base = (guint) g_random_int_range (1 << 24, HASH_PRIME);
   self->limits = g_memdup2 (limits, klass->limits_size);
   self->entries = g_hash_table_new_full (name_hash, name_equal, entry_free, NULL);
   _mediator_partitions_set_max (self, max_partitions);
@@ -265,8 +234,6 @@ partitions_clear (gpointer data)
   Partitions *self = data;
 
   g_hash_table_unref (self->entries);
-  g_clear_pointer (&self->unnamed, entry_free);
-  g_clear_pointer (&self->overflow, entry_free);
   g_free (self->limits);
   g_mutex_clear (&self->lock);
 }
@@ -351,7 +318,7 @@ _mediator_partition_release (gpointer state)
 const char *
 _mediator_partition_get_name (gconstpointer state)
 {
-  return entry_of (state)->name.text;
+  return entry_of (state)->name;
 }
 
 guint
@@ -359,7 +326,7 @@ _mediator_partitions_count (Partitions *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return g_hash_table_size (self->entries);
+  return self->count;
 }
 
 void
@@ -379,7 +346,7 @@ _mediator_partitions_read (Partitions *self,
     }
 
   g_mutex_lock (&self->lock);
-  fresh = entry_new (self, &(Name){ NULL }, TRUE);
+  fresh = entry_new (self, NULL);
   g_mutex_unlock (&self->lock);
   func (fresh->state, user_data);
   entry_free (fresh);
