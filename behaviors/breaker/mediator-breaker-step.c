@@ -479,7 +479,7 @@ record_quickly (const BreakerStep *self, Passage *passage)
       && (!is_unnamed
           || (breaker->limits.rule == CIRCUIT_RULE_RATIO_OF_TIME
               && mediator_clock_get_boot_time (self->clock)
-                     >= __atomic_load_n (&passage->circuit->newest_ends_at, __ATOMIC_RELAXED))))
+                     >= __atomic_load_n (&passage->circuit->tick_ends_at, __ATOMIC_RELAXED))))
     return FALSE;
 
   passage->stage = STAGE_OWES_NOTHING;

@@ -3,10 +3,9 @@
 #pragma once
 
 #include "mediator-breaker.h"
+#include "mediator-window-private.h"
 
 G_BEGIN_DECLS
-
-#define CIRCUIT_N_BUCKETS 10
 
 /* An automatic circuit takes a service for down when this many calls in a row
  * have failed, and they have been failing for this long. The count rules out
@@ -43,12 +42,6 @@ typedef struct
   guint probe; /* 0 if it is not one */
 } CircuitPass;
 
-typedef struct
-{
-  guint successes;
-  guint failures;
-} CircuitBucket;
-
 /* The breaker's state machine: no lock, no clock, no timer. All zero is closed.
  * Its times are boot times, so that a circuit does not stay open through a suspend. */
 typedef struct
@@ -64,10 +57,7 @@ typedef struct
   guint64 n_calls;
   GQueue failed_calls; /* their numbers, oldest first */
 
-  /* A window of time. */
-  guint newest;
-  gint64 newest_ends_at; /* 0 until a ratio is kept */
-  CircuitBucket buckets[CIRCUIT_N_BUCKETS];
+  Window *window; /* of time; %NULL until a ratio is kept */
 
   gint64 entered_at;
   GTimeSpan was_open_for; /* in all, since it was last closed */
@@ -93,7 +83,7 @@ void _mediator_circuit_record (Circuit *self,
                                CircuitPass pass,
                                MediatorCircuitResult result);
 
-/* Counts successes of this period that came after its last failure, and before newest_ends_at. */
+/* Counts successes of this period that came after its last failure, and within the window's tick. */
 void _mediator_circuit_add_successes (Circuit *self, guint64 count);
 
 /* The length of the present open period, or of the next. */

@@ -32,6 +32,7 @@ void
 _mediator_circuit_clear (Circuit *self)
 {
   g_clear_pointer (&self->leases, g_array_unref);
+  g_clear_pointer (&self->window, g_free);
   g_queue_clear (&self->failed_calls);
 }
 
@@ -156,58 +157,20 @@ _mediator_circuit_admit (
   return self->state == MEDIATOR_CIRCUIT_CLOSED || pass->probe != 0;
 }
 
-static void
-slide_window (Circuit *self, const CircuitLimits *limits, gint64 now)
-{
-  GTimeSpan width = mediator_ms_to_span (limits->window_ms) / CIRCUIT_N_BUCKETS;
-  gint64 steps = now < self->newest_ends_at ? 0 : (now - self->newest_ends_at) / width + 1;
-
-  for (gint64 i = 0; i < MIN (steps, CIRCUIT_N_BUCKETS); i++)
-    {
-      self->newest = (self->newest + 1) % CIRCUIT_N_BUCKETS;
-      self->buckets[self->newest] = (CircuitBucket){ 0 };
-    }
-
-  /* The second bound is for a window that a reload has shortened. */
-  self->newest_ends_at = MIN (self->newest_ends_at + steps * width, now + width);
-}
-
-static void
-add_saturating (guint *counter, guint64 count)
-{
-  *counter = (guint) MIN (*counter + count, G_MAXUINT);
-}
-
 void
 _mediator_circuit_add_successes (Circuit *self, guint64 count)
 {
   self->n_calls += count;
-  if (self->newest_ends_at != 0)
-    add_saturating (&self->buckets[self->newest].successes, count);
-}
-
-static guint64
-count_failures (const Circuit *self, guint64 *calls)
-{
-  guint64 failures = 0;
-
-  *calls = 0;
-  for (guint i = 0; i < CIRCUIT_N_BUCKETS; i++)
-    {
-      failures += self->buckets[i].failures;
-      *calls += (guint64) self->buckets[i].failures + self->buckets[i].successes;
-    }
-
-  return failures;
+  if (self->window != NULL)
+    self->window->totals.calls += count;
 }
 
 gboolean
 _mediator_circuit_has_failures (const Circuit *self)
 {
-  guint64 calls;
-
   return self->consecutive_failures > 0 || self->failed_calls.length > 0
-         || (self->newest_ends_at != 0 && count_failures (self, &calls) > 0);
+         || (self->window != NULL
+             && _mediator_window_count (self->window, WINDOW_N_TICKS).events > 0);
 }
 
 static gboolean
@@ -223,18 +186,17 @@ reaches_ratio (const CircuitLimits *limits, guint64 failures, guint64 calls)
 static gboolean
 count_in_time_window (Circuit *self, const CircuitLimits *limits, gint64 now, gboolean failed)
 {
-  CircuitBucket *bucket;
-  guint64 failures, calls;
+  WindowCounts recent;
 
-  slide_window (self, limits, now);
-  bucket = &self->buckets[self->newest];
-  add_saturating (failed ? &bucket->failures : &bucket->successes, 1);
-  if (!failed)
-    return FALSE;
+  if (self->window == NULL)
+    self->window = g_new0 (Window, 1);
 
-  failures = count_failures (self, &calls);
+  _mediator_window_slide (self->window, limits->window_ms, now);
+  self->window->totals.calls++;
+  self->window->totals.events += failed;
+  recent = _mediator_window_count (self->window, WINDOW_N_TICKS);
 
-  return reaches_ratio (limits, failures, calls);
+  return failed && reaches_ratio (limits, recent.events, recent.calls);
 }
 
 static gboolean

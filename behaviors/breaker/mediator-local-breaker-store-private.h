@@ -33,7 +33,7 @@ typedef struct
   guint64 summary;        /* atomic */
   gint64 opened_at;       /* atomic */
   GTimeSpan was_open_for; /* atomic */
-  gint64 newest_ends_at;  /* atomic */
+  gint64 tick_ends_at;    /* atomic */
   guint opened_in_epoch;  /* atomic; of the network, if the pipeline watches it */
 
   GMutex lock;

@@ -60,7 +60,8 @@ _mediator_shared_circuit_unlock (SharedCircuit *self)
       __atomic_store_n (&self->opened_at, circuit->entered_at, __ATOMIC_RELAXED);
       __atomic_store_n (&self->was_open_for, circuit->was_open_for, __ATOMIC_RELAXED);
     }
-  __atomic_store_n (&self->newest_ends_at, circuit->newest_ends_at, __ATOMIC_RELAXED);
+  __atomic_store_n (&self->tick_ends_at,
+                    circuit->window != NULL ? circuit->window->tick_ends_at : 0, __ATOMIC_RELAXED);
   __atomic_store_n (&self->summary, summary, __ATOMIC_RELEASE);
 
   g_mutex_unlock (&self->lock);

@@ -7,9 +7,8 @@
 #include "mediator-budget-private.h"
 
 #include "mediator-sharded-counter-private.h"
+#include "mediator-window-private.h"
 
-/* The window slides by a tick, which is this part of it. */
-#define N_TICKS 10
 #define MAX_LEDGERS 10000
 
 /* However a longer window was spent, the calls of this last stretch earn their
@@ -22,14 +21,7 @@
 #define RESERVE 40
 #define RESERVE_REFILL 0.45
 
-typedef struct
-{
-  guint64 calls;
-  guint64 repeats;
-} Counts;
-
-/* Its totals only grow, so a call is counted with no lock. What a
- * window holds is how much they have grown since its first tick began. */
+/* A call is counted with no lock. The window catches up whenever the ledger is locked. */
 struct _BudgetLedger
 {
   gint64 tick_ends_at;     /* atomic */
@@ -37,10 +29,8 @@ struct _BudgetLedger
   ShardedCounter *counter; /* in place of @n_calls, for the common ledger */
 
   GMutex lock;
-  guint64 n_repeats;
   guint64 n_refused;
-  gint64 tick;
-  Counts at_start[N_TICKS]; /* the totals as each of the last ticks began */
+  Window window;
 
   /* For the automatic floor. Calls are numbered from 1, as they begin. */
   double drawn;            /* from the reserve */
@@ -48,36 +38,16 @@ struct _BudgetLedger
   guint64 call_after_loss; /* the first to begin after one ran out of retries or time, or 0 */
 };
 
-static Counts
-get_totals (const BudgetLedger *ledger)
-{
-  return (Counts){ ledger->counter != NULL ? _mediator_sharded_counter_get (ledger->counter, 0)
-                                           : __atomic_load_n (&ledger->n_calls, __ATOMIC_RELAXED),
-                   ledger->n_repeats };
-}
-
-/* Of the latest @n_ticks. */
-static Counts
-get_recent (const BudgetLedger *ledger, int n_ticks)
-{
-  Counts before = ledger->at_start[(ledger->tick + 1 + N_TICKS - n_ticks) % N_TICKS];
-  Counts totals = get_totals (ledger);
-
-  return (Counts){ totals.calls - before.calls, totals.repeats - before.repeats };
-}
-
 /* Also slides its window on to @now. */
 static void
 lock_ledger (const Budget *self, BudgetLedger *ledger, gint64 now)
 {
-  GTimeSpan length = mediator_ms_to_span (self->window_ms) / N_TICKS;
-  gint64 tick = now / length;
-
   g_mutex_lock (&ledger->lock);
-  ledger->tick = MAX (ledger->tick, tick - N_TICKS);
-  while (ledger->tick < tick)
-    ledger->at_start[++ledger->tick % N_TICKS] = get_totals (ledger);
-  __atomic_store_n (&ledger->tick_ends_at, (ledger->tick + 1) * length, __ATOMIC_RELAXED);
+  ledger->window.totals.calls = ledger->counter != NULL
+                                    ? _mediator_sharded_counter_get (ledger->counter, 0)
+                                    : __atomic_load_n (&ledger->n_calls, __ATOMIC_RELAXED);
+  _mediator_window_slide (&ledger->window, self->window_ms, now);
+  __atomic_store_n (&ledger->tick_ends_at, ledger->window.tick_ends_at, __ATOMIC_RELAXED);
 }
 
 static void
@@ -90,9 +60,12 @@ ledger_clear (gpointer data)
 }
 
 static PartitionHealth
-ledger_get_health (gpointer ledger)
+ledger_get_health (gpointer data)
 {
-  return get_recent (ledger, N_TICKS).repeats > 0 ? PARTITION_STRAINED : PARTITION_HEALTHY;
+  const BudgetLedger *ledger = data;
+
+  return _mediator_window_count (&ledger->window, WINDOW_N_TICKS).events > 0 ? PARTITION_STRAINED
+                                                                             : PARTITION_HEALTHY;
 }
 
 /* Once the settings are there. */
@@ -132,7 +105,7 @@ typedef struct
 {
   const Budget *budget;
   gint64 latest; /* a time in the latest tick of any ledger */
-  Counts recent;
+  WindowCounts recent;
   guint64 refused;
 } Survey;
 
@@ -150,12 +123,12 @@ add_to_survey (gpointer state, gpointer data)
 {
   BudgetLedger *ledger = state;
   Survey *survey = data;
-  Counts recent;
+  WindowCounts recent;
 
   lock_ledger (survey->budget, ledger, survey->latest);
-  recent = get_recent (ledger, N_TICKS);
+  recent = _mediator_window_count (&ledger->window, WINDOW_N_TICKS);
   survey->recent.calls += recent.calls;
-  survey->recent.repeats += recent.repeats;
+  survey->recent.events += recent.events;
   survey->refused += ledger->n_refused;
   g_mutex_unlock (&ledger->lock);
 }
@@ -172,7 +145,7 @@ _mediator_budget_describe (const Budget *self, GVariantDict *state)
   _mediator_partitions_foreach (self->ledgers, find_latest, &survey);
   _mediator_partitions_foreach (self->ledgers, add_to_survey, &survey);
   g_variant_dict_insert (state, "budget-calls", "t", survey.recent.calls);
-  g_variant_dict_insert (state, "budget-spent", "t", survey.recent.repeats);
+  g_variant_dict_insert (state, "budget-spent", "t", survey.recent.events);
   g_variant_dict_insert (state, "budget-refused", "t", survey.refused);
 }
 
@@ -210,12 +183,12 @@ _mediator_budget_count_call (Budget *self, MediatorFrame *frame, gint64 now)
 }
 
 static gboolean
-has_room (const Budget *self, const BudgetLedger *ledger, int n_ticks, double floor)
+has_room (const Budget *self, const BudgetLedger *ledger, guint n_ticks, double floor)
 {
-  Counts recent = get_recent (ledger, n_ticks);
+  WindowCounts recent = _mediator_window_count (&ledger->window, n_ticks);
 
   /* The small addition keeps 0.29 of 100 calls from coming out as 28.999. */
-  return (double) recent.repeats + 1 <= MAX (self->ratio * (double) recent.calls + 1e-6, floor);
+  return (double) recent.events + 1 <= MAX (self->ratio * (double) recent.calls + 1e-6, floor);
 }
 
 /* Refills the reserve for the calls since the last time, and returns whether it has a retry.
@@ -224,7 +197,7 @@ has_room (const Budget *self, const BudgetLedger *ledger, int n_ticks, double fl
 static gboolean
 reserve_has_room (BudgetLedger *ledger)
 {
-  guint64 latest_call = get_totals (ledger).calls;
+  guint64 latest_call = ledger->window.totals.calls;
   double refill = RESERVE_REFILL * (double) (latest_call - ledger->refilled_to);
 
   ledger->drawn = MAX (ledger->drawn - refill, 0);
@@ -238,7 +211,7 @@ gboolean
 _mediator_budget_withdraw (Budget *self, MediatorFrame *frame)
 {
   BudgetLedger *ledger = acquire_ledger (self, frame);
-  int n_recent = MAX (N_TICKS * RECENT_MS / self->window_ms, 1);
+  guint n_recent = MAX (WINDOW_N_TICKS * RECENT_MS / self->window_ms, 1);
   gboolean is_automatic = self->floor == MEDIATOR_AUTOMATIC;
   int floor = self->floor;
   gboolean is_allowed;
@@ -246,11 +219,11 @@ _mediator_budget_withdraw (Budget *self, MediatorFrame *frame)
   lock_ledger (self, ledger, mediator_frame_get_time (frame));
   if (is_automatic)
     floor = reserve_has_room (ledger) ? AUTOMATIC_FLOOR : 0;
-  is_allowed = has_room (self, ledger, N_TICKS, floor * (self->window_ms / 1000.0))
-               || (n_recent < N_TICKS && has_room (self, ledger, n_recent, 0));
+  is_allowed = has_room (self, ledger, WINDOW_N_TICKS, floor * (self->window_ms / 1000.0))
+               || (n_recent < WINDOW_N_TICKS && has_room (self, ledger, n_recent, 0));
   if (is_allowed)
     {
-      ledger->n_repeats++;
+      ledger->window.totals.events++;
       ledger->drawn = is_automatic ? MIN (ledger->drawn + 1, RESERVE) : 0;
     }
   else
@@ -271,8 +244,8 @@ _mediator_budget_note_loss (Budget *self, MediatorFrame *frame)
     return;
 
   ledger = acquire_ledger (self, frame);
-  g_mutex_lock (&ledger->lock);
-  ledger->call_after_loss = get_totals (ledger).calls + 1;
+  lock_ledger (self, ledger, mediator_frame_get_time (frame));
+  ledger->call_after_loss = ledger->window.totals.calls + 1;
   g_mutex_unlock (&ledger->lock);
   _mediator_partition_release (ledger);
 }
