@@ -28,5 +28,6 @@ struct _MediatorRetry
 extern const MediatorStepClass _mediator_retry_step;
 
 gboolean _mediator_retry_attempt_got_further (MediatorFrame *frame);
+gboolean _mediator_retry_attempt_follows_timeout (MediatorFrame *frame);
 
 G_END_DECLS

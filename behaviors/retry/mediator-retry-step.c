@@ -540,40 +540,51 @@ retry_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 
 typedef struct
 {
-  const MediatorStep *inner;
-  gboolean got_further;
-} ProgressSearch;
+  const MediatorRoute *route;
+  const MediatorRetry *retry;
+  const Retrying *state;
+} NearestRetry;
 
 static gboolean
-ask_nearest_retry (MediatorFrame *frame, gpointer scratch, gpointer data)
+find_nearest_retry (MediatorFrame *frame, gpointer scratch, gpointer data)
 {
   const MediatorStep *step = mediator_frame_get_step (frame);
   gpointer behavior = mediator_step_get_behavior (step);
-  const Retrying *state = scratch;
-  ProgressSearch *search = data;
+  NearestRetry *nearest = data;
 
   /* Past its own route, the search has come to the send that this one is nested in. */
-  if (mediator_step_get_route (step) != mediator_step_get_route (search->inner)
-      || mediator_step_get_inner (step) == NULL)
+  if (mediator_step_get_route (step) != nearest->route || mediator_step_get_inner (step) == NULL)
     return TRUE;
-  if (!MEDIATOR_IS_RETRY (behavior))
-    return FALSE;
 
-  search->got_further = MEDIATOR_RETRY (behavior)->reset_on_progress
-                        && __atomic_load_n (&state->got_further, __ATOMIC_RELAXED);
+  if (MEDIATOR_IS_RETRY (behavior))
+    *nearest = (NearestRetry){ nearest->route, behavior, scratch };
 
-  return TRUE;
+  return nearest->retry != NULL;
 }
 
 /* Whether @frame is in an attempt whose progress will start the retries anew. */
 gboolean
 _mediator_retry_attempt_got_further (MediatorFrame *frame)
 {
-  ProgressSearch search = { mediator_frame_get_step (frame) };
+  NearestRetry nearest = { mediator_step_get_route (mediator_frame_get_step (frame)) };
 
-  mediator_frame_find_outer (frame, ask_nearest_retry, &search);
+  mediator_frame_find_outer (frame, find_nearest_retry, &nearest);
 
-  return search.got_further;
+  return nearest.retry != NULL && nearest.retry->reset_on_progress
+         && __atomic_load_n (&nearest.state->got_further, __ATOMIC_RELAXED);
+}
+
+/* Whether @frame is in the retry of an attempt that a timeout of its policy ended. */
+gboolean
+_mediator_retry_attempt_follows_timeout (MediatorFrame *frame)
+{
+  const MediatorStep *step = mediator_frame_get_step (frame);
+  NearestRetry nearest = { mediator_step_get_route (step) };
+
+  mediator_frame_find_outer (frame, find_nearest_retry, &nearest);
+
+  return nearest.retry != NULL && nearest.state->last != NULL
+         && is_own_rejection (step, MEDIATOR_REJECTION_TIMEOUT, &nearest.state->last->outcome);
 }
 
 const MediatorStepClass _mediator_retry_step = {

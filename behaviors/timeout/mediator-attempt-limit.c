@@ -18,6 +18,10 @@
 #define FADE_PART 32
 #define FADE_INTERVAL G_TIME_SPAN_SECOND
 
+/* An attempt that timed out may only have been slow, so it raises the limit. That is undone if
+ * its retry is answered within this time, or one hang would leave the next without a retry. */
+#define SUSPECT_FOR (5 * G_TIME_SPAN_SECOND)
+
 /* Returns 0 while nothing is known. */
 GTimeSpan
 _mediator_attempt_limit_get (AttemptLimit *self)
@@ -58,7 +62,7 @@ _mediator_attempt_limit_discount (GTimeSpan took, GTimeSpan waited)
   return MAX (took - waited, FASTEST) + waited / MULTIPLE;
 }
 
-/* For an attempt that succeeded or timed out. */
+/* For an attempt that succeeded. */
 void
 _mediator_attempt_limit_learn (AttemptLimit *self, GTimeSpan took, gint64 now)
 {
@@ -72,4 +76,34 @@ _mediator_attempt_limit_learn (AttemptLimit *self, GTimeSpan took, gint64 now)
 
   __atomic_store_n (&self->slowest, MAX (took, slowest - slowest / FADE_PART), __ATOMIC_RELAXED);
   __atomic_store_n (&self->changed_at, now, __ATOMIC_RELAXED);
+}
+
+/* For an attempt that timed out. */
+void
+_mediator_attempt_limit_add_suspect (AttemptLimit *self, GTimeSpan took, gint64 now)
+{
+  GTimeSpan slowest = __atomic_load_n (&self->slowest, __ATOMIC_RELAXED);
+
+  if (g_atomic_int_add (&self->n_suspects, 1) == 0)
+    __atomic_store_n (&self->without_suspects, slowest, __ATOMIC_RELAXED);
+  __atomic_store_n (&self->last_suspect_at, now, __ATOMIC_RELAXED);
+  _mediator_attempt_limit_learn (self, took, now);
+}
+
+/* For an attempt that succeeded while there are suspects, before it is learned. */
+void
+_mediator_attempt_limit_review_suspects (AttemptLimit *self,
+                                         GTimeSpan took,
+                                         gint64 now,
+                                         gboolean is_their_retry)
+{
+  GTimeSpan without = __atomic_load_n (&self->without_suspects, __ATOMIC_RELAXED);
+
+  without = MAX (without, took);
+  __atomic_store_n (&self->without_suspects, without, __ATOMIC_RELAXED);
+
+  if (is_their_retry && g_atomic_int_dec_and_test (&self->n_suspects))
+    __atomic_store_n (&self->slowest, without, __ATOMIC_RELAXED);
+  else if (now - __atomic_load_n (&self->last_suspect_at, __ATOMIC_RELAXED) >= SUSPECT_FOR)
+    g_atomic_int_set (&self->n_suspects, 0);
 }

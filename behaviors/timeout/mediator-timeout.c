@@ -4,6 +4,7 @@
 
 #include "mediator-attempt-limit-private.h"
 #include "mediator-rejection.h"
+#include "mediator-retry-private.h"
 #include "mediator-setting-private.h"
 #include "mediator-steps-private.h"
 
@@ -253,16 +254,16 @@ automatic_enter (gpointer data, MediatorFrame *frame, gpointer scratch, Mediator
   return MEDIATOR_ACTION_PROCEED;
 }
 
-static inline void
-learn (TimeoutStep *self, MediatorFrame *frame, const TimedAttempt *attempt)
+/* Returns the time to learn from an attempt that ends @now. */
+static inline GTimeSpan
+measure (const TimedAttempt *attempt, gint64 now)
 {
-  gint64 now = mediator_frame_get_coarse_time (frame);
-  GTimeSpan took = now - __atomic_load_n (&attempt->started_at, __ATOMIC_RELAXED);
+  GTimeSpan took = _mediator_attempt_limit_discount (
+      now - __atomic_load_n (&attempt->started_at, __ATOMIC_RELAXED),
+      __atomic_load_n (&attempt->waited, __ATOMIC_RELAXED));
   GTimeSpan longest_silence = __atomic_load_n (&attempt->longest_silence, __ATOMIC_RELAXED);
 
-  took =
-      _mediator_attempt_limit_discount (took, __atomic_load_n (&attempt->waited, __ATOMIC_RELAXED));
-  _mediator_attempt_limit_learn (&self->learned, MAX (took, longest_silence), now);
+  return MAX (took, longest_silence);
 }
 
 static gboolean
@@ -304,21 +305,43 @@ automatic_progress (
     __atomic_store_n (&attempt->longest_silence, silence, __ATOMIC_RELAXED);
 }
 
+/* Not inlined, so that a healthy call does not pay for its registers. */
+G_NO_INLINE static void
+review_suspects (TimeoutStep *self, MediatorFrame *frame, const TimedAttempt *attempt)
+{
+  gint64 now = mediator_frame_get_coarse_time (frame);
+
+  _mediator_attempt_limit_review_suspects (&self->learned, measure (attempt, now), now,
+                                           _mediator_retry_attempt_follows_timeout (frame));
+}
+
 static MediatorAction
 automatic_resume (
-    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
-  if (outcome->error == NULL)
-    learn (self, frame, scratch);
+  TimeoutStep *self = data;
+  gint64 now;
+
+  if (outcome->error != NULL)
+    return MEDIATOR_ACTION_ANSWER;
+
+  if (G_UNLIKELY (g_atomic_int_get (&self->learned.n_suspects) != 0))
+    review_suspects (self, frame, scratch);
+
+  now = mediator_frame_get_coarse_time (frame);
+  _mediator_attempt_limit_learn (&self->learned, measure (scratch, now), now);
 
   return MEDIATOR_ACTION_ANSWER;
 }
 
 static void
 automatic_expire (
-    gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, gboolean idle)
+    gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, gboolean idle)
 {
-  learn (self, frame, scratch);
+  TimeoutStep *self = data;
+  gint64 now = mediator_frame_get_coarse_time (frame);
+
+  _mediator_attempt_limit_add_suspect (&self->learned, measure (scratch, now), now);
   timeout_expire (self, frame, scratch, outcome, idle);
 }
 

@@ -70,6 +70,97 @@ test_standard_bounds_a_hang (SendDriver *driver)
                "timeout at 30000 after 0 10225");
 }
 
+#define TAKES(ms) SCRIPT ({ ms, GIVES_OK })
+#define HANGS_ONCE SCRIPT ({ 1000000, GIVES_OK }, { 0, GIVES_OK })
+
+static void
+use_standard_on_a_quick_service (SendDriver *driver)
+{
+  take_behavior (driver->dispatcher, "*", mediator_resilient_new_standard ("policy", NULL, NULL));
+  mediator_manual_clock_set_random (driver->clock, 0.5);
+  driver_send (driver, TAKES (0));
+}
+
+static void
+test_standard_retries_each_hang (SendDriver *driver)
+{
+  use_standard_on_a_quick_service (driver);
+
+  assert_sent (driver_send (driver, HANGS_ONCE), "ok 2 at 10225 after 0 10225");
+  assert_sent (driver_send (driver, HANGS_ONCE), "ok 2 at 20450 after 10225 20450");
+  assert_sent (driver_send (driver, HANGS_ONCE), "ok 2 at 30675 after 20450 30675");
+}
+
+static void
+test_standard_retries_hangs_among_other_calls (SendDriver *driver)
+{
+  use_standard_on_a_quick_service (driver);
+
+  driver_start (driver, HANGS_ONCE);
+  driver_advance_to (driver, 100);
+  driver_start (driver, HANGS_ONCE);
+  driver_advance_to (driver, 10200);
+  driver_send (driver, TAKES (0));
+  driver_advance_to (driver, 11000);
+
+  assert_sent (driver_send (driver, HANGS_ONCE), "ok 2 at 21225 after 11000 21225");
+}
+
+/* Neither another call's cure, nor a quick retry after an error, shows that this one hung. */
+static void
+test_standard_learns_from_a_slow_call (SendDriver *driver)
+{
+  Sent *slow;
+
+  use_standard_on_a_quick_service (driver);
+
+  driver_start (driver, HANGS_ONCE);
+  slow = driver_start (driver, TAKES (25000));
+  driver_advance_to (driver, 11000);
+  driver_send (driver, SCRIPT ({ 0, GIVES_ERROR }, { 0, GIVES_OK }));
+  driver_advance_to (driver, 30000);
+  driver_send (driver, TAKES (0));
+
+  assert_sent (slow, "timeout at 30000 after 0 10225");
+  assert_sent (driver_send (driver, TAKES (25000)), "ok 1 at 55000 after 30000");
+}
+
+/* The slow answer comes between the timeout and its retry. */
+static void
+test_standard_forgets_only_the_hang (SendDriver *driver)
+{
+  use_standard_on_a_quick_service (driver);
+
+  driver_start (driver, HANGS_ONCE);
+  driver_advance_to (driver, 8600);
+  driver_send (driver, TAKES (1500));
+  driver_advance_to (driver, 10300);
+
+  assert_sent (driver_send (driver, TAKES (14000)), "ok 1 at 24300 after 10300");
+}
+
+/* The first call is lost, and its lesson has faded by the time of the hangs. */
+static void
+test_standard_outlives_a_lost_call (SendDriver *driver)
+{
+  use_standard_on_a_quick_service (driver);
+  driver_send (driver, TAKES (1000000));
+  for (int i = 0; i < 100; i++)
+    driver_send (driver, TAKES (1000));
+
+  assert_sent (driver_send (driver, HANGS_ONCE), "ok 2 at 140225 after 130000 140225");
+  assert_sent (driver_send (driver, HANGS_ONCE), "ok 2 at 150450 after 140225 150450");
+}
+
+static void
+test_standard_learns_from_a_slow_retry (SendDriver *driver)
+{
+  use_standard_on_a_quick_service (driver);
+
+  assert_sent (driver_send (driver, TAKES (15000)), "ok 2 at 25225 after 0 10225");
+  assert_sent (driver_send (driver, TAKES (15000)), "ok 1 at 40225 after 25225");
+}
+
 static void
 test_standard_lets_a_first_call_be_slow (SendDriver *driver)
 {
@@ -232,6 +323,16 @@ main (int argc, char **argv)
   g_test_add_func ("/preset/standard-order", test_standard_order);
   driver_add_all ("/preset/standard-retries-then-opens", test_standard_retries_then_opens);
   driver_add_all ("/preset/standard-bounds-a-hang", test_standard_bounds_a_hang);
+  driver_add_all ("/preset/standard-retries-each-hang", test_standard_retries_each_hang);
+  driver_add_mode ("/preset/standard-retries-hangs-among-other-calls", DRIVER_ASYNC,
+                   test_standard_retries_hangs_among_other_calls);
+  driver_add_mode ("/preset/standard-learns-from-a-slow-call", DRIVER_ASYNC,
+                   test_standard_learns_from_a_slow_call);
+  driver_add_mode ("/preset/standard-forgets-only-the-hang", DRIVER_ASYNC,
+                   test_standard_forgets_only_the_hang);
+  driver_add_all ("/preset/standard-outlives-a-lost-call", test_standard_outlives_a_lost_call);
+  driver_add_all ("/preset/standard-learns-from-a-slow-retry",
+                  test_standard_learns_from_a_slow_retry);
   driver_add_all ("/preset/keys-override", test_keys_override);
   driver_add ("/preset/a-first-call-may-be-slow", test_standard_lets_a_first_call_be_slow);
   driver_add ("/preset/a-given-backoff-has-no-jitter", test_given_backoff_is_exact);
