@@ -56,14 +56,14 @@ describe (MediatorBreaker *breaker, const MediatorStep *step, MediatorRejection 
     return mediator_rejection_describe (step, _ ("the circuit was isolated by hand (%s)"), name);
   if (breaker->store.object != NULL)
     return mediator_rejection_describe (step, _ ("the circuit is open (%s.store-object)"), name);
-  if (breaker->limits.rule == CIRCUIT_RULE_AUTOMATIC)
-    return mediator_rejection_describe (
-        step, _ ("the circuit opened when every call had failed for %d seconds (%s)"),
-        CIRCUIT_DOWN_SECONDS, name);
   if (breaker->limits.failure_ratio > 0)
     return mediator_rejection_describe (
         step, _ ("the circuit opened when %s%% of calls had failed (%s.failure-ratio)"),
         g_ascii_formatd (percent, sizeof percent, "%g", breaker->limits.failure_ratio * 100), name);
+  if (breaker->limits.consecutive_failures == MEDIATOR_AUTOMATIC)
+    return mediator_rejection_describe (
+        step, _ ("the circuit opened when every call had failed for %d seconds (%s)"),
+        CIRCUIT_DOWN_SECONDS, name);
 
   return mediator_rejection_describe (
       step,
@@ -477,7 +477,7 @@ record_quickly (const BreakerStep *self, Passage *passage)
    * from the sharded counter later, so any other takes the lock. */
   if (G_UNLIKELY (breaker->limits.failure_ratio > 0)
       && (!is_unnamed
-          || (breaker->limits.rule == CIRCUIT_RULE_RATIO_OF_TIME
+          || (breaker->limits.window_calls == 0
               && mediator_clock_get_boot_time (self->clock)
                      >= __atomic_load_n (&passage->circuit->tick_ends_at, __ATOMIC_RELAXED))))
     return FALSE;

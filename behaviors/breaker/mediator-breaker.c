@@ -299,18 +299,13 @@ mediator_breaker_constructed (GObject *object)
 {
   MediatorBreaker *self = MEDIATOR_BREAKER (object);
   CircuitLimits *limits = &self->limits;
+  gboolean is_automatic =
+      limits->failure_ratio == 0 && limits->consecutive_failures == MEDIATOR_AUTOMATIC;
 
   G_OBJECT_CLASS (mediator_breaker_parent_class)->constructed (object);
 
-  if (limits->failure_ratio > 0)
-    limits->rule =
-        limits->window_calls > 0 ? CIRCUIT_RULE_RATIO_OF_CALLS : CIRCUIT_RULE_RATIO_OF_TIME;
-  else if (limits->consecutive_failures != MEDIATOR_AUTOMATIC)
-    limits->rule = CIRCUIT_RULE_IN_A_ROW;
-
   if (limits->open_for_ms == SETTING_NOT_GIVEN)
-    limits->open_for_ms =
-        limits->rule == CIRCUIT_RULE_AUTOMATIC ? MEDIATOR_AUTOMATIC : DEFAULT_OPEN_FOR_MS;
+    limits->open_for_ms = is_automatic ? MEDIATOR_AUTOMATIC : DEFAULT_OPEN_FOR_MS;
 
   _mediator_partitions_set_max (self->own->circuits, self->max_partitions);
 }

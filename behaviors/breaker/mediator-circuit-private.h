@@ -13,20 +13,10 @@ G_BEGIN_DECLS
 #define CIRCUIT_DOWN_FAILURES 20
 #define CIRCUIT_DOWN_SECONDS 4
 
-/* What opens a circuit. */
-typedef enum
-{
-  CIRCUIT_RULE_AUTOMATIC,
-  CIRCUIT_RULE_IN_A_ROW,
-  CIRCUIT_RULE_RATIO_OF_TIME,
-  CIRCUIT_RULE_RATIO_OF_CALLS,
-} CircuitRule;
-
-/* A breaker's settings, and the rule that follows from them. */
+/* A ratio, if there is one, opens the circuit in place of a count. */
 typedef struct
 {
-  CircuitRule rule;
-  int consecutive_failures;
+  int consecutive_failures; /* or %MEDIATOR_AUTOMATIC */
   double failure_ratio;
   int minimum_calls;
   int window_ms;

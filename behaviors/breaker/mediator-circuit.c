@@ -234,19 +234,13 @@ count_call (Circuit *self, const CircuitLimits *limits, gint64 now, gboolean fai
     self->failing_since = now;
   self->consecutive_failures = failed ? self->consecutive_failures + 1 : 0;
 
-  switch (limits->rule)
-    {
-    case CIRCUIT_RULE_AUTOMATIC:
-      return is_down (self, now);
-    case CIRCUIT_RULE_IN_A_ROW:
-      return self->consecutive_failures >= (guint) limits->consecutive_failures;
-    case CIRCUIT_RULE_RATIO_OF_TIME:
-      return count_in_time_window (self, limits, now, failed);
-    case CIRCUIT_RULE_RATIO_OF_CALLS:
-      return count_in_call_window (self, limits, failed);
-    }
+  if (limits->failure_ratio > 0)
+    return limits->window_calls > 0 ? count_in_call_window (self, limits, failed)
+                                    : count_in_time_window (self, limits, now, failed);
+  if (limits->consecutive_failures == MEDIATOR_AUTOMATIC)
+    return is_down (self, now);
 
-  g_return_val_if_reached (FALSE);
+  return self->consecutive_failures >= (guint) limits->consecutive_failures;
 }
 
 void
