@@ -32,30 +32,20 @@ reading_clear (gpointer data)
   g_clear_pointer (&self->failure, g_variant_unref);
 }
 
-/* Another process's failure is known only as an error. */
-static GVariant *
-dup_failure (const SharedCircuit *shared)
-{
-  if (shared->failure != NULL)
-    return g_variant_ref (shared->failure);
-
-  return shared->opened_by != NULL
-             ? mediator_failure_describe (mediator_error_get_cause (shared->opened_by))
-             : NULL;
-}
-
 /* It only copies each circuit, since sends are locked out of the table meanwhile. */
 static void
 read_circuit (gpointer state, gpointer data)
 {
+  const SharedCircuit *shared = state;
   Survey *survey = data;
   const Circuit *circuit = _mediator_shared_circuit_lock (state);
   const char *partition = _mediator_partition_get_name (state);
   Reading reading = { NULL, circuit->state, circuit->consecutive_failures,
                       _mediator_circuit_get_open_left (circuit, survey->limits, survey->now) };
 
-  if (circuit->state == MEDIATOR_CIRCUIT_OPEN || circuit->state == MEDIATOR_CIRCUIT_HALF_OPEN)
-    reading.failure = dup_failure (state);
+  if ((circuit->state == MEDIATOR_CIRCUIT_OPEN || circuit->state == MEDIATOR_CIRCUIT_HALF_OPEN)
+      && shared->failure != NULL)
+    reading.failure = g_variant_ref (shared->failure);
   _mediator_shared_circuit_unlock (state);
 
   if (reading.state == MEDIATOR_CIRCUIT_CLOSED

@@ -377,15 +377,6 @@ breaker_wake (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
                                               : MEDIATOR_ACTION_WAIT;
 }
 
-/* The circuit is locked. */
-static void
-keep_cause (SharedCircuit *circuit, const GError *cause, const MediatorOutcome *outcome)
-{
-  _mediator_shared_circuit_set_cause (circuit, cause);
-  g_clear_pointer (&circuit->failure, g_variant_unref);
-  circuit->failure = mediator_failure_describe (outcome);
-}
-
 /* For a store that does not report which failure opened a circuit, the last one
  * before it opened stands for it. */
 static void
@@ -399,7 +390,7 @@ record_in_store (const BreakerStep *self,
     {
       passage->ticket->failure = _mediator_breaker_summarize_failure (outcome);
       if (_mediator_shared_circuit_lock (passage->circuit)->state != MEDIATOR_CIRCUIT_OPEN)
-        keep_cause (passage->circuit, passage->ticket->failure, outcome);
+        _mediator_shared_circuit_set_cause (passage->circuit, passage->ticket->failure, outcome);
       _mediator_shared_circuit_unlock (passage->circuit);
     }
 
@@ -442,7 +433,7 @@ record (const BreakerStep *self,
         {
           g_autoptr (GError) failure = _mediator_breaker_summarize_failure (outcome);
 
-          keep_cause (shared, failure, outcome);
+          _mediator_shared_circuit_set_cause (shared, failure, outcome);
           __atomic_store_n (&shared->opened_in_epoch, epoch, __ATOMIC_RELAXED);
         }
       _mediator_breaker_unlock_circuit (breaker, shared, frame, NULL);

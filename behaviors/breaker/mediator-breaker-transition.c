@@ -124,7 +124,7 @@ mediator_breaker_report_cause (MediatorBreaker *self, const char *partition, con
 
   shared = _mediator_partitions_acquire (self->own->circuits, partition);
   _mediator_shared_circuit_lock (shared);
-  _mediator_shared_circuit_set_cause (shared, cause);
+  _mediator_shared_circuit_set_cause (shared, cause, NULL);
   _mediator_shared_circuit_unlock (shared);
   _mediator_partition_release (shared);
 }

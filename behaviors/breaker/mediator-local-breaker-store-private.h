@@ -39,7 +39,7 @@ typedef struct
   GMutex lock;
   Circuit circuit;
   GError *opened_by; /* a refusal whose cause is the failure that opened it, if that is known */
-  GVariant *failure; /* mediator_failure_describe() of the same, if this process saw it */
+  GVariant *failure; /* mediator_failure_describe() of that failure */
   gboolean unannounced;
 
   /* The unnamed circuit catches up with TOTAL_QUICK_SUCCESSES whenever it is locked. */
@@ -63,8 +63,10 @@ void _mediator_local_breaker_store_note_policy (MediatorLocalBreakerStore *self,
 
 Circuit *_mediator_shared_circuit_lock (SharedCircuit *self);
 void _mediator_shared_circuit_unlock (SharedCircuit *self);
-/* Under the lock. Copies @cause. */
-void _mediator_shared_circuit_set_cause (SharedCircuit *self, const GError *cause);
+/* Under the lock. Copies @cause, which is all that is known unless this process saw the @outcome. */
+void _mediator_shared_circuit_set_cause (SharedCircuit *self,
+                                         const GError *cause,
+                                         const MediatorOutcome *outcome);
 
 static inline guint64
 _mediator_shared_circuit_get_summary (const SharedCircuit *self)

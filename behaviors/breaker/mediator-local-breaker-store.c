@@ -68,22 +68,26 @@ _mediator_shared_circuit_unlock (SharedCircuit *self)
 }
 
 void
-_mediator_shared_circuit_set_cause (SharedCircuit *self, const GError *cause)
+_mediator_shared_circuit_set_cause (SharedCircuit *self,
+                                    const GError *cause,
+                                    const MediatorOutcome *outcome)
 {
+  g_autoptr (GError) before = g_steal_pointer (&self->opened_by);
+  g_autoptr (GVariant) described = g_steal_pointer (&self->failure);
   MediatorRefusal refusal = { .reason = "circuit-open" };
 
-  /* The failure's description is kept if @cause is that same failure, which a shared
-   * store has reported back to the process that saw it. */
-  if (cause == NULL || self->opened_by == NULL
-      || !g_error_matches (mediator_error_get_cause (self->opened_by)->error, cause->domain,
-                           cause->code))
-    g_clear_pointer (&self->failure, g_variant_unref);
-
-  g_clear_error (&self->opened_by);
   if (cause == NULL)
     return;
 
   refusal.cause = mediator_outcome_new_for_error (cause, NULL, MEDIATOR_OUTCOME_HANDLER_RAN);
+
+  /* A shared store reports a failure back to the process that saw it, and knows less of it. */
+  if (outcome == NULL && before != NULL
+      && g_error_matches (mediator_error_get_cause (before)->error, cause->domain, cause->code))
+    self->failure = g_steal_pointer (&described);
+  else
+    self->failure = mediator_failure_describe (outcome != NULL ? outcome : refusal.cause);
+
   self->opened_by =
       mediator_error_new_with_refusal (MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED, "", &refusal);
 }
@@ -94,7 +98,7 @@ circuit_clear (gpointer state)
   SharedCircuit *self = state;
 
   _mediator_circuit_clear (&self->circuit);
-  _mediator_shared_circuit_set_cause (self, NULL);
+  _mediator_shared_circuit_set_cause (self, NULL, NULL);
   g_mutex_clear (&self->lock);
 }
 
@@ -182,7 +186,7 @@ store_record (MediatorBreakerStore *store,
                             admission->pass, result);
   if (_mediator_shared_circuit_has_opened (admission->circuit))
     _mediator_shared_circuit_set_cause (admission->circuit,
-                                        mediator_breaker_ticket_get_failure (ticket));
+                                        mediator_breaker_ticket_get_failure (ticket), NULL);
   report_and_unlock (admission->circuit, ticket, now);
   _mediator_partition_release (admission->circuit);
 }
