@@ -91,7 +91,11 @@ try_another (MediatorHedge *self,
              const MediatorOutcome *failure,
              const char *obstacle)
 {
-  MediatorEvent event = { .outcome = failure, .attempt = mediator_frame_count_runs (frame) };
+  guint attempts = mediator_frame_count_runs (frame);
+  MediatorEvent event = { .name = "hedge",
+                          .detail = failure != NULL ? "failure" : "delay",
+                          .outcome = failure,
+                          .attempt = attempts + 1 };
 
   if (!state->may_start || mediator_frame_is_cancelled (frame))
     return MEDIATOR_ACTION_WAIT;
@@ -105,22 +109,15 @@ try_another (MediatorHedge *self,
     {
       state->may_start = FALSE;
       mediator_frame_wake_at (frame, MEDIATOR_NEVER);
-      event.name = "give-up";
-      event.detail = obstacle;
+      _mediator_repeat_give_up (frame, failure, attempts, obstacle);
+      return MEDIATOR_ACTION_WAIT;
     }
-  else
-    {
-      event.name = "hedge";
-      event.detail = failure != NULL ? "failure" : "delay";
-      event.attempt++;
-      if (failure == NULL)
-        event.delay_ms = (int) (_mediator_hedge_get_delay (self) / G_TIME_SPAN_MILLISECOND);
-    }
+
+  if (failure == NULL)
+    event.delay_ms = (int) (_mediator_hedge_get_delay (self) / G_TIME_SPAN_MILLISECOND);
   mediator_strategy_report (MEDIATOR_STRATEGY (self), frame, &event);
 
-  return obstacle != NULL
-             ? MEDIATOR_ACTION_WAIT
-             : start_attempt (self, frame, state, event.attempt, mediator_frame_get_time (frame));
+  return start_attempt (self, frame, state, attempts + 1, mediator_frame_get_time (frame));
 }
 
 static MediatorAction
@@ -177,11 +174,7 @@ is_decisive (MediatorHedge *self,
     *obstacle = "retry-after";
 
   if (repeat == REPEAT_NO && outcome->error != NULL && !mediator_outcome_is_cancelled (outcome))
-    mediator_strategy_report (MEDIATOR_STRATEGY (self), frame,
-                              &(MediatorEvent){ .name = "give-up",
-                                                .detail = "not-retryable",
-                                                .outcome = outcome,
-                                                .attempt = mediator_frame_count_runs (frame) });
+    _mediator_repeat_give_up (frame, outcome, mediator_frame_count_runs (frame), "not-retryable");
 
   return repeat == REPEAT_NO;
 }

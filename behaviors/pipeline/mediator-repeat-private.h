@@ -18,6 +18,10 @@ typedef enum
 Repeat
 _mediator_repeat_judge (MediatorPredicate *when, MediatorFrame *frame, MediatorOutcome *outcome);
 const char *_mediator_repeat_find_danger (MediatorFrame *frame, const MediatorOutcome *outcome);
+MediatorAction _mediator_repeat_give_up (MediatorFrame *frame,
+                                         const MediatorOutcome *outcome,
+                                         guint attempts,
+                                         const char *reason);
 gboolean _mediator_repeat_is_throttled (const MediatorOutcome *outcome);
 gboolean _mediator_repeat_was_forestalled (const MediatorOutcome *outcome);
 void

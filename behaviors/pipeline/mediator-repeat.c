@@ -83,6 +83,23 @@ _mediator_repeat_find_danger (MediatorFrame *frame, const MediatorOutcome *outco
   return NULL;
 }
 
+/* Reports why the strategy of @frame makes no more attempts. Returns %MEDIATOR_ACTION_ANSWER. */
+MediatorAction
+_mediator_repeat_give_up (MediatorFrame *frame,
+                          const MediatorOutcome *outcome,
+                          guint attempts,
+                          const char *reason)
+{
+  MediatorEvent event = {
+    .name = "give-up", .detail = reason, .outcome = outcome, .attempt = attempts
+  };
+
+  mediator_strategy_report (mediator_step_get_behavior (mediator_frame_get_step (frame)), frame,
+                            &event);
+
+  return MEDIATOR_ACTION_ANSWER;
+}
+
 /* For up to @attempts attempts, of which each starts at most @pace after the one before. */
 void
 _mediator_repeat_apply_worst_case (MediatorWorstCase *worst_case, int attempts, GTimeSpan pace)

@@ -117,31 +117,14 @@ retry_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutc
 }
 
 static MediatorAction
-give_up (const RetryStep *self,
-         MediatorFrame *frame,
-         const Retrying *state,
-         const MediatorOutcome *outcome,
-         const char *reason)
-{
-  MediatorEvent event = {
-    .name = "give-up", .detail = reason, .outcome = outcome, .attempt = state->attempts
-  };
-
-  mediator_strategy_report (MEDIATOR_STRATEGY (self->retry), frame, &event);
-
-  return MEDIATOR_ACTION_ANSWER;
-}
-
-static MediatorAction
-give_up_waiting (const RetryStep *self,
-                 MediatorFrame *frame,
+give_up_waiting (MediatorFrame *frame,
                  Retrying *state,
                  MediatorOutcome *outcome,
                  const char *reason)
 {
   mediator_outcome_move (outcome, &state->last->outcome);
 
-  return give_up (self, frame, state, outcome, reason);
+  return _mediator_repeat_give_up (frame, outcome, state->attempts, reason);
 }
 
 static gboolean
@@ -300,11 +283,11 @@ end_wait (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcom
 
   /* A handler that timed out may have committed since. */
   if (mediator_frame_is_committed (frame))
-    return give_up_waiting (self, frame, state, outcome, "committed");
+    return give_up_waiting (frame, state, outcome, "committed");
 
   if (!self->retry->overlap && !mediator_frame_is_settled (frame))
     return state->phase == PHASE_GRACE
-               ? give_up_waiting (self, frame, state, outcome, "grace")
+               ? give_up_waiting (frame, state, outcome, "grace")
                : wait_for (frame, state, PHASE_GRACE, self->retry->grace_ms);
 
   if (state->phase == PHASE_GRACE)
@@ -398,11 +381,11 @@ end_recovery (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOu
   if (outcome->error != NULL)
     {
       outcome->flags |= MEDIATOR_OUTCOME_PERMANENT;
-      return give_up (self, frame, state, outcome, "recovery-failed");
+      return _mediator_repeat_give_up (frame, outcome, state->attempts, "recovery-failed");
     }
 
   return reaches_deadline (self, frame, state->delay_ms)
-             ? give_up_waiting (self, frame, state, outcome, "deadline")
+             ? give_up_waiting (frame, state, outcome, "deadline")
              : begin_delay (self, frame, state, outcome);
 }
 
@@ -448,7 +431,7 @@ end_attempt (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
     return MEDIATOR_ACTION_ANSWER;
 
   if (state->last != NULL && _mediator_repeat_was_forestalled (outcome))
-    return give_up_waiting (self, frame, state, outcome, "committed");
+    return give_up_waiting (frame, state, outcome, "committed");
 
   state->attempts += state->attempts < G_MAXUINT;
   repeat = _mediator_repeat_judge (self->retry->when, frame, outcome);
@@ -477,7 +460,7 @@ end_attempt (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
   else if (obstacle == NULL)
     obstacle = plan_retry (self, frame, state, outcome);
 
-  return obstacle != NULL ? give_up (self, frame, state, outcome, obstacle)
+  return obstacle != NULL ? _mediator_repeat_give_up (frame, outcome, state->attempts, obstacle)
                           : begin_retry (self, frame, state, outcome);
 }
 
