@@ -182,7 +182,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  STORE_SETTING (MediatorBreaker, store),
+  { "store", MEDIATOR_SETTING_STRING, FIELD (store.uri) },
 
   /**
    * MediatorBreaker:store-object:
@@ -191,7 +191,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  STORE_OBJECT_SETTING (MediatorBreaker, store, mediator_breaker_store_get_type),
+  { "store-object", MEDIATOR_SETTING_OBJECT, FIELD (store.object),
+    .get_type = mediator_breaker_store_get_type },
 
   /**
    * MediatorBreaker:store-timeout-ms:

@@ -20,18 +20,6 @@ typedef struct
   gpointer opened; /* from @uri; atomic */
 } StoreChoice;
 
-#define STORE_SETTING(Type, field)                                                                 \
-  {                                                                                                \
-    "store", MEDIATOR_SETTING_STRING,                                                              \
-        G_STRUCT_OFFSET (Type, field) + G_STRUCT_OFFSET (StoreChoice, uri)                         \
-  }
-#define STORE_OBJECT_SETTING(Type, field, store_get_type)                                          \
-  {                                                                                                \
-    "store-object", MEDIATOR_SETTING_OBJECT,                                                       \
-        G_STRUCT_OFFSET (Type, field) + G_STRUCT_OFFSET (StoreChoice, object),                     \
-        .get_type = (store_get_type)                                                               \
-  }
-
 /* For the strategy's `check`. Opens the store, once. */
 void _mediator_store_choice_check (StoreChoice *self, GType store_type, GVariantBuilder *problems);
 /* After a check. Returns %NULL if the state is to stay in the process. */

@@ -100,7 +100,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  STORE_SETTING (MediatorRateLimit, store),
+  { "store", MEDIATOR_SETTING_STRING, G_STRUCT_OFFSET (MediatorRateLimit, store.uri) },
 
   /**
    * MediatorRateLimit:store-object:
@@ -109,7 +109,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  STORE_OBJECT_SETTING (MediatorRateLimit, store, mediator_rate_store_get_type),
+  { "store-object", MEDIATOR_SETTING_OBJECT, G_STRUCT_OFFSET (MediatorRateLimit, store.object),
+    .get_type = mediator_rate_store_get_type },
 };
 
 static void
