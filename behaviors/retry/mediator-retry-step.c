@@ -5,6 +5,7 @@
 
 #include "mediator-retry-private.h"
 
+#include "mediator-internal.h"
 #include "mediator-online-private.h"
 #include "mediator-rejection.h"
 #include "mediator-repeat-private.h"
@@ -521,53 +522,40 @@ retry_release (gpointer data, MediatorFrame *frame, gpointer scratch)
   g_free (last);
 }
 
-typedef struct
-{
-  const MediatorRoute *route;
-  const MediatorRetry *retry;
-  const Retrying *state;
-} NearestRetry;
-
-static gboolean
-find_nearest_retry (MediatorFrame *frame, gpointer scratch, gpointer data)
+/* Returns the nearest retry outside @frame in the same send, or %NULL. */
+static MediatorRetry *
+find_retry (MediatorFrame *frame)
 {
   const MediatorStep *step = mediator_frame_get_step (frame);
-  gpointer behavior = mediator_step_get_behavior (step);
-  NearestRetry *nearest = data;
 
-  /* Past its own route, the search has come to the send that this one is nested in. */
-  if (mediator_step_get_route (step) != nearest->route || mediator_step_get_inner (step) == NULL)
-    return TRUE;
+  while (step != NULL && !MEDIATOR_IS_RETRY (mediator_step_get_behavior (step)))
+    step = mediator_step_get_outer (step);
 
-  if (MEDIATOR_IS_RETRY (behavior))
-    *nearest = (NearestRetry){ nearest->route, behavior, scratch };
-
-  return nearest->retry != NULL;
+  return step != NULL ? mediator_step_get_behavior (step) : NULL;
 }
 
 /* Whether @frame is in an attempt whose progress will start the retries anew. */
 gboolean
 _mediator_retry_attempt_got_further (MediatorFrame *frame)
 {
-  NearestRetry nearest = { mediator_step_get_route (mediator_frame_get_step (frame)) };
+  MediatorRetry *retry = find_retry (frame);
+  const Retrying *state = retry != NULL && retry->reset_on_progress
+                              ? _mediator_frame_find_scratch (frame, retry)
+                              : NULL;
 
-  mediator_frame_find_outer (frame, find_nearest_retry, &nearest);
-
-  return nearest.retry != NULL && nearest.retry->reset_on_progress
-         && __atomic_load_n (&nearest.state->got_further, __ATOMIC_RELAXED);
+  return state != NULL && __atomic_load_n (&state->got_further, __ATOMIC_RELAXED);
 }
 
 /* Whether @frame is in the retry of an attempt that a timeout of its policy ended. */
 gboolean
 _mediator_retry_attempt_follows_timeout (MediatorFrame *frame)
 {
-  const MediatorStep *step = mediator_frame_get_step (frame);
-  NearestRetry nearest = { mediator_step_get_route (step) };
+  MediatorRetry *retry = find_retry (frame);
+  const Retrying *state = retry != NULL ? _mediator_frame_find_scratch (frame, retry) : NULL;
 
-  mediator_frame_find_outer (frame, find_nearest_retry, &nearest);
-
-  return nearest.retry != NULL && nearest.state->last != NULL
-         && is_own_rejection (step, MEDIATOR_REJECTION_TIMEOUT, &nearest.state->last->outcome);
+  return state != NULL && state->last != NULL
+         && is_own_rejection (mediator_frame_get_step (frame), MEDIATOR_REJECTION_TIMEOUT,
+                              &state->last->outcome);
 }
 
 const MediatorStepClass _mediator_retry_step = {
