@@ -17,10 +17,8 @@ _mediator_span_to_ms (GTimeSpan span)
   return span <= 0 ? 0 : (int) MIN ((span - 1) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT);
 }
 
-GParamSpec *_mediator_setting_create_pspec (const MediatorSetting *setting);
 void
-_mediator_setting_store (const MediatorSetting *setting, gpointer instance, const GValue *value);
-void _mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValue *value);
+_mediator_setting_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec);
 void _mediator_setting_clear (const MediatorSetting *setting, gpointer instance);
 char *_mediator_setting_find_problem (const MediatorSetting *setting, gpointer instance);
 GVariant *_mediator_setting_describe (const MediatorSetting *setting, gpointer instance);

@@ -9,6 +9,9 @@
 #include <glib/gi18n-lib.h>
 #include <gobject/gvaluecollector.h>
 
+/* Leaves the low ids to a subclass's own properties. */
+#define FIRST_SETTING_ID 1000
+
 #define FIELD(type) G_STRUCT_MEMBER (type, instance, setting->offset)
 
 static GQuark
@@ -130,16 +133,6 @@ create_pspec (const MediatorSetting *setting)
     }
 }
 
-GParamSpec *
-_mediator_setting_create_pspec (const MediatorSetting *setting)
-{
-  GParamSpec *pspec = create_pspec (setting);
-
-  g_param_spec_set_qdata (pspec, setting_quark (), (gpointer) setting);
-
-  return pspec;
-}
-
 /* Takes a location of the value's own C type, and fills it as g_object_get() would. */
 static void
 copy_value_to (const GValue *value, ...)
@@ -153,9 +146,9 @@ copy_value_to (const GValue *value, ...)
 }
 
 void
-_mediator_setting_store (const MediatorSetting *setting, gpointer instance, const GValue *value)
+_mediator_setting_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  copy_value_to (value, G_STRUCT_MEMBER_P (instance, setting->offset));
+  copy_value_to (value, G_STRUCT_MEMBER_P (object, _mediator_setting_for_pspec (pspec)->offset));
 }
 
 /* Takes an argument of the value's own C type, as g_object_set() does. */
@@ -170,9 +163,25 @@ collect_value (GValue *value, ...)
   va_end (args);
 }
 
+/**
+ * mediator_strategy_get_setting: (skip)
+ * @object: a strategy
+ * @id: the id of the property
+ * @value: the value to set
+ * @pspec: a property that was made from a setting
+ *
+ * The `get_property` for settings.
+ *
+ * Any thread may call it.
+ *
+ * Since: 1.0
+ */
 void
-_mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValue *value)
+mediator_strategy_get_setting (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
+  const MediatorSetting *setting = _mediator_setting_for_pspec (pspec);
+  gpointer instance = object;
+
   if (setting->type == MEDIATOR_SETTING_NUMBER)
     collect_value (value, FIELD (double));
   else if (g_value_fits_pointer (value))
@@ -181,33 +190,27 @@ _mediator_setting_load (const MediatorSetting *setting, gpointer instance, GValu
     collect_value (value, FIELD (int));
 }
 
-static void
-set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  _mediator_setting_store (_mediator_setting_for_pspec (pspec), object, value);
-}
-
-static void
-get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  _mediator_setting_load (_mediator_setting_for_pspec (pspec), object, value);
-}
-
 /*< private >
  * _mediator_settings_install:
- * @klass: a class that is no strategy, and has no other properties
+ * @klass: a class
  * @settings: (array length=n_settings): rows that outlive the class
  * @n_settings: their number
  *
- * Gives the class a construct-only property for each row. It frees the fields itself.
+ * Gives the class a construct-only property for each row. Unless it is a strategy, it frees
+ * the fields itself.
  */
 void
 _mediator_settings_install (GObjectClass *klass, const MediatorSetting *settings, guint n_settings)
 {
-  klass->set_property = set_property;
-  klass->get_property = get_property;
+  klass->set_property = _mediator_setting_set_property;
+  klass->get_property = mediator_strategy_get_setting;
   for (guint i = 0; i < n_settings; i++)
-    g_object_class_install_property (klass, i + 1, _mediator_setting_create_pspec (&settings[i]));
+    {
+      GParamSpec *pspec = create_pspec (&settings[i]);
+
+      g_param_spec_set_qdata (pspec, setting_quark (), (gpointer) &settings[i]);
+      g_object_class_install_property (klass, FIRST_SETTING_ID + i, pspec);
+    }
 }
 
 void

@@ -21,9 +21,6 @@
  * Since: 1.0
  */
 
-/* Leaves the low ids to a subclass's own properties. */
-#define FIRST_SETTING_ID 1000
-
 typedef struct
 {
   char *name;
@@ -150,7 +147,7 @@ mediator_strategy_set_property (GObject *object, guint id, const GValue *value, 
   if (id == PROP_NAME)
     priv->name = g_value_dup_string (value);
   else
-    _mediator_setting_store (_mediator_setting_for_pspec (pspec), object, value);
+    _mediator_setting_set_property (object, id, value, pspec);
 }
 
 static void
@@ -229,20 +226,13 @@ mediator_strategy_class_define (MediatorStrategyClass *klass,
                                 const MediatorSetting *settings,
                                 guint n_settings)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-
   g_return_if_fail (klass->settings == NULL);
 
   klass->type_name = type_name;
   klass->step = step;
   klass->settings = settings;
   klass->n_settings = n_settings;
-
-  object_class->set_property = mediator_strategy_set_property;
-  object_class->get_property = mediator_strategy_get_setting;
-  for (guint i = 0; i < n_settings; i++)
-    g_object_class_install_property (object_class, FIRST_SETTING_ID + i,
-                                     _mediator_setting_create_pspec (&settings[i]));
+  _mediator_settings_install (G_OBJECT_CLASS (klass), settings, n_settings);
 }
 
 /**
@@ -259,25 +249,6 @@ void
 mediator_strategy_class_require_outermost (MediatorStrategyClass *klass)
 {
   klass->outermost_only = TRUE;
-}
-
-/**
- * mediator_strategy_get_setting: (skip)
- * @object: a strategy
- * @id: the id of the property
- * @value: the value to set
- * @pspec: a property that was made from a setting
- *
- * The `get_property` for settings.
- *
- * Any thread may call it.
- *
- * Since: 1.0
- */
-void
-mediator_strategy_get_setting (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  _mediator_setting_load (_mediator_setting_for_pspec (pspec), object, value);
 }
 
 /**
