@@ -12,7 +12,7 @@ typedef struct
   const Policy *policy;
   PolicyReport *report;
   const PolicyLayer *layer;
-  const PolicyLayer *outer, *inner; /* the shortest timeout on each side of it, or %NULL */
+  const PolicyLayer *outer; /* the shortest timeout around it, or %NULL */
 } Review;
 
 /* @setting is a duration as a file names it. */
@@ -79,7 +79,8 @@ review_timeout (const Review *self)
 static void
 review_room (const Review *self)
 {
-  int room = get_ms (self->outer, "after"), attempt = get_ms (self->inner, "after");
+  const PolicyLayer *inner = policy_find_timeout (self->layer + 1, NULL);
+  int room = get_ms (self->outer, "after"), attempt = get_ms (inner, "after");
   int least = mediator_retry_compute_delay_ms (MEDIATOR_RETRY (self->layer->behavior), 1, 0, 0);
   g_autofree char *relation = NULL;
 
@@ -87,7 +88,7 @@ review_room (const Review *self)
     warn_if_outlasts (self, "delay", self->outer, "there is no room for a retry");
   else if (attempt < room && least >= room - attempt)
     {
-      relation = g_strdup_printf ("more than %s.after leaves of", self->inner->name);
+      relation = g_strdup_printf ("more than %s.after leaves of", inner->name);
       warn (self, "delay", relation, self->outer, "after",
             "there is no room to retry an attempt that timed out");
     }
@@ -122,7 +123,8 @@ review_hedge (const Review *self)
   g_object_get (self->layer->behavior, "quantile", &quantile, NULL);
   if (quantile == 0
       && !warn_if_outlasts (self, "delay", self->outer, "a slow attempt is never hedged"))
-    warn_if_outlasts (self, "delay", self->inner, "a slow attempt times out before it is hedged");
+    warn_if_outlasts (self, "delay", policy_find_timeout (self->layer + 1, NULL),
+                      "a slow attempt times out before it is hedged");
 }
 
 static void
@@ -233,13 +235,11 @@ policy_set_find_warnings (const PolicySet *self)
   for (guint i = 0; i < self->policies->len && !report.is_closed; i++)
     {
       const Policy *policy = self->policies->pdata[i];
-      const PolicyLayer *end = policy->layers + policy->n_layers;
 
       review_kinds (self, policy, &report);
-      for (const PolicyLayer *layer = policy->layers; layer < end; layer++)
-        review_layer (&(Review){ policy, &report, layer,
-                                 policy_find_timeout (policy->layers, layer),
-                                 policy_find_timeout (layer + 1, end) });
+      for (const PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
+        review_layer (
+            &(Review){ policy, &report, layer, policy_find_timeout (policy->layers, layer) });
     }
 
   return g_strdupv (report.problems);

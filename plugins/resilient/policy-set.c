@@ -203,13 +203,14 @@ policy_layer_get_int (const PolicyLayer *self, const char *property)
   return value;
 }
 
-/* The shortest timeout with a fixed time among the layers from @start to before @end, or %NULL. */
+/* The shortest timeout with a fixed time among the layers from @start to before @end, or
+ * %NULL. With no @end it looks as far as the innermost. */
 const PolicyLayer *
 policy_find_timeout (const PolicyLayer *start, const PolicyLayer *end)
 {
   const PolicyLayer *shortest = NULL;
 
-  for (const PolicyLayer *layer = start; layer < end; layer++)
+  for (const PolicyLayer *layer = start; layer != end && layer->name != NULL; layer++)
     {
       int after_ms = MEDIATOR_IS_TIMEOUT (layer->behavior)
                          ? policy_layer_get_int (layer, "after-ms")
