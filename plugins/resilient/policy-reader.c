@@ -61,9 +61,9 @@ read_kinds (PolicyReader *self)
 static gboolean
 list_strategy (PolicyReader *self, char *item, GError **error)
 {
-  gsize length = strcspn (item, " \t");
+  gsize length = strspn (item, G_CSET_a_2_z G_CSET_DIGITS "-");
   g_autofree char *type_name = g_strndup (item, length);
-  g_autofree char *rest = policy_text_strip (g_strdup (item + length));
+  const char *rest = policy_text_skip_spaces (item + length);
   const char *name = *rest != '\0' ? policy_text_after_word (rest, "as") : type_name;
   gboolean is_preset;
   GType type;

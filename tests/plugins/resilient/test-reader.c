@@ -83,7 +83,7 @@ test_spellings (void)
   assert_same (
       plain,
       "# top\n; also\n [ p ] # name\n\tKINDS = a.*; b\nTotal.After = 1.5S # long\nStrategies = "
-      "Timeout  AS  Total; RETRY\nretry.max_attempts = 4#x\nretry.jitter = None  \n");
+      "Timeout\302\240AS  Total; RETRY\nretry.max_attempts = 4#x\nretry.jitter = None  \n");
   assert_same (plain, "\xef\xbb\xbf[format]\nversion = 1\n" /* two files, joined */
                       "\xef\xbb\xbf[p]\nkinds=a.*;b\nstrategies=timeout as total;retry\n"
                       "total.after=1500ms\nretry.max-attempts=4\nretry.jitter=none\n");
