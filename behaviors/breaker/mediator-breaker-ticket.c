@@ -166,12 +166,12 @@ mediator_breaker_ticket_get_failure (MediatorBreakerTicket *self)
 static void
 give_answer (MediatorBreakerTicket *self, StoreVerdict verdict, int retry_after_ms)
 {
+  StoreAnswer answer = { verdict, retry_after_ms * G_TIME_SPAN_MILLISECOND };
   gboolean is_first;
 
   g_return_if_fail (MEDIATOR_IS_BREAKER_TICKET (self));
 
-  is_first = _mediator_store_request_answer (&self->request, verdict,
-                                             retry_after_ms * G_TIME_SPAN_MILLISECOND, 0);
+  is_first = _mediator_store_request_answer (&self->request, answer);
 
   g_return_if_fail (is_first);
 }

@@ -23,6 +23,7 @@ typedef struct
 {
   StoreVerdict verdict;
   GTimeSpan wait;   /* until the call's turn, or until it is worth asking again */
+  gint64 receipt;   /* by which the store will know a grant that is given back */
   gint64 given_at;  /* on the send's clock */
   gpointer granted; /* the request, if it was granted */
   GError *error;    /* if it failed */
@@ -62,13 +63,10 @@ void _mediator_store_request_clear (StoreRequest *self);
 PendingAnswer *
 _mediator_store_request_send (StoreRequest *self, gpointer store, MediatorFrame *frame);
 
-/* Each returns %FALSE, and changes nothing, if @self was answered before. A
- * grant that the send no longer waits for is given back before this returns. */
-gboolean _mediator_store_request_answer (StoreRequest *self,
-                                         StoreVerdict verdict,
-                                         GTimeSpan wait,
-                                         gint64 receipt);
-gboolean _mediator_store_request_fail (StoreRequest *self, GError *error);
+/* Takes over the error of @answer, and fills in its time and its grant. Returns %FALSE, and
+ * changes nothing, if @self was answered before. A grant that the send no longer waits for is
+ * given back before this returns. */
+gboolean _mediator_store_request_answer (StoreRequest *self, StoreAnswer answer);
 gboolean _mediator_store_request_is_answered (StoreRequest *self);
 
 /* Returns an unused grant to its store, and takes over the reference. @request

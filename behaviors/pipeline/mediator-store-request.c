@@ -50,13 +50,13 @@ _mediator_store_request_give_back (gpointer request)
   g_object_unref (self);
 }
 
-/* Takes over @answer's error. */
-static gboolean
-deliver (StoreRequest *self, StoreAnswer answer, gint64 receipt)
+gboolean
+_mediator_store_request_answer (StoreRequest *self, StoreAnswer answer)
 {
   PendingAnswer *pending = self->pending;
   gboolean is_first, is_wanted;
 
+  answer.wait = MAX (answer.wait, 0);
   answer.given_at = mediator_clock_get_time (self->clock);
 
   g_mutex_lock (&pending->lock);
@@ -66,7 +66,7 @@ deliver (StoreRequest *self, StoreAnswer answer, gint64 receipt)
     {
       answer.granted = answer.verdict == STORE_GRANTED ? g_object_ref (self) : NULL;
       pending->answer = is_wanted ? answer : (StoreAnswer){ answer.verdict };
-      self->receipt = receipt;
+      self->receipt = answer.receipt;
     }
   if (pending->frame != NULL)
     mediator_frame_wake (g_steal_pointer (&pending->frame));
@@ -79,21 +79,6 @@ deliver (StoreRequest *self, StoreAnswer answer, gint64 receipt)
     }
 
   return is_first;
-}
-
-gboolean
-_mediator_store_request_answer (StoreRequest *self,
-                                StoreVerdict verdict,
-                                GTimeSpan wait,
-                                gint64 receipt)
-{
-  return deliver (self, (StoreAnswer){ verdict, MAX (wait, 0) }, receipt);
-}
-
-gboolean
-_mediator_store_request_fail (StoreRequest *self, GError *error)
-{
-  return deliver (self, (StoreAnswer){ STORE_FAILED, .error = error }, 0);
 }
 
 gboolean
@@ -118,7 +103,7 @@ _mediator_store_request_send (StoreRequest *self, gpointer store, MediatorFrame 
     error = g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
                          _ ("The store %s failed without saying why"), G_OBJECT_TYPE_NAME (store));
   if (error != NULL)
-    _mediator_store_request_fail (self, error);
+    _mediator_store_request_answer (self, (StoreAnswer){ STORE_FAILED, .error = error });
   g_object_unref (self);
   mediator_frame_note_user_code (frame);
 

@@ -37,10 +37,14 @@ mediator_reservation_finalize (GObject *object)
   MediatorReservation *self = MEDIATOR_RESERVATION (object);
 
   if (!_mediator_store_request_is_answered (&self->request))
-    _mediator_store_request_fail (&self->request,
-                                  g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
-                                               _ ("The store %s dropped a reservation unanswered"),
-                                               G_OBJECT_TYPE_NAME (self->request.store)));
+    {
+      GError *error = g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
+                                   _ ("The store %s dropped a reservation unanswered"),
+                                   G_OBJECT_TYPE_NAME (self->request.store));
+
+      _mediator_store_request_answer (&self->request,
+                                      (StoreAnswer){ STORE_FAILED, .error = error });
+    }
 
   _mediator_store_request_clear (&self->request);
   g_free (self->bucket);
@@ -267,8 +271,8 @@ mediator_reservation_grant (MediatorReservation *self, gint64 wait, gint64 recei
 {
   g_return_if_fail (MEDIATOR_IS_RESERVATION (self));
 
-  _mediator_store_request_answer (&self->request, STORE_GRANTED, MIN (wait, BUCKET_MAX_SPAN),
-                                  receipt);
+  _mediator_store_request_answer (
+      &self->request, (StoreAnswer){ STORE_GRANTED, MIN (wait, BUCKET_MAX_SPAN), receipt });
 }
 
 /**
@@ -286,7 +290,7 @@ mediator_reservation_deny (MediatorReservation *self, gint64 wait)
 {
   g_return_if_fail (MEDIATOR_IS_RESERVATION (self));
 
-  _mediator_store_request_answer (&self->request, STORE_DENIED, wait, 0);
+  _mediator_store_request_answer (&self->request, (StoreAnswer){ STORE_DENIED, wait });
 }
 
 /**
@@ -304,5 +308,6 @@ mediator_reservation_fail (MediatorReservation *self, const GError *error)
   g_return_if_fail (MEDIATOR_IS_RESERVATION (self));
   g_return_if_fail (error != NULL);
 
-  _mediator_store_request_fail (&self->request, g_error_copy (error));
+  _mediator_store_request_answer (&self->request,
+                                  (StoreAnswer){ STORE_FAILED, .error = g_error_copy (error) });
 }
