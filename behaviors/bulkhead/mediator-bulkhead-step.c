@@ -274,21 +274,27 @@ timed_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutco
   return action;
 }
 
-/* For an adaptive limit. A failure other than a timeout is left out: one that comes
- * at once would pass for a fast service. */
+/* An adaptive limit measures timeouts too, but no other failure: one that comes at once would
+ * pass for a fast service. */
 G_NO_INLINE static void
-measure (const BulkheadStep *self,
-         MediatorFrame *frame,
-         const TimedPass *timed,
-         const MediatorOutcome *outcome)
+note_outcome (const BulkheadStep *self,
+              MediatorFrame *frame,
+              const TimedPass *timed,
+              const MediatorOutcome *outcome)
 {
   GradientSample sample = { timed->call.started_at, mediator_frame_get_time (frame) };
+  gboolean is_adaptive = self->bulkhead->limits.max_limit > 0;
+  PermitPool *pool = timed->pass.pool;
 
   sample.expired = timed->expired
                    || (outcome->error != NULL
                        && mediator_rejection_matches (MEDIATOR_REJECTION_TIMEOUT, outcome));
-  if (mediator_frame_count_attempts (frame) > 0 && (outcome->error == NULL || sample.expired))
-    report_limit (self, frame, _mediator_permit_pool_measure (timed->pass.pool, &sample));
+  if (is_adaptive && mediator_frame_count_attempts (frame) > 0
+      && (outcome->error == NULL || sample.expired))
+    report_limit (self, frame, _mediator_permit_pool_measure (pool, &sample));
+  else if (!is_adaptive && outcome->error == NULL)
+    report_limit (self, frame,
+                  _mediator_permit_pool_note_answer (pool, &timed->call, sample.ended_at));
 }
 
 static MediatorAction
@@ -298,13 +304,9 @@ timed_resume (
   const BulkheadStep *self = data;
   const TimedPass *timed = scratch;
 
-  if (self->bulkhead->limits.max_limit > 0)
-    measure (self, frame, timed, outcome);
-  else if (G_UNLIKELY (g_atomic_int_get (&timed->pass.pool->wants_answers))
-           && outcome->error == NULL)
-    report_limit (self, frame,
-                  _mediator_permit_pool_note_answer (timed->pass.pool, &timed->call,
-                                                     mediator_frame_get_time (frame)));
+  if (G_UNLIKELY (self->bulkhead->limits.max_limit > 0
+                  || g_atomic_int_get (&timed->pass.pool->wants_answers)))
+    note_outcome (self, frame, timed, outcome);
 
   return MEDIATOR_ACTION_ANSWER;
 }

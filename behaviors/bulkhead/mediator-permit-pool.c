@@ -477,7 +477,7 @@ _mediator_permit_pool_measure (PermitPool *self, GradientSample *sample)
 }
 
 /* These two do nothing unless the limit is automatic, which a reload may have changed. */
-G_NO_INLINE int
+int
 _mediator_permit_pool_note_answer (PermitPool *self, const OverloadCall *call, gint64 now)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
