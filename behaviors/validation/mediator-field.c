@@ -220,6 +220,7 @@ read_value (Field *fields, const Node *node, const GValue *value, GError **error
 {
   gpointer pointer = g_value_fits_pointer (value) ? g_value_peek_pointer (value) : (gpointer) value;
   Field *self = &fields[node->index];
+  gboolean is_object = !G_VALUE_HOLDS_VARIANT (value) && G_VALUE_HOLDS_OBJECT (value);
   GValue number = G_VALUE_INIT;
 
   if (pointer == NULL)
@@ -233,7 +234,7 @@ read_value (Field *fields, const Node *node, const GValue *value, GError **error
     set_number (self, FIELD_LIST, g_strv_length (pointer));
   else if (G_VALUE_HOLDS (value, G_TYPE_BYTES))
     set_number (self, FIELD_LIST, g_bytes_get_size (pointer));
-  else if (G_VALUE_HOLDS_OBJECT (value) && G_IS_LIST_MODEL (pointer))
+  else if (is_object && G_IS_LIST_MODEL (pointer))
     set_number (self, FIELD_LIST, g_list_model_get_n_items (pointer));
   else if (G_VALUE_HOLDS_INT64 (value))
     set_number (self, FIELD_NUMBER, g_value_get_int64 (value));
@@ -245,8 +246,7 @@ read_value (Field *fields, const Node *node, const GValue *value, GError **error
   else
     self->sort = FIELD_OTHER;
 
-  return node->children == NULL || !G_VALUE_HOLDS_OBJECT (value)
-         || read_properties (fields, node, pointer, error);
+  return node->children == NULL || !is_object || read_properties (fields, node, pointer, error);
 }
 
 /* A name with dots means the key of that whole name if there is one, else the nested value. */
