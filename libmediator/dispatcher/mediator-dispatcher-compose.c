@@ -17,6 +17,10 @@
  * Beyond that, a route is composed anew for each send. */
 #define MAX_UNREGISTERED_SLOTS 4096
 
+/* Beyond the limit, notifications with no subscriber or behavior share the route
+ * of this name. It has a space, so no kind can have it. */
+#define UNSUBSCRIBED "a notification"
+
 /* While a dispatcher drains, the sends that are running may still make nested
  * ones. For such a send, returns a hold that keeps the drain from ending meanwhile. */
 static ShutdownState *
@@ -99,16 +103,19 @@ check_plan (MediatorDispatcher *self, const Plan *plan, gboolean is_nested, GErr
 
 /* Returns %NULL if the route is not to be kept. */
 static Slot *
-choose_slot (MediatorDispatcher *self, const char *key, const KindName *kind)
+choose_slot (MediatorDispatcher *self, Plan *plan, const char *key, const KindName *kind)
 {
   guint *n_slots = &self->n_unregistered_slots[kind->class_names != NULL];
   Slot *slot;
 
   if (kind->type == G_TYPE_INVALID && _mediator_slots_lookup (&self->slots, key) == NULL)
     {
-      if (*n_slots == MAX_UNREGISTERED_SLOTS)
+      if (*n_slots < MAX_UNREGISTERED_SLOTS)
+        ++*n_slots;
+      else if (_mediator_plan_is_empty (plan))
+        key = plan->name = UNSUBSCRIBED;
+      else
         return NULL;
-      ++*n_slots;
     }
 
   /* The name may have been sent before its class was registered. */
@@ -184,7 +191,8 @@ _mediator_dispatcher_compose (
   g_mutex_lock (&self->lock);
   plan = _mediator_plan_new (self, sort, &kind);
   if (is_named && check_plan (self, plan, nested != NULL, error))
-    args->route = dup_route (self, choose_slot (self, key != NULL ? key : kind.name, &kind), plan);
+    args->route =
+        dup_route (self, choose_slot (self, plan, key != NULL ? key : kind.name, &kind), plan);
   _mediator_dispatcher_unlock (self);
 
   g_clear_pointer (&nested, _mediator_shutdown_leave);

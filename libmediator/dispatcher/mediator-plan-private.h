@@ -38,6 +38,7 @@ void _mediator_plan_free (Plan *self);
 gboolean _mediator_plan_takes_globs (const Plan *self, guint index);
 const char *_mediator_plan_get_kind_name (const Plan *self);
 gboolean _mediator_plan_is_served (const Plan *self);
+gboolean _mediator_plan_is_empty (const Plan *self);
 void _mediator_plan_report_unrouted (const Plan *self,
                                      const MediatorOptions *options,
                                      const GError *error);

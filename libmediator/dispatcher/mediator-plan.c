@@ -110,6 +110,21 @@ _mediator_plan_free (Plan *self)
   g_free (self);
 }
 
+static gboolean
+wraps_publish (gconstpointer entry, gconstpointer unused)
+{
+  return (((const Entry *) entry)->wraps & MEDIATOR_WRAPS_PUBLISH) != 0;
+}
+
+/* Whether nothing at all would see a notification. */
+gboolean
+_mediator_plan_is_empty (const Plan *self)
+{
+  return !_mediator_plan_is_served (self) && self->declaration == NULL
+         && (self->last == NULL || self->last->object == NULL)
+         && !g_ptr_array_find_with_equal_func (self->entries, NULL, wraps_publish, NULL);
+}
+
 /* Whether a request has a handler, or a notification a subscriber or a declaration. */
 gboolean
 _mediator_plan_is_served (const Plan *self)
