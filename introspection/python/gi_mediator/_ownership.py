@@ -33,7 +33,6 @@ class _Holdings:
     def __init__(self) -> None:
         self.functions: list[object] = []
         self.parts: dict[object, list[Any]] = {}
-        self.attributes: dict[str, Any] = {}
         self.n_owners = 0
         self.pin = 0
 
@@ -67,11 +66,6 @@ def _release(parts: list[Any]) -> None:
             holdings.n_owners -= 1
             if holdings.n_owners == 0:
                 _pin(part, holdings)
-
-
-def get_attributes(owner: Any) -> dict[str, Any]:
-    """Give a place for what would be an owner's attributes, which would keep it alive."""
-    return _get_holdings(owner).attributes
 
 
 def hold(make: Callable[[object], Any], func: Callable[..., Any]) -> Any:

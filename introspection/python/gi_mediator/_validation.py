@@ -16,7 +16,7 @@ from gi.repository import GLib
 
 from ._errors import Invalid
 from ._kinds import check_text
-from ._ownership import Owner, adopt, get_attributes
+from ._ownership import Owner, adopt
 from ._steps import count_arguments, is_async, name_of, to_handler
 from ._typelib import OVERRIDES, Raw, override
 
@@ -61,7 +61,7 @@ def _to_variant(value: Any) -> Any:
     return GLib.Variant.new_tuple()
 
 
-def _read(fields: set[str], request: object) -> Any:
+def _read(fields: list[str], request: object) -> Any:
     found = GLib.VariantDict.new(None)
     for field in fields:
         if (value := _follow(request, field)) is not None:
@@ -97,19 +97,9 @@ class Validation(Owner, Raw.Validation):
 
     __module__ = OVERRIDES
 
-    def __init__(self) -> None:
-        super().__init__()
-        fields = get_attributes(self)["fields"] = set[str]()
-        self.set_reader(to_handler(functools.partial(_read, fields)))
-
-    @classmethod
-    def new(cls) -> "Validation":
-        """Give a validation with no rules."""
-        return cls()
-
     def _add(self, add: Any, field: str, *args: object) -> "Validation":
         add(self, check_text(field, "A field"), *args)
-        get_attributes(self)["fields"].add(field)
+        self.set_reader(to_handler(functools.partial(_read, self.dup_fields())))
         return self
 
     def require(self, field: str) -> "Validation":
