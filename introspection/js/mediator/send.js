@@ -33,7 +33,7 @@ export function settlingLast(reaction) {
 }
 
 /**
- * One operation of the bridge. Its starter passes `ticket` to C, gives fail() whatever that
+ * One operation of the native half. Its starter passes `ticket` to C, gives fail() whatever that
  * throws, and returns finish().
  *
  * A starter whose handlers are JavaScript does that itself rather than through awaitEnd(). They run

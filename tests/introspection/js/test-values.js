@@ -72,6 +72,12 @@ test('/values/number-takes-the-declared-type', async () => {
         same((await fails(dispatcher.request(kind, misfit), Mediator.Error)).code, Mediator.Error.MISMATCHED);
 });
 
+test('/values/boxed-request-from-c-reaches-a-step', () => {
+    const {native} = serve({size: bytes => bytes.get_size()});
+
+    same(native.send_full('size', new GLib.Bytes(new Uint8Array(3)), null, null).get_value(), 3);
+});
+
 test('/values/variant-is-checked', async () => {
     const dispatcher = serve({size: request => new GLib.Variant('u', request.unpack().length)});
 
