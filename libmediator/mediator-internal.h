@@ -158,6 +158,10 @@ typedef guint (*MediatorHttpStatusFunc) (const GError *error);
 MEDIATOR_INTERNAL
 void _mediator_register_http_error_domain (GQuark domain, MediatorHttpStatusFunc func);
 
+/* Redis and OTLP. */
+MEDIATOR_INTERNAL
+void _mediator_fork_set_busy (gboolean is_busy);
+
 /* The inspector. */
 typedef void (*MediatorBehaviorVisitFunc) (const char *pattern,
                                            MediatorBehavior *behavior,

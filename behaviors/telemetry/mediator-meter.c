@@ -168,7 +168,7 @@ counts_event (const EventCounter *self, const MediatorEvent *event)
          && g_strcmp0 (self->event->policy, event->policy) == 0;
 }
 
-/* With no lock, since one that an exporter's thread takes could stay locked in the child of a fork. */
+/* Takes no lock. Past %MAX_EVENT_COUNTERS, all other events share one counter. */
 static EventCounter *
 ensure_event_counter (Series *self, const MediatorEvent *event)
 {

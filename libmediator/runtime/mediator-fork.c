@@ -8,6 +8,7 @@
 #include "mediator-fork.h"
 
 #include "mediator-cancel-table-private.h"
+#include "mediator-internal.h"
 #include "mediator-reaper-private.h"
 #include "mediator-thread-pool-private.h"
 #include "mediator-thread-private.h"
@@ -15,12 +16,43 @@
 
 #include <pthread.h>
 
-static guint generation;
+/* The wait for a busy thread has a limit, since that thread may need a lock which the
+ * forking one holds, such as an interpreter's. */
+#define PATIENCE G_TIME_SPAN_SECOND
 
-/* In the order in which other code nests these locks. */
-static void
-lock_tables (void)
+static guint generation;
+static int n_busy;
+static GMutex forking;
+
+/*< private >
+ * _mediator_fork_set_busy:
+ * @is_busy: %TRUE as the thread begins to work, and %FALSE as it ends or sleeps
+ *
+ * For a plugin's own thread. A `fork()` waits while it is busy, so that the child
+ * finds no lock held by it. This function in turn waits for a `fork()` to end.
+ */
+void
+_mediator_fork_set_busy (gboolean is_busy)
 {
+  if (!is_busy)
+    g_atomic_int_add (&n_busy, -1);
+
+  g_mutex_lock (&forking);
+  if (is_busy)
+    g_atomic_int_inc (&n_busy);
+  g_mutex_unlock (&forking);
+}
+
+static void
+prepare (void)
+{
+  gint64 limit = g_get_monotonic_time () + PATIENCE;
+
+  g_mutex_lock (&forking);
+  while (g_atomic_int_get (&n_busy) > 0 && g_get_monotonic_time () < limit)
+    g_usleep (100);
+
+  /* In the order in which other code nests these locks. */
   _mediator_threads_lock ();
   _mediator_cancel_tables_lock ();
   _mediator_schedulers_lock ();
@@ -32,6 +64,7 @@ unlock_tables (gboolean in_child)
   _mediator_schedulers_unlock (in_child);
   _mediator_cancel_tables_unlock ();
   _mediator_threads_unlock (in_child);
+  g_mutex_unlock (&forking);
 }
 
 static void
@@ -44,6 +77,7 @@ static void
 resume_child (void)
 {
   generation++;
+  n_busy = 0;
   unlock_tables (TRUE);
 
   _mediator_thread_pool_reset_after_fork ();
@@ -54,7 +88,7 @@ resume_child (void)
 __attribute__ ((constructor)) static void
 watch_forks (void)
 {
-  pthread_atfork (lock_tables, resume_parent, resume_child);
+  pthread_atfork (prepare, resume_parent, resume_child);
 }
 
 /**

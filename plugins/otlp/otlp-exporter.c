@@ -5,6 +5,7 @@
 
 #include "otlp-exporter.h"
 
+#include "mediator-internal.h"
 #include "otlp-client.h"
 #include "otlp-json.h"
 
@@ -129,8 +130,11 @@ export_batch (MediatorOtlpExporter *self, OtlpClient *client)
     g_message ("Spans were dropped because their queue was full; see OTEL_BSP_MAX_QUEUE_SIZE and "
                "OTEL_TRACES_SAMPLER");
 
+  _mediator_fork_set_busy (TRUE);
   json = otlp_json_encode_spans (self->config->resource, batch);
   g_ptr_array_unref (batch);
+  _mediator_fork_set_busy (FALSE);
+
   taken = otlp_client_post (client, json, self->abort);
   g_bytes_unref (json);
 
@@ -162,9 +166,12 @@ export_metrics (MediatorOtlpExporter *self, OtlpClient *client)
 
   g_mutex_unlock (&self->lock);
 
+  _mediator_fork_set_busy (TRUE);
   metrics = mediator_telemetry_collect (self->telemetry);
   now = g_get_real_time ();
   json = otlp_json_encode_metrics (self->config->resource, metrics, &self->period, now);
+  _mediator_fork_set_busy (FALSE);
+
   taken = json == NULL || otlp_client_post (client, json, self->abort);
   g_bytes_unref (json);
 

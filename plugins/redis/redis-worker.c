@@ -2,32 +2,29 @@
 
 #include "redis-worker.h"
 
+#include "mediator-internal.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define EXIT_PATIENCE G_TIME_SPAN_SECOND
-#define FORK_PATIENCE_SECONDS 1
 
 G_LOCK_DEFINE_STATIC (worker);
 static GMainContext *context; /* atomic; %NULL until this process has a worker */
 static int n_jobs;            /* atomic */
 static GSList *sockets;
 
-/* The worker holds this except while it polls. A fork waits for it, so that the
- * child finds none of our locks, or GLib's, held by a thread that it lacks. */
-static pthread_mutex_t busy = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local gboolean has_paused_worker;
-
+/* The worker is busy except while it polls. */
 static int
 poll_at_rest (GPollFD *fds, guint n_fds, int timeout)
 {
   int result, saved_errno;
 
-  pthread_mutex_unlock (&busy);
+  _mediator_fork_set_busy (FALSE);
   result = g_poll (fds, n_fds, timeout);
   saved_errno = errno;
-  pthread_mutex_lock (&busy);
+  _mediator_fork_set_busy (TRUE);
   errno = saved_errno;
 
   return result;
@@ -36,7 +33,7 @@ poll_at_rest (GPollFD *fds, guint n_fds, int timeout)
 static gpointer
 run (gpointer own_context)
 {
-  pthread_mutex_lock (&busy);
+  _mediator_fork_set_busy (TRUE);
   g_main_context_set_poll_func (own_context, poll_at_rest);
   g_main_context_push_thread_default (own_context);
   for (;;)
@@ -45,35 +42,11 @@ run (gpointer own_context)
   return NULL;
 }
 
-/* The wait is bounded, since the worker may need an interpreter's lock that the caller holds. */
-static void
-before_fork (void)
-{
-  struct timespec limit;
-
-  clock_gettime (CLOCK_REALTIME, &limit);
-  limit.tv_sec += FORK_PATIENCE_SECONDS;
-  has_paused_worker = pthread_mutex_timedlock (&busy, &limit) == 0;
-}
-
-static void
-after_fork_in_parent (void)
-{
-  if (has_paused_worker)
-    pthread_mutex_unlock (&busy);
-}
-
 static void
 after_fork_in_child (void)
 {
-  if (has_paused_worker)
-    pthread_mutex_unlock (&busy);
-  else
-    pthread_mutex_init (&busy, NULL);
-
-  for (; has_paused_worker && sockets != NULL; sockets = sockets->next)
+  for (; sockets != NULL; sockets = sockets->next)
     close (g_socket_get_fd (sockets->data));
-  sockets = NULL;
   context = NULL;
 }
 
@@ -95,8 +68,7 @@ redis_worker_get_context (void)
 
   G_LOCK (worker);
   if (!has_handlers
-      && (pthread_atfork (before_fork, after_fork_in_parent, after_fork_in_child) != 0
-          || atexit (finish_work) != 0))
+      && (pthread_atfork (NULL, NULL, after_fork_in_child) != 0 || atexit (finish_work) != 0))
     g_error ("Out of memory for the handlers of fork and exit");
   has_handlers = TRUE;
 

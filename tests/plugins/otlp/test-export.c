@@ -569,6 +569,48 @@ test_fork (void)
   parents = received_query (collector_get (collector, 5), "$..resource");
   g_assert_cmpstr (childs, !=, parents);
 }
+
+static GAsyncQueue *described;
+static void (*describe_breaker) (MediatorStrategy *strategy, GVariantDict *state);
+
+/* Keeps the thread that collects metrics, and the locks that it holds, for a while. */
+static void
+describe_slowly (MediatorStrategy *breaker, GVariantDict *state)
+{
+  MEDIATOR_STRATEGY_GET_CLASS (breaker)->describe_state = describe_breaker;
+  g_async_queue_push (described, breaker);
+  g_usleep (100 * G_TIME_SPAN_MILLISECOND);
+  describe_breaker (breaker, state);
+}
+
+static void
+test_fork_while_collecting (void)
+{
+  g_autoptr (Collector) collector = collector_new (NULL, NULL);
+  g_autoptr (MediatorPeasHost) host =
+      load (collector_get_url (collector), "'OTEL_TRACES_EXPORTER': <'none'>");
+  g_autoptr (MediatorStrategy) breaker = g_object_new (MEDIATOR_TYPE_BREAKER, NULL);
+  g_autoptr (GAsyncQueue) queue = described = g_async_queue_new ();
+  gboolean taken;
+  pid_t child;
+
+  take_behavior (mediator_peas_host_get_dispatcher (host), "add", g_object_ref (breaker));
+  send_some (host, 1);
+  g_assert_true (flush (host));
+
+  describe_breaker = MEDIATOR_STRATEGY_GET_CLASS (breaker)->describe_state;
+  MEDIATOR_STRATEGY_GET_CLASS (breaker)->describe_state = describe_slowly;
+  g_signal_emit_by_name (mediator_peas_host_get_plugin (host, "otlp"), "flush", 0, &taken);
+  g_async_queue_pop (queue);
+
+  if ((child = fork ()) == 0)
+    {
+      alarm (PATIENCE_MS / 1000);
+      send_some (host, 1);
+      _exit (0);
+    }
+  assert_child_succeeds (child);
+}
 #endif
 
 static void
@@ -644,6 +686,7 @@ main (int argc, char **argv)
   g_test_add_func ("/otlp/http-attempts-are-client-spans", test_http);
 #ifndef __SANITIZE_THREAD__ /* It allows no new thread in the child of a threaded process. */
   g_test_add_func ("/otlp/child-of-a-fork-exports-its-own", test_fork);
+  g_test_add_func ("/otlp/fork-waits-until-metrics-are-collected", test_fork_while_collecting);
 #endif
   g_test_add_func ("/otlp/child-that-cannot-export-says-so-once", test_fork_with_tls);
   g_test_add_func ("/otlp/exit-flushes", test_exit);
