@@ -186,11 +186,14 @@ reaches_ratio (const CircuitLimits *limits, guint64 failures, guint64 calls)
 static gboolean
 count_in_time_window (Circuit *self, const CircuitLimits *limits, gint64 now, gboolean failed)
 {
+  GTimeSpan tick = mediator_ms_to_span (limits->window_ms) / WINDOW_N_TICKS;
   WindowCounts recent;
 
   if (self->window == NULL)
     self->window = g_new0 (Window, 1);
 
+  /* A reload may have shortened the window. */
+  self->window->tick_ends_at = MIN (self->window->tick_ends_at, now + tick);
   _mediator_window_slide (self->window, limits->window_ms, now);
   self->window->totals.calls++;
   self->window->totals.events += failed;

@@ -25,6 +25,7 @@ typedef struct
   WindowCounts at_start[WINDOW_N_TICKS]; /* the totals as each of the last ticks began */
 } Window;
 
+/* A @now from before the present tick, as from a thread that was held up, changes nothing. */
 static inline void
 _mediator_window_slide (Window *self, int length_ms, gint64 now)
 {
@@ -37,8 +38,7 @@ _mediator_window_slide (Window *self, int length_ms, gint64 now)
       self->at_start[self->tick] = self->totals;
     }
 
-  /* The second bound is for a window that a reload has shortened. */
-  self->tick_ends_at = MIN (self->tick_ends_at + steps * width, now + width);
+  self->tick_ends_at += steps * width;
 }
 
 /* Of the latest @n_ticks. */

@@ -68,6 +68,45 @@ test_keys_have_their_own (SendDriver *driver)
   g_assert_cmpuint (count_extra_attempts (driver, 50), ==, 0);
 }
 
+/* On a clock of its own, as when a thread has read the time and is then held up. */
+static void
+fail_at (gpointer retry, const char *key, int time_ms)
+{
+  g_autoptr (MediatorManualClock) clock = mediator_manual_clock_new ();
+  g_autoptr (MediatorPipeline) pipeline = NEW (PIPELINE, "clock", clock);
+  g_autoptr (MediatorOptions) options = mediator_options_new ();
+  int n_calls = 0;
+  g_autoptr (MediatorCallback) handler =
+      mediator_callback_new (NULL, MEDIATOR_RUN_INLINE, count_and_fail, &n_calls, NULL);
+
+  g_assert_true (mediator_pipeline_build (pipeline, (MediatorBehavior *[]){ retry }, 1, NULL));
+  mediator_manual_clock_advance (clock, time_ms);
+  mediator_options_set_key (options, key);
+  mediator_outcome_free (
+      mediator_pipeline_execute_full (pipeline, MEDIATOR_HANDLER (handler), NULL, options, NULL));
+}
+
+static void
+test_describing_forgets_nothing (void)
+{
+  g_autoptr (MediatorRetry) retry = NEW (RETRY, "delay-ms", 0, "max-attempts", 2, "budget-ratio",
+                                         0.0, "budget-partition", MEDIATOR_PARTITION_KEY);
+
+  fail_at (retry, "punctual", 1000);
+  fail_at (retry, "late", 1000);
+  fail_at (retry, "late", 999);
+
+  for (int i = 0; i < 30; i++)
+    {
+      g_autoptr (GVariant) description = mediator_behavior_describe (MEDIATOR_BEHAVIOR (retry));
+      g_autoptr (GVariant) state = g_variant_lookup_value (description, "state", NULL);
+      guint64 spent = 0;
+
+      g_variant_lookup (state, "budget-spent", "t", &spent);
+      g_assert_cmpuint (spent, ==, 3);
+    }
+}
+
 static void
 test_default_floor (SendDriver *driver)
 {
@@ -236,6 +275,7 @@ main (int argc, char **argv)
   driver_add ("/budget/retry-gets-the-floor-then-the-ratio", test_retry_floor_then_ratio);
   driver_add ("/budget/hedge-gets-the-floor-then-the-ratio", test_hedge_floor_then_ratio);
   driver_add ("/budget/each-key-can-have-its-own", test_keys_have_their_own);
+  g_test_add_func ("/budget/describing-it-forgets-nothing", test_describing_forgets_nothing);
   driver_add ("/budget/the-floor-is-ten-a-second", test_default_floor);
   driver_add ("/budget/forgets-after-ten-seconds", test_forgets_after_ten_seconds);
   driver_add ("/budget/a-spent-one-leaves-a-hedged-attempt-running",
