@@ -325,7 +325,9 @@ automatic_resume (
   if (outcome->error != NULL)
     return MEDIATOR_ACTION_ANSWER;
 
-  if (G_UNLIKELY (g_atomic_int_get (&self->learned.n_suspects) != 0))
+  /* A value such as an HTTP 503 does not show that the service can answer quickly. */
+  if (G_UNLIKELY (g_atomic_int_get (&self->learned.n_suspects) != 0)
+      && !mediator_failure_is_transient (outcome))
     review_suspects (self, frame, scratch);
 
   now = mediator_frame_get_coarse_time (frame);

@@ -47,6 +47,13 @@ answer (SendDriver *driver, MediatorCall *call, const Attempt *attempt, Gives gi
   else if (gives == GIVES_ERROR)
     mediator_call_return_error (call,
                                 g_error_new (DRIVER_ERROR, number, "Attempt %d failed", number));
+  else if (gives == GIVES_UNAVAILABLE)
+    {
+      g_autoptr (MediatorForeign) response = mediator_foreign_new ("test", NULL);
+
+      mediator_foreign_set_failure (response, MEDIATOR_FAILURE_CLASS_UNKNOWN, 503);
+      mediator_call_return_object (call, response);
+    }
   else if (gives != GIVES_CRASH)
     mediator_call_return_error (
         call,

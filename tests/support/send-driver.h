@@ -27,6 +27,7 @@ typedef enum
   GIVES_CANCELLED,
   GIVES_NOT_FOUND,
   GIVES_CRASH,
+  GIVES_UNAVAILABLE, /* a value whose HTTP status is 503 */
 } Gives;
 
 typedef struct

@@ -161,6 +161,22 @@ test_standard_learns_from_a_slow_retry (SendDriver *driver)
   assert_sent (driver_send (driver, TAKES (15000)), "ok 1 at 40225 after 25225");
 }
 
+/* A quick 503 is a value, but says nothing of how long an answer takes. */
+static void
+test_http_learns_across_a_503 (SendDriver *driver)
+{
+  g_autoptr (MediatorPreset) preset = mediator_preset_new_http ();
+
+  take_behavior (driver->dispatcher, "*",
+                 mediator_resilient_new_from_preset ("policy", preset, NULL));
+  mediator_manual_clock_set_random (driver->clock, 0.5);
+  driver_send (driver, TAKES (0));
+
+  assert_sent (driver_send (driver, SCRIPT ({ 15000, GIVES_OK }, { 0, GIVES_UNAVAILABLE },
+                                            { 15000, GIVES_OK })),
+               "ok 3 at 25900 after 0 10225 10900");
+}
+
 static void
 test_standard_lets_a_first_call_be_slow (SendDriver *driver)
 {
@@ -333,6 +349,7 @@ main (int argc, char **argv)
   driver_add_all ("/preset/standard-outlives-a-lost-call", test_standard_outlives_a_lost_call);
   driver_add_all ("/preset/standard-learns-from-a-slow-retry",
                   test_standard_learns_from_a_slow_retry);
+  driver_add ("/preset/http-learns-across-a-503", test_http_learns_across_a_503);
   driver_add_all ("/preset/keys-override", test_keys_override);
   driver_add ("/preset/a-first-call-may-be-slow", test_standard_lets_a_first_call_be_slow);
   driver_add ("/preset/a-given-backoff-has-no-jitter", test_given_backoff_is_exact);
