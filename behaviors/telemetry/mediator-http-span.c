@@ -58,9 +58,9 @@ _mediator_http_span_describe (const GValue *request, guint attempt, const Mediat
 {
   gpointer object =
       request != NULL && G_VALUE_HOLDS_OBJECT (request) ? g_value_get_object (request) : NULL;
-  g_auto (GVariantDict) attributes = G_VARIANT_DICT_INIT (NULL);
   guint status = mediator_outcome_get_http_status (outcome);
   g_autofree char *url = NULL;
+  GVariantDict attributes;
   const char *method;
 
   if (!MEDIATOR_IS_HTTP_REQUEST (object))
@@ -69,6 +69,7 @@ _mediator_http_span_describe (const GValue *request, guint attempt, const Mediat
   method = MEDIATOR_HTTP_REQUEST_GET_IFACE (object)->get_method (object);
   url = MEDIATOR_HTTP_REQUEST_GET_IFACE (object)->dup_url (object);
 
+  g_variant_dict_init (&attributes, NULL);
   add_text (&attributes, "http.request.method", is_known_method (method) ? method : "_OTHER");
   if (!is_known_method (method))
     add_text (&attributes, "http.request.method_original", method);

@@ -18,7 +18,7 @@ find_randomness (const MediatorTrace *trace, GStrv fields)
 {
   const char *digits = trace->trace_id + MEDIATOR_TRACE_ID_DIGITS - RANDOM_DIGITS;
 
-  for (guint i = 0; fields[i] != NULL; i++)
+  for (guint i = 0; fields != NULL && fields[i] != NULL; i++)
     {
       if (g_str_has_prefix (fields[i], "rv:") && strlen (fields[i] + 3) == RANDOM_DIGITS
           && strspn (fields[i] + 3, "0123456789abcdef") == RANDOM_DIGITS)
@@ -51,36 +51,35 @@ format_member (GStrv fields, guint64 threshold)
   return member;
 }
 
-/* Tells whether @ratio keeps @trace, and sets @state to the tracestate to pass on. */
-gboolean
-_mediator_sampling_decide (double ratio, const MediatorTrace *trace, char **state)
+/* Marks @trace as sampled if @ratio keeps it. Returns the tracestate to pass on, or %NULL. */
+char *
+_mediator_sampling_decide (double ratio, MediatorTrace *trace)
 {
   guint64 threshold = (G_GUINT64_CONSTANT (1) << 4 * RANDOM_DIGITS)
                       - (guint64) round (ldexp (ratio, 4 * RANDOM_DIGITS));
   g_auto (GStrv) members = NULL;
   g_auto (GStrv) fields = NULL;
   const char *own = "";
-  gboolean sampled;
   GString *text;
 
-  *state = NULL;
-  if (trace->state == NULL && threshold == 0)
-    return TRUE;
+  /* Most traces come with no tracestate, and need one only if a threshold has kept them. */
+  trace->sampled = threshold == 0 || find_randomness (trace, NULL) >= threshold;
+  if (trace->state == NULL && (threshold == 0 || !trace->sampled))
+    return NULL;
 
   members = g_strsplit (trace->state != NULL ? trace->state : "", ",", -1);
   for (guint i = 0; members[i] != NULL; i++)
     own = g_str_has_prefix (members[i], "ot=") ? members[i] + strlen ("ot=") : own;
   fields = g_strsplit (own, ";", -1);
-  sampled = find_randomness (trace, fields) >= threshold;
+  trace->sampled = find_randomness (trace, fields) >= threshold;
 
   /* W3C puts a changed member first, and drops those that no longer fit from the end. */
-  text = format_member (fields, sampled ? threshold : 0);
+  text = format_member (fields, trace->sampled ? threshold : 0);
   for (guint i = 0, n_members = text->len > 0; members[i] != NULL && n_members < MAX_MEMBERS; i++)
     {
       if (!g_str_has_prefix (members[i], "ot="))
         g_string_append_printf (text, "%s%s", n_members++ > 0 ? "," : "", members[i]);
     }
-  *state = g_string_free (text, text->len == 0);
 
-  return sampled;
+  return g_string_free (text, text->len == 0);
 }

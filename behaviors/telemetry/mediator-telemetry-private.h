@@ -27,7 +27,7 @@ void _mediator_telemetry_count_not_started (MediatorBehavior *behavior,
                                             const GError *error,
                                             const MediatorTrace *parent);
 
-gboolean _mediator_sampling_decide (double ratio, const MediatorTrace *trace, char **state);
+char *_mediator_sampling_decide (double ratio, MediatorTrace *trace);
 GVariant *
 _mediator_http_span_describe (const GValue *request, guint attempt, const MediatorOutcome *outcome);
 

@@ -26,61 +26,63 @@ typedef struct
   gboolean expired;
 } Timing;
 
+/* Draws a new span id, and for a new trace its id too, with one system call. */
 static void
-fill_id (char *id, gsize n_digits)
+draw_ids (MediatorTrace *trace, gboolean is_new)
 {
-  guint8 bytes[MEDIATOR_TRACE_ID_DIGITS / 2];
+  char digits[MEDIATOR_SPAN_ID_DIGITS + MEDIATOR_TRACE_ID_DIGITS];
+  gsize n_digits = is_new ? sizeof digits : MEDIATOR_SPAN_ID_DIGITS;
+  guint8 bytes[sizeof digits / 2];
 
   /* Not g_random_int(): processes that fork or set its seed would share their ids. */
   if (getentropy (bytes, n_digits / 2) != 0)
     g_error ("The system gives no random numbers: %s", g_strerror (errno));
 
   for (gsize i = 0; i < n_digits; i++)
-    id[i] = "0123456789abcdef"[(bytes[i / 2] >> (i % 2 * 4)) & 0xf];
-  id[n_digits] = '\0';
+    digits[i] = "0123456789abcdef"[(bytes[i / 2] >> (i % 2 * 4)) & 0xf];
+  memcpy (trace->span_id, digits, MEDIATOR_SPAN_ID_DIGITS);
+  memcpy (trace->trace_id, digits + MEDIATOR_SPAN_ID_DIGITS, n_digits - MEDIATOR_SPAN_ID_DIGITS);
 }
 
+/* Starts a child of @parent, or a new trace, and passes it on to all beneath @frame if
+ * there is one. Returns %NULL if it is not sampled. */
 static MediatorSpan *
 new_span (const MediatorTelemetry *self,
           const char *kind,
           const MediatorTrace *parent,
-          gboolean is_attempt)
+          gboolean is_attempt,
+          MediatorFrame *frame)
 {
-  MediatorSpan *span = _mediator_span_new ();
-  MediatorTrace *trace = &span->trace;
-  char *state;
+  MediatorTrace trace = parent != NULL ? *parent : (MediatorTrace){ .is_random = TRUE };
+  g_autofree char *state = NULL;
+  MediatorSpan *span = NULL;
 
-  span->kind = g_strdup (kind);
-  span->start_time = span->end_time = g_get_real_time ();
-  *trace = parent != NULL ? *parent : (MediatorTrace){ .is_random = TRUE };
-  if (parent != NULL)
-    g_strlcpy (span->parent_id, parent->span_id, sizeof span->parent_id);
-  else
-    fill_id (trace->trace_id, MEDIATOR_TRACE_ID_DIGITS);
-  fill_id (trace->span_id, MEDIATOR_SPAN_ID_DIGITS);
+  draw_ids (&trace, parent == NULL);
+  if (is_attempt)
+    trace.sampled = TRUE;
+  else if (parent == NULL || !self->follow_parent)
+    trace.state = state = _mediator_sampling_decide (self->sample_ratio, &trace);
 
-  if (is_attempt || (parent != NULL && self->follow_parent))
-    state = g_strdup (trace->state);
-  else
-    trace->sampled = _mediator_sampling_decide (self->sample_ratio, trace, &state);
-  trace->sampled |= is_attempt;
-  trace->state = state;
+  if (trace.sampled)
+    {
+      span = _mediator_span_new ();
+      span->trace = trace;
+      span->trace.state = g_strdup (trace.state);
+      span->kind = g_strdup (kind);
+      span->start_time = span->end_time = g_get_real_time ();
+      g_strlcpy (span->parent_id, parent != NULL ? parent->span_id : "", sizeof span->parent_id);
+    }
+  if (frame != NULL)
+    _mediator_frame_set_trace (frame, &trace);
 
   return span;
 }
 
-/* Starts a child of the frame's span, and makes it the span of all beneath. Returns
- * %NULL if it is not sampled. */
 static MediatorSpan *
 begin_span (const MediatorTelemetry *self, MediatorFrame *frame, gboolean is_attempt)
 {
-  g_autoptr (MediatorSpan) span =
-      new_span (self, mediator_kind_get_name (mediator_frame_get_kind (frame)),
-                _mediator_frame_get_trace (frame), is_attempt);
-
-  _mediator_frame_set_trace (frame, &span->trace);
-
-  return span->trace.sampled ? g_steal_pointer (&span) : NULL;
+  return new_span (self, mediator_kind_get_name (mediator_frame_get_kind (frame)),
+                   _mediator_frame_get_trace (frame), is_attempt, frame);
 }
 
 /* A span reads the wall clock only at its start, so setting that clock cannot change its length. */
@@ -148,8 +150,7 @@ submit_span (const MediatorTelemetry *self,
   span->outcome = _mediator_outcome_labels[label];
   span->error_type = dup_error_type (label, outcome);
 
-  if (span->trace.sampled)
-    mediator_observer_span_ended (self->observer, span);
+  mediator_observer_span_ended (self->observer, span);
   mediator_span_unref (span);
 }
 
@@ -176,11 +177,12 @@ _mediator_telemetry_count_not_started (MediatorBehavior *behavior,
   OutcomeLabel label = g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)
                            ? LABEL_TIMED_OUT
                            : classify (&outcome);
+  MediatorSpan *span = self->observer != NULL ? new_span (self, name, parent, FALSE, NULL) : NULL;
 
   _mediator_series_add_send (_mediator_meter_ensure_series (self->meter, name, self->max_kinds),
                              label, 0);
-  if (self->observer != NULL)
-    submit_span (self, new_span (self, name, parent, FALSE), label, &outcome);
+  if (span != NULL)
+    submit_span (self, span, label, &outcome);
 }
 
 static void

@@ -131,6 +131,29 @@ test_no_allocation (void)
   g_assert_cmpuint (n_allocations, ==, 0);
 }
 
+/* The two that remain hold the trace context, which a handler may pass on. */
+static void
+test_unsampled_send (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = new_dispatcher ();
+  g_autoptr (MediatorRecorder) recorder = mediator_recorder_new ();
+
+  if (g_mem_gc_friendly)
+    {
+      g_test_skip ("G_DEBUG=gc-friendly turns reuse off");
+      return;
+    }
+
+  take_behavior (
+      dispatcher, "*",
+      g_object_new (MEDIATOR_TYPE_TELEMETRY, "observer", recorder, "sample-ratio", 0.0, NULL));
+  g_assert_cmpint (send_healthy (dispatcher, NULL, N_SENDS), ==, N_SENDS);
+
+  n_allocations = 0;
+  g_assert_cmpint (send_healthy (dispatcher, NULL, N_SENDS), ==, N_SENDS);
+  g_assert_cmpuint (n_allocations, ==, 2UL * N_SENDS);
+}
+
 static void
 count_system_call (int signal_number)
 {
@@ -296,6 +319,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
 
   g_test_add_func ("/quiet/a-healthy-blocking-send-allocates-nothing", test_no_allocation);
+  g_test_add_func ("/quiet/a-send-that-is-not-sampled-allocates-no-span", test_unsampled_send);
   g_test_add_func ("/quiet/a-healthy-blocking-send-makes-no-system-call", test_no_system_call);
   g_test_add_func ("/quiet/an-idle-dispatcher-never-wakes", test_idle_never_wakes);
 
