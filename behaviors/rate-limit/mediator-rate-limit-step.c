@@ -78,7 +78,7 @@ read_store_answer (RateCaller *caller, MediatorOutcome *outcome)
     return RATE_WAIT;
 
   /* The store's own delay may have used up what was left. */
-  if (answer.wait > 0
+  if (answer.granted != NULL && answer.wait > 0
       && answer.given_at + answer.wait >= mediator_frame_get_deadline (caller->frame))
     _mediator_store_request_give_back (answer.granted);
   else if (answer.granted != NULL)

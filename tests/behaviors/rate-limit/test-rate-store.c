@@ -169,6 +169,23 @@ test_turn_past_the_deadline_is_given_back (SendDriver *driver)
 }
 
 static gboolean
+deny_for_ever (MediatorReservation *reservation, GError **error)
+{
+  mediator_reservation_deny (reservation, G_MAXINT64);
+
+  return TRUE;
+}
+
+/* Under UBSan, this also shows that the time of such a turn does not overflow. */
+static void
+test_denial_with_the_longest_wait (SendDriver *driver)
+{
+  use_store (driver)->reserve = deny_for_ever;
+  driver_advance_to (driver, 10);
+  assert_sent (driver_send (driver, AT_ONCE), "rate-limited at 10");
+}
+
+static gboolean
 fail_with_error (MediatorReservation *reservation, GError **error)
 {
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_BUSY, "Busy");
@@ -250,6 +267,7 @@ main (int argc, char **argv)
   driver_add ("/rate-store/late-grant-is-given-back", test_late_grant_is_given_back);
   driver_add ("/rate-store/turn-past-the-deadline-is-given-back",
               test_turn_past_the_deadline_is_given_back);
+  driver_add ("/rate-store/denial-with-the-longest-wait", test_denial_with_the_longest_wait);
   driver_add ("/rate-store/failure-ends-the-call", test_failure_ends_the_call);
   driver_add ("/rate-store/store-by-address-survives-a-reload",
               test_store_by_address_survives_a_reload);
