@@ -12,15 +12,18 @@
 
 #define DAY "(?<day>\\d\\d?)"
 #define MONTH "(?<month>[a-z]{3})"
-#define YEAR "(?<year>\\d{4})"
+#define YEAR "(?<year>[1-9]\\d{3})"
 #define TIME "(?<hour>\\d\\d):(?<minute>\\d\\d):(?<second>[0-5]\\d|60)"
 #define GAP " [ \\t]*+"
 
+/* HTTP has only GMT, but servers also write dates as for mail. */
+#define ZONE "(?<zone>GMT|UTC|[+-][01]\\d[0-5]\\d)"
+
 /* The day of the week says nothing that the date does not. */
 static const char date_pattern[] = "\\A[ \\t]*+[a-z]*+(?:"
-                                   "," GAP DAY GAP MONTH GAP YEAR GAP TIME GAP "GMT|"
-                                   "," GAP DAY "-" MONTH "-(?<year>\\d\\d)" GAP TIME GAP
-                                   "GMT|" GAP MONTH GAP DAY GAP TIME GAP YEAR ")[ \\t]*+\\z";
+                                   "," GAP DAY GAP MONTH GAP YEAR GAP TIME GAP ZONE "|"
+                                   "," GAP DAY "-" MONTH "-(?<year>\\d\\d)" GAP TIME GAP ZONE
+                                   "|" GAP MONTH GAP DAY GAP TIME GAP YEAR "(?<zone>))[ \\t]*+\\z";
 
 static const char *
 skip_spaces (const char *text)
@@ -67,7 +70,7 @@ parse_date (const char *text, gint64 now, gint64 *time)
   static GRegex *regex;
   g_autoptr (GMatchInfo) match = NULL;
   g_autoptr (GDateTime) date = NULL;
-  int year;
+  int year, zone, seconds;
 
   if (g_once_init_enter (&regex))
     g_once_init_leave (&regex,
@@ -78,11 +81,13 @@ parse_date (const char *text, gint64 now, gint64 *time)
 
   /* The seconds are added afterwards, because GDateTime has no leap second. */
   year = get_number (match, "year");
-  date = g_date_time_new_utc (strchr (text, '-') != NULL ? add_century (year, now) : year,
-                              get_month (match), get_number (match, "day"),
-                              get_number (match, "hour"), get_number (match, "minute"), 0);
+  zone = get_number (match, "zone");
+  seconds = get_number (match, "second") - zone / 100 * 3600 - zone % 100 * 60;
+  date = g_date_time_new_utc (year < 100 ? add_century (year, now) : year, get_month (match),
+                              get_number (match, "day"), get_number (match, "hour"),
+                              get_number (match, "minute"), 0);
   if (date != NULL)
-    *time = (g_date_time_to_unix (date) + get_number (match, "second")) * G_TIME_SPAN_SECOND;
+    *time = (g_date_time_to_unix (date) + seconds) * G_TIME_SPAN_SECOND;
 
   return date != NULL;
 }
@@ -113,7 +118,7 @@ parse_seconds (const char *text)
 /**
  * mediator_parse_retry_after:
  * @value: (nullable): a `Retry-After` header: seconds, which may have a fraction, or a date
- *   in any of the three forms of HTTP
+ *   in any of the three forms of HTTP, whose zone may also be `UTC` or an offset
  * @date: (nullable): the `Date` header of the same response
  * @now: the time, as from g_get_real_time()
  *
