@@ -18,6 +18,7 @@ import _gi_mediator as native
 from ._awaiting import Waiter
 from ._call import Call
 from ._coroutines import decorated
+from ._generators import read_first
 from ._loops import spawn
 from ._options import make_options, to_options
 from ._steps import choose_flags, fail_handler, is_async, make_callback, name_of, unwrap
@@ -95,15 +96,8 @@ def _start_generator(generator: Generator[Any, Any, Any]) -> _Started:
 
 async def _start_async_generator(generator: AsyncGenerator[Any, Any]) -> _Started:
     # The loop closes the wrapper at its end, and must not close this one at the same time.
-    hooks = sys.get_asyncgen_hooks()
-    sys.set_asyncgen_hooks(None, hooks.finalizer)
     try:
-        first = generator.asend(None)
-    finally:
-        sys.set_asyncgen_hooks(*hooks)
-
-    try:
-        started = _Started(generator, await first)
+        started = _Started(generator, await read_first(generator))
     except StopAsyncIteration:
         return _Started(None, None)
 

@@ -6,15 +6,16 @@ import asyncio
 import contextlib
 import contextvars
 import functools
+import sys
 import types
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
 from typing import Any
 
 import _gi_mediator as native
 
 from ._coroutines import Fail, current_step, start_coroutine
 from ._events import LOGGER
-from ._loops import CleanUpTask, keep_task
+from ._loops import CleanUpTask, keep_task, wait_for_clean_up
 from ._outcomes import to_outcome
 from ._typelib import Raw
 
@@ -83,49 +84,82 @@ async def _close_with_dropped(generator: AsyncGenerator[Any, None]) -> None:
         del _closing_tasks[task]
 
 
-def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> Any:
-    # Any task may read the next item, and what the generator sets must last until then.
-    context = contextvars.copy_context()
-    is_close_awaited = True
+def read_first(generator: AsyncGenerator[Any, None], stand_in: object = None) -> Awaitable[Any]:
+    """Start a generator that its loop is not to close at its end. It closes `stand_in` instead."""
+    note, finalizer = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(lambda _: note and stand_in and note(stand_in), finalizer)  # type: ignore
+    try:
+        return generator.asend(None)
+    finally:
+        sys.set_asyncgen_hooks(note, finalizer)
 
-    def make(name: str, func: Any, defer: Any, fail: Fail) -> Any:
-        args = defer, fail, native.answer, False
-        return native.callback(name, Raw.RunFlags.ASYNC, func, 0, *args)
 
-    async def run(func: Callable[[], Any]) -> Any:
-        return await _await_in(context, func())
+class _AsyncSource:
+    """The producer and the closer of an async generator's stream."""
 
-    async def produce() -> object:
+    _has_begun = False
+    _is_close_awaited = True
+    _closing_task: asyncio.Task[Any] | None = None
+
+    def __init__(self, generator: "types.AsyncGeneratorType[Any, None]") -> None:
+        self._generator = generator
+
+        # Any task may read the next item, and what the generator sets must last until then.
+        self._context = contextvars.copy_context()
+
+    def make_stream(self) -> Any:
+        def make(name: str, func: Any, defer: Any, fail: Fail) -> Any:
+            args = defer, fail, native.answer, False
+            return native.callback(name, Raw.RunFlags.ASYNC, func, 0, *args)
+
+        return Raw.Stream.new(
+            make("producer", lambda: self._run(self._produce), _start, to_outcome),
+            make("closer", self._close, self._start_closing, _fail_closer),
+        )
+
+    async def _run(self, func: Callable[[], Any]) -> Any:
+        return await _await_in(self._context, func())
+
+    async def _produce(self) -> object:
+        generator, has_begun, self._has_begun = self._generator, self._has_begun, True
         if generator.ag_frame is None:
             raise RuntimeError(
                 f"The stream of {generator.__qualname__} was cut short: "
                 "its generator has been closed, as happens when its event loop ends"
             )
-        async for item in generator:
-            return _NONE if item is None else item
-        return None
-
-    async def wind_up() -> None:
         try:
-            await _close_with_dropped(generator)
+            item = await (generator.asend(None) if has_begun else read_first(generator, self))
+        except StopAsyncIteration:
+            return None
+        return _NONE if item is None else item
+
+    async def _wind_up(self) -> None:
+        # One that still runs is being closed by its loop, which is ending.
+        if self._generator.ag_running:
+            return
+
+        self._closing_task = asyncio.current_task()
+        try:
+            await _close_with_dropped(self._generator)
         except asyncio.CancelledError:
-            if not is_close_awaited:
+            if not self._is_close_awaited:
                 LOGGER.warning(
                     "The clean-up of %s was cancelled, as happens if it outlasts its event loop. "
                     "To wait for it, read the stream in `async with`",
-                    generator.__qualname__,
+                    self._generator.__qualname__,
                 )
             raise
+        finally:
+            self._closing_task = None
 
-    def close() -> object:
-        # One that still runs is being closed by its loop, which is ending.
-        return None if generator.ag_frame is None or generator.ag_running else run(wind_up)
+    def _close(self) -> object:
+        is_dealt_with = self._generator.ag_frame is None or self._generator.ag_running
+        return None if is_dealt_with else self._run(self._wind_up)
 
-    def start_closing(call: Any, coroutine: Coroutine[Any, Any, Any], waiter: Any) -> None:
-        nonlocal is_close_awaited
+    def _start_closing(self, call: Any, coroutine: Coroutine[Any, Any, Any], waiter: Any) -> None:
         loop = asyncio._get_running_loop()
         later = _closing_tasks.get(asyncio.current_task(loop)) if loop else None
-        is_close_awaited = waiter is not None or later is not None
+        self._is_close_awaited = waiter is not None or later is not None
 
         if waiter is None and later is not None:
             later.push_async_callback(lambda: coroutine)
@@ -136,14 +170,16 @@ def _from_async_generator(generator: "types.AsyncGeneratorType[Any, None]") -> A
             return start_coroutine(*args, is_clean_up=True)
         native.answer(call, None)
 
-    return Raw.Stream.new(
-        make("producer", lambda: run(produce), _start, to_outcome),
-        make("closer", close, start_closing, _fail_closer),
-    )
+    async def aclose(self) -> None:
+        """For a loop that ends. The tasks that it has just cancelled may have dropped the stream."""
+        if self._closing_task is None:
+            await self._generator.aclose()
+        else:
+            await wait_for_clean_up(self._closing_task)
 
 
 def to_stream(generator: Any, flags: int) -> Any:
     """Give a stream that reads a generator, plain or async, and closes it in the end."""
     if isinstance(generator, types.AsyncGeneratorType):
-        return _from_async_generator(generator)
+        return _AsyncSource(generator).make_stream()
     return _from_generator(generator, flags)

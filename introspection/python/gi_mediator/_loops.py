@@ -54,6 +54,12 @@ class CleanUpTask(asyncio.Task[Any]):
         return not self.done()
 
 
+async def wait_for_clean_up(task: asyncio.Task[Any]) -> None:
+    """Give a clean-up that began after `asyncio.run` cancelled its tasks as long as any other."""
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(task, _CLEAN_UP_S)
+
+
 class Bridge:
     """Joins an asyncio loop to a main context. A loop that GLib runs anyway needs just this."""
 

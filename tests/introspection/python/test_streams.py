@@ -400,6 +400,18 @@ class CleanUp(TestCase):
         await self.drain()
         self.assertEqual(self.log, ["closed"] * 2)
 
+    async def read_in_background(self, clean_up):
+        """The stream is dropped only when `asyncio.run` cancels the reader."""
+        reading = asyncio.Event()
+
+        async def read():
+            async for _ in await self.dispatcher.send_async("count", clean_up):
+                reading.set()
+                await asyncio.sleep(3600)
+
+        Mediator.spawn(read())
+        await reading.wait()
+
     def test_a_loop_that_ends_waits_for_a_stream_that_nobody_awaits(self):
         async def leave_the_loop():
             async for _ in await self.dispatcher.send_async("count"):
@@ -412,7 +424,10 @@ class CleanUp(TestCase):
             await self.dispatcher.send_async("count")
             await asyncio.sleep(0.001)
 
-        for main in (leave_the_loop, close_without_waiting, drop_and_go_on):
+        async def leave_a_reader_behind():
+            await self.read_in_background(None)
+
+        for main in (leave_the_loop, close_without_waiting, drop_and_go_on, leave_a_reader_behind):
             self.log.clear()
             with self.subTest(main.__name__), self.assertNoLogs(level="WARNING"):
                 asyncio.run(main())
@@ -441,6 +456,8 @@ class CleanUp(TestCase):
             await self.dispatcher.send_async("count", hang)
             await until(lambda: self.log)
 
-        with self.assertLogs(level="WARNING") as logs:
-            asyncio.run(main())
-        self.assertRegex("".join(logs.output), "clean-up of CleanUp.count was cancelled")
+        for coroutine in (main(), self.read_in_background(hang)):
+            with self.assertLogs(level="WARNING") as logs:
+                asyncio.run(coroutine)
+            self.assertEqual(len(logs.output), 1)
+            self.assertRegex(logs.output[0], "clean-up of CleanUp.count was cancelled")
