@@ -236,27 +236,10 @@ is_stuck (const PermitPool *self, const Claim *waiter)
 }
 
 static void
-set_limit (PermitPool *self, int limit)
+wake_if_stuck (gpointer waiter, gpointer self)
 {
-  gboolean lowered = limit < self->limit;
-
-  self->limit = limit;
-  serve (self);
-  if (!lowered)
-    return;
-
-  /* Permits above the new limit must not stay with their threads. */
-  count_in_flight (self);
-  if (self->out_of_reach < limit)
-    return;
-
-  for (GList *link = self->waiting.head; link != NULL; link = link->next)
-    {
-      const Claim *claim = link->data;
-
-      if (is_stuck (self, claim))
-        mediator_frame_wake (claim->frame);
-    }
+  if (is_stuck (self, waiter))
+    mediator_frame_wake (((Claim *) waiter)->frame);
 }
 
 static gboolean
@@ -272,13 +255,22 @@ update_limit (PermitPool *self)
   int before = self->limit;
 
   if (is_automatic (self))
-    set_limit (self, self->overload.limit != 0 ? self->overload.limit : MEDIATOR_UNLIMITED);
+    self->limit = self->overload.limit != 0 ? self->overload.limit : MEDIATOR_UNLIMITED;
   else if (self->limits.max_limit > 0)
-    set_limit (self, _mediator_gradient_get_limit (&self->gradient));
+    self->limit = _mediator_gradient_get_limit (&self->gradient);
   else
-    set_limit (self, self->limits.limit);
+    self->limit = self->limits.limit;
   __atomic_store_n (&self->wants_answers, !_mediator_overload_is_calm (&self->overload),
                     __ATOMIC_RELAXED);
+
+  serve (self);
+  if (self->limit < before)
+    {
+      /* Permits above the new limit must not stay with their threads. */
+      count_in_flight (self);
+      if (self->out_of_reach >= self->limit)
+        g_queue_foreach (&self->waiting, wake_if_stuck, self);
+    }
 
   return self->limit - before;
 }
