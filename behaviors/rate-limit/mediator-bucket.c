@@ -52,21 +52,18 @@ void
 _mediator_bucket_set_rate (Bucket *self, const BucketRate *rate, gint64 now)
 {
   gint64 full_at = LOAD (self->full_at);
-  double missing;
 
   now *= NANOSECONDS;
-  do
+  while (full_at > now && !_mediator_bucket_has_rate (self, rate))
     {
-      double tokens;
+      double tokens =
+          (double) (self->rate.capacity - (full_at - now)) / (double) self->rate.interval;
+      double missing = CLAMP ((double) rate->capacity - tokens * (double) rate->interval, 0,
+                              2.0 * BUCKET_MAX_SPAN * NANOSECONDS);
 
-      if (full_at <= now || _mediator_bucket_has_rate (self, rate))
+      if (move_full_at (self, &full_at, now + (gint64) missing))
         break;
-
-      tokens = (double) (self->rate.capacity - (full_at - now)) / (double) self->rate.interval;
-      missing = CLAMP ((double) rate->capacity - tokens * (double) rate->interval, 0,
-                       2.0 * BUCKET_MAX_SPAN * NANOSECONDS);
     }
-  while (!move_full_at (self, &full_at, now + (gint64) missing));
 
   __atomic_store_n (&self->rate.interval, rate->interval, __ATOMIC_RELAXED);
   __atomic_store_n (&self->rate.capacity, rate->capacity, __ATOMIC_RELAXED);

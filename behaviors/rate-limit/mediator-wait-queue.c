@@ -322,20 +322,25 @@ _mediator_wait_queue_count_tokens (gpointer self, gpointer count)
   *(int *) count = _mediator_bucket_count (&((WaitQueue *) self)->bucket, read_clock (self));
 }
 
-/* Those who wait get new turns, at the new rate. Turns from a store stand. */
+/* If the rate changes, those who wait get new turns. Turns from a store stand. */
 static void
-change_rate (WaitQueue *self, const BucketRate *rate)
+queue_set_limits (gpointer data, gconstpointer limits)
 {
+  WaitQueue *self = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   const GList *waiters = self->waiters.head;
-  gint64 now = read_clock (self);
+  gint64 now;
 
-  if (waiters != NULL && ((RateTurn *) self->turns.head->data)->reservation != NULL)
+  self->limits = *(const RateLimits *) limits;
+  if (_mediator_bucket_has_rate (&self->bucket, &self->limits.rate)
+      || (waiters != NULL && ((RateTurn *) self->turns.head->data)->reservation != NULL))
     return;
 
   for (const GList *link = self->turns.tail; link != NULL; link = link->prev)
     _mediator_bucket_give_back (&self->bucket, ((RateTurn *) link->data)->receipt);
 
-  _mediator_bucket_set_rate (&self->bucket, rate, now);
+  now = read_clock (self);
+  _mediator_bucket_set_rate (&self->bucket, &self->limits.rate, now);
 
   for (const GList *link = self->turns.head; waiters != NULL;
        link = link->next, waiters = waiters->next)
@@ -347,17 +352,6 @@ change_rate (WaitQueue *self, const BucketRate *rate)
       *turn = (RateTurn){ now + taken.wait, taken.receipt };
       reschedule (waiters->data, turn->time, NULL);
     }
-}
-
-static void
-queue_set_limits (gpointer data, gconstpointer limits)
-{
-  WaitQueue *self = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  self->limits = *(const RateLimits *) limits;
-  if (!_mediator_bucket_has_rate (&self->bucket, &self->limits.rate))
-    change_rate (self, &self->limits.rate);
 }
 
 static PartitionHealth
