@@ -169,8 +169,8 @@ counts_event (const EventCounter *self, const MediatorEvent *event)
 }
 
 /* Takes no lock. Past %MAX_EVENT_COUNTERS, all other events share one counter. */
-static EventCounter *
-ensure_event_counter (Series *self, const MediatorEvent *event)
+void
+_mediator_series_add_event (Series *self, const MediatorEvent *event)
 {
   EventCounter **link = &self->events;
 
@@ -182,14 +182,10 @@ ensure_event_counter (Series *self, const MediatorEvent *event)
         g_once_init_leave (link,
                            event_counter_new (is_last ? &(MediatorEvent){ .name = OTHER } : event));
       if (is_last || counts_event (*link, event))
-        return *link;
+        break;
     }
-}
 
-void
-_mediator_series_add_event (Series *self, const MediatorEvent *event)
-{
-  __atomic_fetch_add (&ensure_event_counter (self, event)->count, 1, __ATOMIC_RELAXED);
+  __atomic_fetch_add (&(*link)->count, 1, __ATOMIC_RELAXED);
 }
 
 /* Takes names and values, up to a %NULL name. It leaves out a %NULL value. */
