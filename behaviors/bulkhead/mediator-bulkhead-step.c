@@ -311,7 +311,7 @@ timed_resume (
   return MEDIATOR_ACTION_ANSWER;
 }
 
-/* Only an automatic limit takes note. */
+/* Tells the pool that a call ran out of time, which matters only to an automatic limit. */
 static void
 note_expiry (const BulkheadStep *self, MediatorFrame *frame, const TimedPass *timed, GTimeSpan took)
 {
@@ -321,7 +321,7 @@ note_expiry (const BulkheadStep *self, MediatorFrame *frame, const TimedPass *ti
                                                      mediator_frame_get_time (frame), took));
 }
 
-/* The sender's deadline, or a timeout outside. */
+/* A call that runs into the sender's deadline, or a timeout outside, is cancelled. */
 static void
 timed_cancel (
     gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorStep *by, gboolean expired)
@@ -336,7 +336,7 @@ timed_cancel (
   bulkhead_cancel (self, frame, scratch, by, expired);
 }
 
-/* A timeout inside, whose rejection a retry may keep from coming out. */
+/* A timeout inside is noticed by its event, since a retry may hide its rejection. */
 static void
 timed_event (gpointer self, MediatorFrame *frame, gpointer scratch, const MediatorEvent *event)
 {

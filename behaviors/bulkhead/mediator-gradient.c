@@ -92,7 +92,7 @@ close_window (Gradient *self)
 gboolean
 _mediator_gradient_add (Gradient *self, const GradientSample *sample)
 {
-  /* It was admitted under another limit. */
+  /* A call that began before this window was admitted under another limit. */
   if (sample->started_at < self->window_start)
     return FALSE;
 

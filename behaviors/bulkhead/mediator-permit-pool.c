@@ -437,7 +437,7 @@ const PartitionClass _mediator_permit_pool_class = {
   .set_limits = pool_set_limits,
 };
 
-/* It costs a kilobyte, and so is not for the pool of each key. */
+/* The places for kept permits cost a kilobyte, so the pools of keys go without them. */
 void
 _mediator_permit_pool_let_threads_keep (PermitPool *self)
 {

@@ -200,7 +200,8 @@ cache_keep (const Sharing *sharing,
   _mediator_cache_entries_discard (removed);
 }
 
-/* What is gone or forbidden must not be hidden behind an old value. An HTTP 503 is a value, but may be. */
+/* Whether @outcome is a failure that may pass, and so one that an old value may stand in for.
+ * What is gone or forbidden is not. An HTTP 503 is, although it comes as a value. */
 static gboolean
 may_pass (const MediatorOutcome *outcome)
 {
@@ -337,7 +338,8 @@ forget (CacheState *state, const char *kind, const GValue *request)
   GSList *removed = NULL;
   Identity identity;
 
-  /* One that cannot be compared may be any of those that an identity callback has named. */
+  /* A request that cannot be compared selects all, since an identity callback may have given
+   * it any name. */
   if (request != NULL && _mediator_identity_init_for_request (&identity, request))
     selection.request = &identity;
 

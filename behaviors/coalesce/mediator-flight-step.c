@@ -65,7 +65,8 @@ run_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcom
 
   unshare_request (frame);
 
-  /* The refresher's own wake is ahead of this one, so that it answers first. */
+  /* The refresher's outer step was woken before this one, so its sender has the stale value
+   * before the run starts. */
   mediator_frame_wake (frame);
 
   return MEDIATOR_ACTION_WAIT;
@@ -86,7 +87,8 @@ is_stream (const MediatorOutcome *outcome)
   return MEDIATOR_IS_STREAM (object) || G_IS_INPUT_STREAM (object) || G_IS_IO_STREAM (object);
 }
 
-/* If so, the handler may have answered another question than the one that the flight stands for. */
+/* If the request changed while it ran, the handler may have answered another than the one
+ * that the flight stands for. */
 static gboolean
 has_request_changed (const Member *leader, MediatorFrame *frame)
 {

@@ -233,7 +233,8 @@ member_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
 
   *member = (Member){ self };
 
-  /* Only a notification has no handler and is no execution. */
+  /* Notifications, known by having no handler and being no execution, are never shared. Nor
+   * are at-most-once sends. */
   if (G_UNLIKELY ((!self->is_execution && mediator_frame_get_handler (frame) == NULL)
                   || mediator_frame_is_at_most_once (frame)))
     return MEDIATOR_ACTION_PROCEED;

@@ -118,8 +118,8 @@ latest_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOut
   if (self->debounce_ms == 0 && mediator_frame_is_blocking (frame))
     return latest_wake (data, frame, scratch, outcome);
 
-  /* Also with no debounce: an answer that came at once would wait for the main
-   * loop out of reach, and be heard although a later send had started. */
+  /* An async send waits for the main loop even with no debounce. An answer that came at once
+   * could no longer be superseded, and would be heard although a later send had started. */
   mediator_frame_wake_at (frame, mediator_frame_get_time (frame)
                                      + mediator_ms_to_span (self->debounce_ms));
 

@@ -191,7 +191,7 @@ make_response (Attempt *self)
                                       mediator_call_get_attempt (exchange->call));
 }
 
-/* Those that the library's table of failures does not know. */
+/* Finds the permanent errors that the library's table of failures does not know. */
 static gboolean
 is_permanent (const Attempt *self)
 {

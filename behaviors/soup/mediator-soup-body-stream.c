@@ -6,7 +6,7 @@
 #include "mediator-soup-connection-private.h"
 #include "mediator-soup-private.h"
 
-/* Each one takes memory, and no honest server applies more. */
+/* Each content coding takes memory, and no honest server applies more than these. */
 #define MAX_CODINGS 4
 
 #define MEDIATOR_SOUP_TYPE_BODY_STREAM (_mediator_soup_body_stream_get_type ())

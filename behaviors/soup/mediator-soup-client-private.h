@@ -18,7 +18,7 @@ MediatorPipeline *_mediator_soup_client_dup_adapted_pipeline (MediatorSoupClient
                                                               gboolean for_download);
 MediatorHandler *_mediator_soup_client_get_handler (MediatorSoupClient *self, gboolean blocking);
 
-/* Gives one with the same strategies, in which attempts wait their turn for a connection. */
+/* Gives a pipeline with the same strategies, in which attempts queue for a connection. */
 MediatorPipeline *_mediator_soup_pipeline_adapt (MediatorPipeline *pipeline,
                                                  const Transport *transport,
                                                  gboolean for_downloads);

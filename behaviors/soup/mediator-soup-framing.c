@@ -36,7 +36,8 @@ add_line (const char *name, const char *value, gpointer data)
   size->n_lines++;
 }
 
-/* The lines account for every byte that came, so the empty one after them did not. */
+/* A head is cut if its lines account for every byte that came, since an empty line must
+ * follow them. */
 static gboolean
 head_is_cut (SoupMessage *message, SoupMessageMetrics *metrics)
 {
@@ -125,7 +126,7 @@ _mediator_soup_framing_uncache (SoupSession *session, GInputStream *wire)
   if (cache == NULL || writer == NULL)
     return;
 
-  /* An entry that is still being written survives the first. */
+  /* An entry that is still being written survives this clearing, so another follows it. */
   soup_cache_clear (SOUP_CACHE (cache));
   g_signal_connect_object (writer, "caching-finished", G_CALLBACK (soup_cache_clear), cache,
                            G_CONNECT_SWAPPED);

@@ -74,7 +74,7 @@ open_beside_destination (PartialFile *self, GError **error)
   if (!create (self, folder, self->replaces ? 0600 : 0666))
     return fail (self, errno, error);
 
-  /* It may fail where the file system has no permissions. */
+  /* A failure is ignored, since some file systems have no permissions. */
   if (self->replaces)
     fchmod (self->fd, old.st_mode & 0777);
 
@@ -115,7 +115,7 @@ gboolean
 _mediator_soup_partial_file_write (
     PartialFile *self, goffset offset, const guint8 *data, gsize size, GError **error)
 {
-  /* Only if needed, since ext4 flushes a file that was truncated when it is closed. */
+  /* An empty file is not truncated, since ext4 flushes a truncated file when it is closed. */
   if (offset == 0 && lseek (self->fd, 0, SEEK_END) > 0 && ftruncate (self->fd, 0) < 0)
     return fail (self, errno, error);
 

@@ -28,7 +28,7 @@ struct _MediatorSoupRequest
 
 gboolean _mediator_soup_request_is_repeatable (MediatorSoupRequest *self);
 
-/* With no body. */
+/* The copy has no body. */
 SoupMessage *_mediator_soup_message_copy (SoupMessage *original);
 
 /* Has the handlers of @original asked about logins and certificates of its own origin. */
