@@ -19,6 +19,7 @@ struct _Closer
   gboolean has_ended;
   GSList *waiters;          /* the MediatorCall of each _mediator_stream_close_async() */
   MediatorOptions *options; /* of the first of those */
+  GMainContext *context;    /* of the last */
 };
 
 Closer *
@@ -37,6 +38,7 @@ closer_clear (gpointer data)
   Closer *self = data;
 
   g_clear_object (&self->handler);
+  g_clear_pointer (&self->context, g_main_context_unref);
   g_mutex_clear (&self->lock);
 }
 
@@ -95,8 +97,8 @@ static void
 limit_waiting (Closer *self)
 {
   if (self->is_behind_read && self->waiters != NULL)
-    _mediator_context_defer (g_main_context_get_thread_default (), stop_waiting,
-                             g_atomic_rc_box_acquire (self), _mediator_stream_closer_unref);
+    _mediator_context_defer (self->context, stop_waiting, g_atomic_rc_box_acquire (self),
+                             _mediator_stream_closer_unref);
 }
 
 /* Takes over what @outcome holds. */
@@ -179,7 +181,9 @@ _mediator_stream_closer_expect (Closer *self, const Source *source)
 
   if (source->shutdown != NULL)
     self->shutdown = _mediator_shutdown_enter (source->shutdown);
-  self->is_behind_read = g_atomic_int_get (&source->left_behind);
+  /* A read that was cancelled first is not told again when it times out, but is still producing. */
+  self->is_behind_read =
+      g_atomic_int_get (&source->left_behind) || g_atomic_int_get (&source->producing);
   limit_waiting (self);
 }
 
@@ -227,6 +231,8 @@ _mediator_stream_closer_add_waiter (Closer *self,
     return FALSE;
 
   self->waiters = g_slist_prepend (self->waiters, g_object_ref (call));
+  g_clear_pointer (&self->context, g_main_context_unref);
+  self->context = g_main_context_ref_thread_default ();
   if (self->options == NULL)
     self->options = g_steal_pointer (&copy);
   limit_waiting (self);

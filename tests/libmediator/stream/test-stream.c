@@ -615,6 +615,47 @@ test_close_behind_hidden_timeout (StepRecorder *recorder)
   wait_until_closed (recorder, &numbers, 1);
 }
 
+typedef struct
+{
+  MediatorStream *stream;
+  GMainContext *context;
+  GAsyncResult *result;
+} Leaver;
+
+static void
+leave_stream (gpointer data)
+{
+  Leaver *leaver = data;
+  g_autoptr (GMainContextPusher) pusher = g_main_context_pusher_new (leaver->context);
+
+  _mediator_stream_close_async (leaver->stream, NULL, NULL, keep_result, &leaver->result);
+}
+
+/* The close cancels the read, whose producer hangs on until the timeout gives it up. Whoever
+ * closes has a main context of its own, and needs no other to be iterated. */
+static void
+test_close_before_timeout (StepRecorder *recorder)
+{
+  Numbers numbers = { .length = 5, .takes_ms = 30, .ignores_cancel = TRUE };
+  g_autoptr (MediatorStream) stream = open_stream (recorder, &numbers);
+  g_autoptr (GMainContext) context = g_main_context_new ();
+  MediatorClock *clock = mediator_dispatcher_get_clock (recorder->dispatcher);
+  Leaver leaver = { stream, context };
+
+  assert_answer (read_one (recorder, stream), 1);
+  mediator_stream_add_behavior (stream, recorder_keep (recorder, mediator_timeout_new (10)), NULL);
+  mediator_timer_unref (mediator_clock_call_at (clock, mediator_clock_get_time (clock) + 5000,
+                                                leave_stream, &leaver, NULL));
+  assert_failure (read_one (recorder, stream), G_IO_ERROR, G_IO_ERROR_CANCELLED, "*");
+
+  while (g_main_context_iteration (context, FALSE))
+    ;
+  g_assert_nonnull (leaver.result);
+  g_object_unref (leaver.result);
+  g_assert_cmpint (numbers.n_closed, ==, 0);
+  wait_until_closed (recorder, &numbers, 1);
+}
+
 static void
 pass_on (gpointer call)
 {
@@ -702,6 +743,8 @@ main (int argc, char **argv)
   add_recorded_test_once ("/stream/a-drain-waits-for-the-closer", test_drain_waits_for_closer);
   add_recorded_test ("/stream/closing-does-not-wait-behind-a-read-that-timed-out",
                      test_close_behind_hidden_timeout);
+  add_recorded_test ("/stream/closing-does-not-wait-behind-a-read-that-times-out-later",
+                     test_close_before_timeout);
   add_recorded_test ("/stream/no-item-is-skipped/producer", test_item_lost_in_the_producer);
   add_recorded_test ("/stream/no-item-is-skipped/stage", test_item_lost_in_a_stage);
 
