@@ -4,9 +4,9 @@
 
 #include "mediator-dispatcher-private.h"
 
+#include "mediator-cancel-table-private.h"
 #include "mediator-waiting-sends-private.h"
 
-#include <glib-unix.h>
 #include <glib/gi18n-lib.h>
 
 /**
@@ -66,38 +66,73 @@ mediator_dispatcher_is_closed (MediatorDispatcher *self)
   return g_atomic_int_get (&self->closed);
 }
 
-/* Fires when the last send has ended, or the waiter cancels. It polls their descriptors, since
- * GLib's own source for a cancellable leaks if it is freed while another thread still cancels. */
-static GSource *
-drain_source_new (ShutdownState *shutdown, GCancellable *cancellable)
+/* Fires once, when the last send has ended or the waiter cancels. GLib's own source for a
+ * cancellable leaks if it is freed while another thread still cancels, and a cancellable's
+ * descriptor would be shared with the child of a fork(). */
+typedef struct
 {
-  GSource *source = g_unix_fd_source_new (g_cancellable_get_fd (shutdown->emptied), G_IO_IN);
+  GSource source;
+  CancelLink emptied;
+  CancelLink cancelled;
+} DrainSource;
 
-  if (cancellable != NULL)
-    g_source_add_unix_fd (source, g_cancellable_get_fd (cancellable), G_IO_IN);
+static void
+make_ready (gpointer source, GSList **to_cancel)
+{
+  g_source_set_ready_time (source, 0);
+}
 
-  return source;
+static CancelTable drains = { .cancelled = make_ready };
+
+static gboolean
+drain_source_dispatch (GSource *source, GSourceFunc callback, gpointer data)
+{
+  return callback != NULL && callback (data);
 }
 
 static void
-release_fds (ShutdownState *shutdown, GCancellable *cancellable)
+drain_source_dispose (GSource *source)
 {
-  g_cancellable_release_fd (shutdown->emptied);
-  g_cancellable_release_fd (cancellable);
+  _mediator_cancel_table_remove (&drains, &((DrainSource *) source)->emptied);
+  _mediator_cancel_table_remove (&drains, &((DrainSource *) source)->cancelled);
 }
 
 static gboolean
-on_emptied_or_cancelled (int fd, GIOCondition condition, gpointer task)
+on_emptied_or_cancelled (gpointer task)
 {
   MediatorDispatcher *self = g_task_get_source_object (task);
 
-  release_fds (self->shutdown, g_task_get_cancellable (task));
   if (g_cancellable_is_cancelled (self->shutdown->emptied))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error_if_cancelled (task);
 
   return G_SOURCE_REMOVE;
+}
+
+/* The source completes @task, which it takes over and which may be %NULL. */
+static GSource *
+drain_source_attach_new (ShutdownState *shutdown,
+                         GCancellable *cancellable,
+                         GMainContext *context,
+                         GTask *task)
+{
+  static GSourceFuncs funcs = { .dispatch = drain_source_dispatch };
+  DrainSource *self = (DrainSource *) g_source_new (&funcs, sizeof (DrainSource));
+
+  if (task != NULL)
+    g_source_set_callback (&self->source, on_emptied_or_cancelled, task, g_object_unref);
+  g_source_set_dispose_function (&self->source, drain_source_dispose);
+
+  /* Only an attached source may be made ready by another thread. */
+  g_source_attach (&self->source, context);
+  _mediator_cancel_table_add (&drains, &self->emptied, shutdown->emptied, self);
+  if (cancellable != NULL)
+    _mediator_cancel_table_add (&drains, &self->cancelled, cancellable, self);
+  if (g_cancellable_is_cancelled (shutdown->emptied) || g_cancellable_is_cancelled (cancellable))
+    make_ready (self, NULL);
+
+  return &self->source;
 }
 
 /**
@@ -118,8 +153,7 @@ mediator_dispatcher_wait_closed_async (MediatorDispatcher *self,
                                        GAsyncReadyCallback callback,
                                        gpointer user_data)
 {
-  g_autoptr (GTask) task = NULL;
-  g_autoptr (GSource) source = NULL;
+  GTask *task;
 
   g_return_if_fail (MEDIATOR_IS_DISPATCHER (self));
 
@@ -127,8 +161,8 @@ mediator_dispatcher_wait_closed_async (MediatorDispatcher *self,
   g_task_set_source_tag (task, mediator_dispatcher_wait_closed_async);
   g_task_set_check_cancellable (task, FALSE);
 
-  source = drain_source_new (self->shutdown, cancellable);
-  g_task_attach_source (task, source, G_SOURCE_FUNC (on_emptied_or_cancelled));
+  g_source_unref (
+      drain_source_attach_new (self->shutdown, cancellable, g_task_get_context (task), task));
 }
 
 /**
@@ -153,24 +187,15 @@ mediator_dispatcher_wait_closed_finish (MediatorDispatcher *self,
   return g_task_propagate_boolean (G_TASK (result), error);
 }
 
-static gboolean
-end_wait (int fd, GIOCondition condition, gpointer data)
-{
-  return G_SOURCE_REMOVE;
-}
-
 /* Returns %FALSE, rather than deadlock, if a send comes to need a step that runs only on this thread. */
 static gboolean
 block_until_drained (ShutdownState *shutdown, GCancellable *cancellable)
 {
   g_autoptr (GMainContext) context = g_main_context_new ();
-  g_autoptr (GSource) source = drain_source_new (shutdown, cancellable);
-  gboolean has_ended;
+  g_autoptr (GSource) source = drain_source_attach_new (shutdown, cancellable, context, NULL);
+  gboolean has_ended = _mediator_shutdown_block_on (shutdown, source);
 
-  g_source_set_callback (source, G_SOURCE_FUNC (end_wait), NULL, NULL);
-  g_source_attach (source, context);
-  has_ended = _mediator_shutdown_block_on (shutdown, source);
-  release_fds (shutdown, cancellable);
+  g_source_destroy (source);
 
   return has_ended;
 }

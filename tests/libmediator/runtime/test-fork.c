@@ -146,6 +146,34 @@ test_fork_while_the_pool_answers (void)
   g_assert_cmpint (status, ==, 0);
 }
 
+/* Parent and child share the descriptor that tells of the end of a drain. */
+static void
+test_child_closes_its_dispatcher (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  g_autoptr (GAsyncResult) result = NULL;
+  pid_t child;
+
+  mediator_dispatcher_wait_closed_async (dispatcher, NULL, keep_result, &result);
+  child = fork ();
+  g_assert_no_errno (child);
+  if (child == 0)
+    {
+      mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_DRAIN);
+      _exit (0);
+    }
+  g_assert_no_errno (waitpid (child, NULL, 0));
+
+  for (int i = 0; i < 100 && g_main_context_iteration (NULL, FALSE); i++)
+    ;
+  g_assert_false (g_main_context_pending (NULL));
+  g_assert_null (result);
+
+  mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_DRAIN);
+  assert_eventually ((g_main_context_iteration (NULL, FALSE), result != NULL));
+  g_assert_true (mediator_dispatcher_wait_closed_finish (dispatcher, result, NULL));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -155,6 +183,8 @@ main (int argc, char **argv)
   g_test_add_func ("/fork/waits-for-a-pool-thread-that-is-answering",
                    test_fork_while_the_pool_answers);
   add_send_test ("/fork/children-time-out-and-use-the-pool", test_children);
+  g_test_add_func ("/fork/a-child-that-closes-does-not-end-the-parents-wait",
+                   test_child_closes_its_dispatcher);
 
   return g_test_run ();
 }
