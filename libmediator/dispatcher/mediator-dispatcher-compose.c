@@ -113,7 +113,10 @@ choose_slot (MediatorDispatcher *self, Plan *plan, const char *key, const KindNa
       if (*n_slots < MAX_UNREGISTERED_SLOTS)
         ++*n_slots;
       else if (_mediator_plan_is_empty (plan))
-        key = plan->name = UNSUBSCRIBED;
+        {
+          key = plan->name = UNSUBSCRIBED;
+          g_ptr_array_set_size (plan->ancestry, 0); /* or keeping the route would make its slots */
+        }
       else
         return NULL;
     }

@@ -291,6 +291,26 @@ test_many_names (StepRecorder *recorder)
   assert_log (recorder, "all first all all last");
 }
 
+/* Each recomposition makes the route anew that notifications beyond the limit share. */
+static void
+test_many_names_among_changes (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  gsize before = 0;
+
+  for (int i = 0; i < 25000; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("e.%d", i);
+
+      if (i == 5000)
+        before = measure_heap ();
+      mediator_dispatcher_recompose (dispatcher);
+      g_assert_true (mediator_dispatcher_publish (dispatcher, name, NULL, NULL, NULL));
+    }
+
+  g_assert_cmpuint (measure_heap (), <, before + 500000);
+}
+
 static void
 test_typed_forms (StepRecorder *recorder)
 {
@@ -434,6 +454,7 @@ main (int argc, char **argv)
   add_recorded_test ("/publish/declared-type-is-checked", test_typed);
   add_recorded_test ("/publish/pool-subscribers-overlap", test_pool_overlaps);
   add_recorded_test_once ("/publish/unheard-names-are-heard-later", test_many_names);
+  g_test_add_func ("/publish/unheard-names-leave-memory-bounded", test_many_names_among_changes);
   add_recorded_test_once ("/publish/objects-and-variants-need-no-gvalue", test_typed_forms);
   add_recorded_test ("/publish/closed-dispatcher-refuses", test_closed);
   add_recorded_test_once ("/publish/short-forms-carry-the-failure", test_short_forms);
