@@ -44,9 +44,13 @@ set_aggregate (MediatorOutcome *self, GPtrArray *failures)
   _mediator_error_get_details (self->error)->outcomes = g_ptr_array_ref (failures);
 }
 
-/* Replaces @self with the sum of @outcomes, of which any may be %NULL for a success. */
+/* Replaces @self with the sum of @outcomes, of which any may be %NULL for a success.
+ * With @steals, the failures among them are left empty rather than copied. */
 void
-_mediator_outcome_combine (MediatorOutcome *self, MediatorOutcome **outcomes, guint n_outcomes)
+_mediator_outcome_combine (MediatorOutcome *self,
+                           MediatorOutcome **outcomes,
+                           guint n_outcomes,
+                           gboolean steals)
 {
   g_autoptr (GPtrArray) failures =
       g_ptr_array_new_with_free_func ((GDestroyNotify) mediator_outcome_free);
@@ -54,7 +58,8 @@ _mediator_outcome_combine (MediatorOutcome *self, MediatorOutcome **outcomes, gu
   for (guint i = 0; i < n_outcomes; i++)
     {
       if (outcomes[i] != NULL && outcomes[i]->error != NULL)
-        g_ptr_array_add (failures, mediator_outcome_copy (outcomes[i]));
+        g_ptr_array_add (failures, steals ? mediator_outcome_steal (outcomes[i])
+                                          : mediator_outcome_copy (outcomes[i]));
     }
 
   mediator_outcome_clear (self);
@@ -81,7 +86,7 @@ mediator_outcome_new_combined (MediatorOutcome **outcomes, guint n_outcomes)
 {
   MediatorOutcome *self = g_new0 (MediatorOutcome, 1);
 
-  _mediator_outcome_combine (self, outcomes, n_outcomes);
+  _mediator_outcome_combine (self, outcomes, n_outcomes, FALSE);
 
   return self;
 }

@@ -18,7 +18,9 @@ typedef struct
 ErrorDetails *_mediator_error_get_details (const GError *error);
 GError *_mediator_error_new_permanent_refusal (const char *reason, const char *description);
 void _mediator_outcome_complete_refusal (MediatorOutcome *self);
-void
-_mediator_outcome_combine (MediatorOutcome *self, MediatorOutcome **outcomes, guint n_outcomes);
+void _mediator_outcome_combine (MediatorOutcome *self,
+                                MediatorOutcome **outcomes,
+                                guint n_outcomes,
+                                gboolean steals);
 
 G_END_DECLS

@@ -9,7 +9,8 @@ G_BEGIN_DECLS
 void _mediator_report_not_started_on_route (const MediatorRoute *route,
                                             const GError *error,
                                             const MediatorOptions *options);
-void _mediator_report_not_started (GPtrArray *behaviors,
+void _mediator_report_not_started (GObject **behaviors,
+                                   guint n_behaviors,
                                    const char *kind,
                                    const GError *error,
                                    const MediatorOptions *options);

@@ -25,7 +25,8 @@ find_trace (const MediatorOptions *options)
 
 /* Each of @behaviors hears once. Call it with no lock held. */
 void
-_mediator_report_not_started (GPtrArray *behaviors,
+_mediator_report_not_started (GObject **behaviors,
+                              guint n_behaviors,
                               const char *kind,
                               const GError *error,
                               const MediatorOptions *options)
@@ -37,12 +38,18 @@ _mediator_report_not_started (GPtrArray *behaviors,
     return;
 
   thread->depth++;
-  for (guint i = 0, first; i < behaviors->len; i++)
+  for (guint i = 0; i < n_behaviors; i++)
     {
-      MediatorBehavior *behavior = behaviors->pdata[i];
+      MediatorBehavior *behavior = (MediatorBehavior *) behaviors[i];
+      guint first = 0;
 
-      if (MEDIATOR_IS_BEHAVIOR (behavior) && MEDIATOR_BEHAVIOR_GET_IFACE (behavior)->missed != NULL
-          && g_ptr_array_find (behaviors, behavior, &first) && first == i)
+      if (!MEDIATOR_IS_BEHAVIOR (behavior)
+          || MEDIATOR_BEHAVIOR_GET_IFACE (behavior)->missed == NULL)
+        continue;
+
+      while (behaviors[first] != behaviors[i])
+        first++;
+      if (first == i)
         MEDIATOR_BEHAVIOR_GET_IFACE (behavior)->missed (behavior, kind, error,
                                                         find_trace (options));
     }
@@ -54,11 +61,12 @@ _mediator_report_not_started_on_route (const MediatorRoute *route,
                                        const GError *error,
                                        const MediatorOptions *options)
 {
-  g_autoptr (GPtrArray) behaviors = g_ptr_array_sized_new (route->n_steps);
+  GObject **behaviors = g_newa (GObject *, route->n_steps);
+  guint n = 0;
 
   for (const MediatorStep *step = _mediator_route_first (route);
        step != _mediator_route_last (route); step++)
-    g_ptr_array_add (behaviors, step->behavior);
+    behaviors[n++] = step->behavior;
 
-  _mediator_report_not_started (behaviors, mediator_kind_get_name (route->kind), error, options);
+  _mediator_report_not_started (behaviors, n, mediator_kind_get_name (route->kind), error, options);
 }

@@ -189,7 +189,7 @@ go_on (MediatorFrame *frame,
         {
           if (G_UNLIKELY (progress->failures != NULL))
             _mediator_outcome_combine (outcome, (MediatorOutcome **) progress->failures->pdata,
-                                       progress->failures->len);
+                                       progress->failures->len, TRUE);
           break;
         }
     }

@@ -168,8 +168,8 @@ _mediator_plan_report_unrouted (const Plan *self,
     }
 
   _mediator_report_not_started (
-      behaviors, _mediator_plan_is_served (self) ? _mediator_plan_get_kind_name (self) : NULL,
-      error, options);
+      (GObject **) behaviors->pdata, behaviors->len,
+      _mediator_plan_is_served (self) ? _mediator_plan_get_kind_name (self) : NULL, error, options);
 }
 
 static int
