@@ -4,9 +4,9 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {Glue} from './bridge.js';
 import {expectFunction, isScripted} from './checks.js';
 import {readOutcome} from './errors.js';
+import {makeForeign, unpack} from './values.js';
 
 /**
  * @typedef {{traceparent?: string, tracestate?: string}} TraceHeaders
@@ -60,20 +60,12 @@ function readSpan(span) {
 }
 
 /**
- * @param {(span: any) => void} hear is given each Mediator.Span, on this thread
- * @returns {any} a Mediator.Observer, which keeps `hear` as a stand-in keeps its value
- */
-function makeObserver(hear) {
-    return Object.assign(Glue.make_observer(), {hear});
-}
-
-/**
- * @param {any} observer one from makeObserver()
+ * @param {any} observer the stand-in of a function, from toObserver()
  * @param {any} span a Mediator.Span
  */
 export function hearSpan(observer, span) {
     try {
-        observer.hear(span);
+        unpack(observer)(span);
     } catch (error) {
         logError(error, 'An observer failed');
     }
@@ -87,11 +79,11 @@ export function hearSpan(observer, span) {
  */
 export function toObserver(observer) {
     if (typeof observer === 'function')
-        return makeObserver(span => observer(readSpan(span)));
+        return makeForeign((/** @type {any} */ span) => observer(readSpan(span)));
     if (!(observer instanceof Native.Observer))
         throw new TypeError('it must be a function or a Mediator.Observer');
 
-    return isScripted(observer) ? makeObserver(span => observer.vfunc_span_ended(span)) : observer;
+    return isScripted(observer) ? makeForeign((/** @type {any} */ span) => observer.vfunc_span_ended(span)) : observer;
 }
 
 /**

@@ -17,6 +17,7 @@ Bridge _mediator_gjs_bridge;
 typedef struct
 {
   CallbackFunc func;
+  GObject *object;
   gpointer data;
   GDestroyNotify destroy;
 } Deferred;
@@ -39,7 +40,7 @@ static _Thread_local guint callback_depth;
  * @identify: gives the type and content of a stand-in's value as text, or
  *   `false` if it cannot be compared
  * @copy: gives the stand-in of a copy of its value, or `false` if there is nothing to copy
- * @observe: is given an observer, and a [struct@Mediator.Span] for it
+ * @observe: is given the stand-in of an observer's function, and a [struct@Mediator.Span] for it
  *
  * Makes this thread JavaScript's. The first copy of the module calls it as it is loaded.
  */
@@ -125,21 +126,22 @@ run_deferred (gpointer data)
 {
   /* As for a script's call, no finalizer is running. */
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
-  const Deferred *deferred = data;
+  Deferred *deferred = data;
 
-  deferred->func (deferred->data, INSIST);
+  deferred->func (deferred->object, deferred->data, INSIST);
   deferred->destroy (deferred->data);
+  g_clear_object (&deferred->object);
 
   return G_SOURCE_REMOVE;
 }
 
-/* Calls back from JavaScript's main loop, and then frees @data. The priority
- * puts it ahead of the application's callbacks, which GJS would skip too. */
+/* Calls back from JavaScript's main loop, and then frees @data. It keeps @object, which may
+ * be %NULL, until then. The priority puts it ahead of the application's callbacks, which GJS would skip too. */
 void
-_mediator_gjs_deliver_later (CallbackFunc func, gpointer data, GDestroyNotify destroy)
+_mediator_gjs_defer (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy)
 {
   g_autoptr (GSource) source = g_idle_source_new ();
-  Deferred deferred = { func, data, destroy };
+  Deferred deferred = { func, object != NULL ? g_object_ref (object) : NULL, data, destroy };
 
   g_source_set_static_name (source, "[mediator] deferred callback");
   g_source_set_priority (source, G_PRIORITY_HIGH);
@@ -149,10 +151,10 @@ _mediator_gjs_deliver_later (CallbackFunc func, gpointer data, GDestroyNotify de
 
 /* Calls back at once if that is possible, else later, and then frees @data. From any thread. */
 void
-_mediator_gjs_deliver (CallbackFunc func, gpointer data, GDestroyNotify destroy)
+_mediator_gjs_deliver (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy)
 {
-  if (_mediator_gjs_bridge.thread == g_thread_self () && func (data, TRY_ONCE))
+  if (_mediator_gjs_bridge.thread == g_thread_self () && func (object, data, TRY_ONCE))
     destroy (data);
   else
-    _mediator_gjs_deliver_later (func, data, destroy);
+    _mediator_gjs_defer (func, object, data, destroy);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The stand-in of a JavaScript value. It asks JavaScript for the value's
- * identity, or for a copy, only when a coalesce or a cache needs that. */
+ * identity, or for a copy, only when a coalesce or a cache needs that.
+ * The stand-in of a function can be an observer, and passes each span on to it. */
 
 #include "mediator-gjs-private.h"
 
@@ -19,12 +20,13 @@ struct _MediatorGjsForeign
 
 static void identifiable_init (MediatorIdentifiableInterface *iface);
 static void copyable_init (MediatorCopyableInterface *iface);
+static void observer_init (MediatorObserverInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorGjsForeign,
                                mediator_gjs_foreign,
                                MEDIATOR_TYPE_FOREIGN,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_IDENTIFIABLE, identifiable_init)
-                                   G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_COPYABLE, copyable_init))
+                                   G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_COPYABLE, copyable_init) G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_OBSERVER, observer_init))
 
 /* A value can be looked at only on JavaScript's thread. */
 static gboolean
@@ -67,6 +69,27 @@ static void
 copyable_init (MediatorCopyableInterface *iface)
 {
   iface->copy = copy_value;
+}
+
+static gboolean
+call_span_func (gpointer self, gpointer span, Effort effort)
+{
+  const GValue args[] = { POINTER_ARG (G_TYPE_OBJECT, self), POINTER_ARG (MEDIATOR_TYPE_SPAN, span) };
+
+  return _mediator_gjs_call (_mediator_gjs_bridge.observe, G_N_ELEMENTS (args), args, NULL, effort);
+}
+
+/* This comes on any thread. */
+static void
+span_ended (MediatorObserver *self, MediatorSpan *span)
+{
+  _mediator_gjs_deliver (call_span_func, self, mediator_span_ref (span), (GDestroyNotify) mediator_span_unref);
+}
+
+static void
+observer_init (MediatorObserverInterface *iface)
+{
+  iface->span_ended = span_ended;
 }
 
 static void

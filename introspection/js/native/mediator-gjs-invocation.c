@@ -11,13 +11,6 @@
  * answer is collected with its call, which ends as Crashed.
  */
 
-/* A call on its way into a step's function, which lives for as long as the call is unanswered. */
-typedef struct
-{
-  GClosure *func;
-  MediatorCall *call;
-} Entry;
-
 static void
 drop_call (MediatorGjsInvocation *self)
 {
@@ -56,11 +49,10 @@ make_spare (MediatorGjsInvocation *self)
 }
 
 static gboolean
-call_step_func (gpointer data, Effort effort)
+call_step_func (MediatorCall *call, GClosure *func, Effort effort)
 {
-  const Entry *entry = data;
   Bridge *bridge = &_mediator_gjs_bridge;
-  const GValue *request = mediator_call_get_request (entry->call);
+  const GValue *request = mediator_call_get_request (call);
   gboolean is_new = bridge->n_spares == 0;
   MediatorGjsInvocation *invocation =
       is_new ? g_rc_box_new0 (MediatorGjsInvocation) : bridge->spares[--bridge->n_spares];
@@ -72,8 +64,8 @@ call_step_func (gpointer data, Effort effort)
   guint n_args = _mediator_gjs_always_converts (request) ? 2 : 1;
   gboolean called;
 
-  invocation->call = g_object_ref (entry->call);
-  called = _mediator_gjs_call (entry->func, n_args, args, NULL, effort);
+  invocation->call = g_object_ref (call);
+  called = _mediator_gjs_call (func, n_args, args, NULL, effort);
   if (!called)
     drop_call (invocation);
   invocation_unref (invocation);
@@ -82,39 +74,25 @@ call_step_func (gpointer data, Effort effort)
 }
 
 static gboolean
-call_step_func_unless_cancelled (gpointer data, Effort effort)
+call_step_func_unless_cancelled (gpointer call, gpointer func, Effort effort)
 {
-  const Entry *entry = data;
-
-  if (!mediator_call_is_cancelled (entry->call))
-    return call_step_func (data, effort);
+  if (!mediator_call_is_cancelled (call))
+    return call_step_func (call, func, effort);
 
   return mediator_call_return_error (
-      entry->call,
-      g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
-}
-
-static void
-entry_free (gpointer data)
-{
-  g_autofree Entry *entry = data;
-
-  g_object_unref (entry->call);
+      call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Operation was cancelled"));
 }
 
 static gboolean
 enter_step (MediatorCall *call, gpointer func, GError **error)
 {
-  Entry entry = { func, call };
-
-  if (call_step_func (&entry, TRY_ONCE))
+  if (call_step_func (call, func, TRY_ONCE))
     return TRUE;
   if (mediator_call_is_blocking (call))
-    return call_step_func (&entry, INSIST);
+    return call_step_func (call, func, INSIST);
 
-  g_object_ref (call);
-  _mediator_gjs_deliver_later (call_step_func_unless_cancelled, g_memdup2 (&entry, sizeof entry),
-                               entry_free);
+  _mediator_gjs_defer (call_step_func_unless_cancelled, call, g_closure_ref (func),
+                       (GDestroyNotify) g_closure_unref);
 
   return TRUE;
 }

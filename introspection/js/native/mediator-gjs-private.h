@@ -48,12 +48,12 @@ typedef enum
 } Effort;
 
 /* Returns what its one _mediator_gjs_call() did. */
-typedef gboolean (*CallbackFunc) (gpointer data, Effort effort);
+typedef gboolean (*CallbackFunc) (gpointer object, gpointer data, Effort effort);
 
 gboolean _mediator_gjs_call (
     GClosure *func, guint n_args, const GValue *args, GValue *answer, Effort effort);
-void _mediator_gjs_deliver (CallbackFunc func, gpointer data, GDestroyNotify destroy);
-void _mediator_gjs_deliver_later (CallbackFunc func, gpointer data, GDestroyNotify destroy);
+void _mediator_gjs_deliver (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy);
+void _mediator_gjs_defer (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy);
 
 /* Lasts as long as a function that JavaScript has called. */
 typedef gboolean ScriptCall;

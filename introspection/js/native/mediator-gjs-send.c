@@ -9,7 +9,6 @@ struct _End
   double ticket;
   FinishFunc finish;
   GHashTable *runs;     /* where a behavior's invocation wants the outcome too */
-  GAsyncResult *result; /* knows whether the sender has cancelled by now */
   MediatorOutcome *outcome;
 };
 
@@ -26,7 +25,6 @@ end_free (gpointer data)
 
   g_clear_pointer (&end->outcome, mediator_outcome_free);
   g_clear_pointer (&end->runs, g_hash_table_unref);
-  g_clear_object (&end->result);
 }
 
 /* Borrows the response, the stand-in of what JavaScript threw, or else the error. */
@@ -40,8 +38,9 @@ choose_value (const MediatorOutcome *outcome)
   return outcome->error != NULL ? POINTER_ARG (G_TYPE_ERROR, outcome->error) : outcome->value;
 }
 
+/* A @result knows whether the sender has cancelled by now. */
 static gboolean
-call_end_func (gpointer data, Effort effort)
+call_end_func (gpointer result, gpointer data, Effort effort)
 {
   const End *end = data;
   GValue value = choose_value (end->outcome);
@@ -49,7 +48,7 @@ call_end_func (gpointer data, Effort effort)
   const GValue args[] = {
     NUMBER_ARG (end->ticket),
     NUMBER_ARG (end->outcome->error == NULL),
-    NUMBER_ARG (end->result != NULL && mediator_result_is_cancelled (end->result)),
+    NUMBER_ARG (result != NULL && mediator_result_is_cancelled (result)),
     NUMBER_ARG (end->outcome->retry_after_ms),
     NUMBER_ARG (is_withheld),
     value,
@@ -101,7 +100,7 @@ mediator_gjs_is_held (MediatorForeign *foreign)
 
 /* Takes over @end and @outcome. */
 static void
-report (End *end, MediatorOutcome *outcome)
+report (End *end, GAsyncResult *result, MediatorOutcome *outcome)
 {
   end->outcome = outcome;
   if (end->runs != NULL)
@@ -110,11 +109,11 @@ report (End *end, MediatorOutcome *outcome)
 
   if (end->ticket > 0)
     {
-      _mediator_gjs_deliver (call_end_func, end, end_free);
+      _mediator_gjs_deliver (call_end_func, result, end, end_free);
       return;
     }
 
-  call_end_func (end, INSIST);
+  call_end_func (result, end, INSIST);
   end_free (end);
 }
 
@@ -122,7 +121,7 @@ report (End *end, MediatorOutcome *outcome)
 void
 _mediator_gjs_report_ticket (double ticket)
 {
-  report (_mediator_gjs_end_new (ticket, NULL), mediator_outcome_new_for_value (NULL));
+  report (_mediator_gjs_end_new (ticket, NULL), NULL, mediator_outcome_new_for_value (NULL));
 }
 
 /* The GAsyncReadyCallback of every operation. It takes over the End that is its @data. */
@@ -131,8 +130,7 @@ _mediator_gjs_end_report_result (GObject *source, GAsyncResult *result, gpointer
 {
   End *end = data;
 
-  end->result = g_object_ref (result);
-  report (end, end->finish (source, result));
+  report (end, result, end->finish (source, result));
 }
 
 /**
@@ -169,7 +167,7 @@ mediator_gjs_send (double ticket,
   request =
       _mediator_gjs_fit (stand_in, request, declared, mediator_kind_get_request_type, &storage);
   if (ticket < 0)
-    report (end, (is_publish ? mediator_dispatcher_publish_full : mediator_dispatcher_send_full) (
+    report (end, NULL, (is_publish ? mediator_dispatcher_publish_full : mediator_dispatcher_send_full) (
                      dispatcher, kind, request, options, cancellable));
   else
     (is_publish ? mediator_dispatcher_publish_full_async : mediator_dispatcher_send_full_async) (
@@ -200,7 +198,7 @@ mediator_gjs_execute (double ticket,
   const GValue value = POINTER_ARG (G_OBJECT_TYPE (request), request);
 
   if (ticket < 0)
-    report (end, mediator_pipeline_execute_full (pipeline, handler, &value, options, cancellable));
+    report (end, NULL, mediator_pipeline_execute_full (pipeline, handler, &value, options, cancellable));
   else
     mediator_pipeline_execute_full_async (pipeline, handler, &value, options, cancellable,
                                           _mediator_gjs_end_report_result, end);
@@ -221,7 +219,7 @@ mediator_gjs_read (double ticket, MediatorStream *stream, GCancellable *cancella
   End *end = _mediator_gjs_end_new (ticket, (FinishFunc) mediator_stream_next_full_finish);
 
   if (ticket < 0)
-    report (end, mediator_stream_next_full (stream, cancellable));
+    report (end, NULL, mediator_stream_next_full (stream, cancellable));
   else
     mediator_stream_next_async (stream, cancellable, _mediator_gjs_end_report_result, end);
 }
@@ -229,7 +227,7 @@ mediator_gjs_read (double ticket, MediatorStream *stream, GCancellable *cancella
 static gboolean
 on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer end, GError **error)
 {
-  report (end, mediator_outcome_copy (outcome));
+  report (end, NULL, mediator_outcome_copy (outcome));
 
   return TRUE;
 }
@@ -258,7 +256,7 @@ mediator_gjs_invocation_next (MediatorGjsInvocation *self, double ticket)
   if (ticket > 0)
     return mediator_call_start_run (self->call, on_run_ended, end);
 
-  report (end, mediator_call_next_sync (self->call));
+  report (end, NULL, mediator_call_next_sync (self->call));
 
   return 0;
 }

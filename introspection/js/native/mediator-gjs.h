@@ -72,7 +72,6 @@ void mediator_gjs_download (double ticket,
 void mediator_gjs_set_validator (GObject *request, GClosure *func);
 
 MediatorCallback *mediator_gjs_make_step (const char *name, gboolean is_async, GClosure *func);
-MediatorObserver *mediator_gjs_make_observer (void);
 MediatorDecider *mediator_gjs_make_decider (GClosure *func);
 
 GType mediator_gjs_invocation_get_type (void) G_GNUC_CONST;

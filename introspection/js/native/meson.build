@@ -4,7 +4,6 @@ gjs_native_sources = files(
   'mediator-gjs-decider.c',
   'mediator-gjs-foreign.c',
   'mediator-gjs-invocation.c',
-  'mediator-gjs-observer.c',
   'mediator-gjs-send.c',
   'mediator-gjs-value.c',
 )
