@@ -86,12 +86,13 @@ async def _close_with_dropped(generator: AsyncGenerator[Any, None]) -> None:
 
 def read_first(generator: AsyncGenerator[Any, None], stand_in: object = None) -> Awaitable[Any]:
     """Start a generator that its loop is not to close at its end. It closes `stand_in` instead."""
-    note, finalizer = sys.get_asyncgen_hooks()
-    sys.set_asyncgen_hooks(lambda _: note and stand_in and note(stand_in), finalizer)  # type: ignore
+    hooks: Any = sys.get_asyncgen_hooks()
+    register = hooks.firstiter if stand_in else None
+    sys.set_asyncgen_hooks(register and (lambda _: register(stand_in)), hooks.finalizer)
     try:
         return generator.asend(None)
     finally:
-        sys.set_asyncgen_hooks(note, finalizer)
+        sys.set_asyncgen_hooks(*hooks)
 
 
 class _AsyncSource:
@@ -171,7 +172,7 @@ class _AsyncSource:
         native.answer(call, None)
 
     async def aclose(self) -> None:
-        """For a loop that ends. The tasks that it has just cancelled may have dropped the stream."""
+        """For a loop that ends. A task that it has just cancelled may have dropped the stream."""
         if self._closing_task is None:
             await self._generator.aclose()
         else:
