@@ -6,7 +6,7 @@ import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
 import {dropTicket, takeTicket} from './bridge.js';
-import {cleanText, expectDuration, expectFunction, expectText} from './checks.js';
+import {cleanText, expectDuration, expectText, expectType} from './checks.js';
 import {makeCancelled, readOutcome} from './errors.js';
 import {Send} from './send.js';
 import {traceHeaders} from './telemetry.js';
@@ -19,9 +19,7 @@ import {pack, unpack, wrappers} from './values.js';
  */
 
 /**
- * @typedef {object} Watcher something that waits for a call to be cancelled
- * @property {() => void} cancelled
- * @property {() => void} [answered] called instead if the step answers first
+ * @typedef {(isAnswered: boolean) => void} Watcher hears that a call is cancelled, or else that its step has answered
  */
 
 /** @param {Promise<unknown>} promise one that a step may leave behind, which is no unhandled rejection */
@@ -71,7 +69,7 @@ export class CallState {
     /** @type {((invocation: any) => number) | null} how to answer when the step returns, if not with its value */
     decision = null;
 
-    /** @type {Send[] | null} the runs of the rest of the route */
+    /** @type {Send[] | null} the runs of the rest of the route that have started */
     runs = null;
 
     /** @type {string[][] | null} */
@@ -90,7 +88,7 @@ export class CallState {
         const watchers = this.#watchers ??= new Set();
 
         if (watchers.size === 0)
-            this.#cancelTicket = takeTicket({end: () => this.#tell('cancelled')});
+            this.#cancelTicket = takeTicket({end: () => this.#tell(false)});
 
         // The ticket keeps the step alive, so it is held only while something watches.
         const stop = () => {
@@ -101,18 +99,18 @@ export class CallState {
         watchers.add(watcher);
         if (!this.invocation.report_cancel(this.#cancelTicket)) {
             stop();
-            watcher.cancelled();
+            watcher(false);
         }
 
         return stop;
     }
 
-    /** @param {keyof Watcher} news */
-    #tell(news) {
+    /** @param {boolean} isAnswered */
+    #tell(isAnswered) {
         for (const watcher of this.#watchers ?? []) {
             this.#watchers?.delete(watcher);
             try {
-                watcher[news]?.();
+                watcher(isAnswered);
             } catch (error) {
                 logError(error, 'A listener of onCancel() failed');
             }
@@ -123,7 +121,7 @@ export class CallState {
     clear() {
         if (this.#watchers !== null) {
             dropTicket(this.#cancelTicket);
-            this.#tell('answered');
+            this.#tell(true);
         }
         this.invocation = this.decision = this.runs = this.violations = this.#watchers = null;
         if (this.origin === null)
@@ -278,9 +276,9 @@ export class Call {
      * @returns {() => void} stops listening
      */
     onCancel(listener) {
-        expectFunction(listener, 'A listener');
+        expectType(listener, 'function', 'A listener');
 
-        return this.#invocation && this.#state.watch({cancelled: () => listener()});
+        return this.#invocation && this.#state.watch(isAnswered => isAnswered || listener());
     }
 
     /**
@@ -300,17 +298,12 @@ export class Call {
                 },
             });
             const timer = invocation.start_timer(ticket, delay);
-            const cancelled = () => {
+            const stop = this.#state.watch(isAnswered => {
+                if (isAnswered)
+                    ignoreRejection(promise);
                 timer.cancel();
                 dropTicket(ticket);
                 reject(makeCancelled());
-            };
-            const stop = this.#state.watch({
-                cancelled,
-                answered() {
-                    ignoreRejection(promise);
-                    cancelled();
-                },
             });
         });
 
@@ -380,9 +373,12 @@ export class Call {
     #startRun(request, run) {
         try {
             this.#passOn(request);
+
+            const id = this.#routeInvocation.next(run.ticket);
+
             (this.#state.runs ??= []).push(run);
 
-            return this.#routeInvocation.next(run.ticket);
+            return id;
         } catch (error) {
             run.fail(error);
 

@@ -34,15 +34,16 @@ export function expectText(text, what) {
 
 /**
  * @template T
- * @param {T} func
+ * @param {T} value
+ * @param {string} type as `typeof` gives it
  * @param {string} what
  * @returns {T}
  */
-export function expectFunction(func, what) {
-    if (typeof func !== 'function')
-        throw new TypeError(`${what} must be a function`);
+export function expectType(value, type, what) {
+    if (typeof value !== type || Number.isNaN(value))
+        throw new TypeError(`${what} must be a ${type}`);
 
-    return func;
+    return value;
 }
 
 /**

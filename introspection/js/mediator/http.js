@@ -7,7 +7,7 @@ import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
 import {Glue} from './bridge.js';
-import {expectFunction, expectInteger, expectText, isAsyncFunction, isInstance} from './checks.js';
+import {expectInteger, expectText, expectType, isAsyncFunction, isInstance} from './checks.js';
 import {findCancellable, packOptions} from './options.js';
 import {Pipeline, fromPreset} from './pipeline.js';
 import {awaitEnd} from './send.js';
@@ -15,6 +15,9 @@ import {awaitEnd} from './send.js';
 // HTTP's token, and its field value. libsoup takes anything else for a programmer's mistake.
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const LINE_BREAK = /[\r\n]/;
+
+// The namespaces of libsoup and of the adapter, once httpClient() has loaded them.
+let /** @type {any} */ Soup, /** @type {any} */ Adapter;
 
 /**
  * @typedef {object} FetchOptions
@@ -92,11 +95,10 @@ function toBytes(body) {
 }
 
 /**
- * @param {any} Soup
  * @param {string} url
  * @returns {any} a GLib.Uri
  */
-function parseAddress(Soup, url) {
+function parseAddress(url) {
     try {
         const uri = GLib.Uri.parse(expectText(url, 'An address'), Soup.HTTP_URI_FLAGS);
 
@@ -110,17 +112,16 @@ function parseAddress(Soup, url) {
 }
 
 /**
- * @param {any} Soup
  * @param {string} url
  * @param {string} method
  * @param {Record<string, string>} headers
  * @returns {any} a Soup.Message
  */
-function makeMessage(Soup, url, method, headers) {
+function makeMessage(url, method, headers) {
     if (!TOKEN.test(expectText(method, 'method')))
         throw new TypeError('method must be one word');
 
-    const message = Soup.Message.new_from_uri(method.toUpperCase(), parseAddress(Soup, url));
+    const message = Soup.Message.new_from_uri(method.toUpperCase(), parseAddress(url));
 
     for (const [name, value] of Object.entries(headers)) {
         if (!TOKEN.test(name) || LINE_BREAK.test(expectText(value, 'A header')))
@@ -139,7 +140,7 @@ function makeMessage(Soup, url, method, headers) {
 function setValidator(request, validator) {
     const thrown = new Map();
 
-    expectFunction(validator, 'validator');
+    expectType(validator, 'function', 'validator');
     if (isAsyncFunction(validator))
         throw new TypeError('validator must not be async');
 
@@ -157,19 +158,15 @@ function setValidator(request, validator) {
 
 /** Sends HTTP requests under a pipeline. */
 class HttpClient {
-    #libraries;
-
     /**
-     * @param {{Soup: any, Adapter: any}} libraries
      * @param {any} session
      * @param {Pipeline} pipeline
      */
-    constructor(libraries, session, pipeline) {
-        this.#libraries = libraries;
+    constructor(session, pipeline) {
         this.pipeline = pipeline;
 
         /** The MediatorSoup.Client. */
-        this.native = libraries.Adapter.Client.new(session, pipeline.native);
+        this.native = Adapter.Client.new(session, pipeline.native);
     }
 
     /**
@@ -181,8 +178,7 @@ class HttpClient {
      */
     async fetch(url, options = {}) {
         const {method = 'GET', headers = {}, body, idempotent, maxResponseSize, stream, validator, ...rest} = options;
-        const {Soup, Adapter} = this.#libraries;
-        const message = makeMessage(Soup, url, method, headers);
+        const message = makeMessage(url, method, headers);
 
         if (idempotent)
             message.add_flags(Soup.MessageFlags.IDEMPOTENT);
@@ -214,7 +210,7 @@ class HttpClient {
                 throw error;
 
             const outcome = Native.Outcome.new_for_error(error, null, Native.OutcomeFlags.NONE);
-            const rejected = this.#libraries.Adapter.Response.from_rejection(outcome);
+            const rejected = Adapter.Response.from_rejection(outcome);
 
             if (rejected !== null)
                 [error.response, error.cause] = [new HttpResponse(rejected), thrown?.get(rejected.get_attempt())];
@@ -260,12 +256,11 @@ class HttpClient {
  * @returns {Promise<HttpClient>}
  */
 export async function httpClient({session = null, pipeline, ...changes} = {}) {
-    const {default: Adapter} = await import('gi://MediatorSoup?version=1.0');
-    const {default: Soup} = await import('gi://Soup?version=3.0');
+    ({default: Adapter} = await import('gi://MediatorSoup?version=1.0'));
+    ({default: Soup} = await import('gi://Soup?version=3.0'));
 
     if (pipeline !== undefined && (!(pipeline instanceof Pipeline) || Object.keys(changes).length > 0))
         throw new TypeError('pipeline must be a Mediator.Pipeline, and takes the place of all other settings');
 
-    return new HttpClient({Soup, Adapter}, session,
-        pipeline ?? fromPreset(Adapter.create_preset(), {name: 'http', ...changes}));
+    return new HttpClient(session, pipeline ?? fromPreset(Adapter.create_preset(), {name: 'http', ...changes}));
 }

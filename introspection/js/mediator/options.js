@@ -6,8 +6,7 @@ import Gio from 'gi://Gio';
 import Native from 'gi://Mediator?version=1.0';
 
 import {
-    cleanText, expectCancellable, expectDuration, expectFunction, expectInteger, expectMember, expectNoMore,
-    expectText,
+    cleanText, expectCancellable, expectDuration, expectInteger, expectMember, expectNoMore, expectText, expectType,
 } from './checks.js';
 import {pack} from './values.js';
 
@@ -79,7 +78,7 @@ function makeOptions(options, isPublish) {
             typeof header === 'string' ? cleanText(header) : null));
     }
     if (progress !== undefined) {
-        expectFunction(progress, 'progress');
+        expectType(progress, 'function', 'progress');
         native.set_progress_func((/** @type {number} */ amount, /** @type {number} */ total) =>
             progress(amount, total < 0 ? undefined : total));
     }

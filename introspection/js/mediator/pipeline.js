@@ -3,7 +3,7 @@
 import Native from 'gi://Mediator?version=1.0';
 
 import {Glue} from './bridge.js';
-import {expectFunction, expectText, isAsyncFunction} from './checks.js';
+import {expectText, expectType, isAsyncFunction} from './checks.js';
 import {identifyObject} from './classes.js';
 import {CALLEE, writeIdentity} from './identity.js';
 import {findCancellable, packOptions} from './options.js';
@@ -30,7 +30,7 @@ const runWrapped = makeStep('work', false, args => args[CALLEE](args));
  */
 function executeWork(send, pipeline, work, options) {
     try {
-        const handler = isAsyncFunction(expectFunction(work, 'The work')) ? runAsyncWork : runWork;
+        const handler = isAsyncFunction(expectType(work, 'function', 'The work')) ? runAsyncWork : runWork;
 
         send.request = pack(work);
         Glue.execute(send.ticket, pipeline, handler, send.request, packOptions(options), findCancellable(options));
@@ -108,7 +108,7 @@ export class Pipeline {
         /** @type {any} */
         let options = null;
 
-        expectFunction(func, 'What is wrapped');
+        expectType(func, 'function', 'What is wrapped');
 
         return /** @this {any} */ function (...args) {
             const send = new Send(false);

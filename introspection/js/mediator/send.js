@@ -6,7 +6,7 @@ import Native from 'gi://Mediator?version=1.0';
 
 import {Glue, dropTicket, takeTicket} from './bridge.js';
 import {addDetails, makeCancelled, makeError} from './errors.js';
-import {recycle, recycleExceptions, unpack} from './values.js';
+import {makeForeign, recycle, recycleExceptions, unpack} from './values.js';
 
 /** @type {Send[] | null} those whose promises are settled once the running reaction has done its work */
 let unsettled = null;
@@ -53,9 +53,6 @@ export class Send {
 
     ended = false;
 
-    /** Whether C ended it, rather than a failure to start. */
-    reported = false;
-
     /** @type {Promise<any> | null} */
     #promise = null;
 
@@ -78,7 +75,6 @@ export class Send {
 
     /** @type {import('./bridge.js').EndListener} */
     end(ok, isCancelled, retryAfterMs, isWithheld, value) {
-        this.reported = true;
         try {
             if (isWithheld && !ok) {
                 this.result = addDetails(Glue.get_reported(), retryAfterMs);
@@ -114,10 +110,7 @@ export class Send {
     /** @param {unknown} error why it could not start */
     fail(error) {
         dropTicket(this.ticket);
-        this.ended = true;
-        this.result = error;
-        this.conclude();
-        this.#reject(error);
+        this.end(0, 0, 0, 0, makeForeign(error));
     }
 
     #recycle() {

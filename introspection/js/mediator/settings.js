@@ -7,7 +7,7 @@ import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
 
 import {Glue} from './bridge.js';
-import {expectInteger, expectMember, expectText, isThenable} from './checks.js';
+import {expectInteger, expectMember, expectText, expectType, isThenable} from './checks.js';
 import {identifyObject} from './classes.js';
 import {describeThrown, makeError, makeFailure, readOutcome} from './errors.js';
 import {toStep} from './step.js';
@@ -113,19 +113,6 @@ function toEnum(value, type) {
 
 /**
  * @param {any} value
- * @param {string} type
- * @param {string} [what]
- * @returns {any}
- */
-function expectType(value, type, what = 'it') {
-    if (typeof value !== type || Number.isNaN(value))
-        throw new TypeError(`${what} must be a ${type}`);
-
-    return value;
-}
-
-/**
- * @param {any} value
  * @param {any} type a GType
  * @returns {any}
  */
@@ -154,9 +141,9 @@ function toSetting(value, type) {
     case GObject.TYPE_INT:
         return toInteger(value);
     case GObject.TYPE_DOUBLE:
-        return value === Infinity ? Native.UNLIMITED : Math.max(-Number.MAX_VALUE, expectType(value, 'number'));
+        return value === Infinity ? Native.UNLIMITED : Math.max(-Number.MAX_VALUE, expectType(value, 'number', 'it'));
     case GObject.TYPE_BOOLEAN:
-        return expectType(value, 'boolean');
+        return expectType(value, 'boolean', 'it');
     case GObject.TYPE_STRING:
         return expectText(value, 'it');
     case GObject.TYPE_ENUM:

@@ -8,9 +8,7 @@ import Native from 'gi://Mediator?version=1.0';
 
 import {Glue} from './bridge.js';
 import {Call, CallState} from './call.js';
-import {
-    cleanText, expectFunction, isAsyncFunction, isGenerator, isInstance, isScripted, isThenable,
-} from './checks.js';
+import {cleanText, expectType, isAsyncFunction, isGenerator, isInstance, isScripted, isThenable} from './checks.js';
 import {describeThrown, makeFailure, packException} from './errors.js';
 import {settlingLast} from './send.js';
 import {makeForeign, pack, recycle, recycleException, toStandIn, unpack, wrappers} from './values.js';
@@ -83,7 +81,7 @@ function returnStream(state, call, generator) {
  */
 function findRun({origin, runs}, ok, result) {
     return origin === null && runs !== null
-        ? runs.filter(run => run.reported && run.ok === ok && Object.is(run.result, result)).pop()
+        ? runs.filter(run => run.ended && run.ok === ok && Object.is(run.result, result)).pop()
         : undefined;
 }
 
@@ -204,7 +202,7 @@ export function makeStep(name, isAsync, step, generator) {
  * @returns {any} a Mediator.Callback
  */
 export function makeOutcomeHook(hook) {
-    return makeStep(expectFunction(hook, 'A hook').name, isAsyncFunction(hook), (request, call) => {
+    return makeStep(expectType(hook, 'function', 'A hook').name, isAsyncFunction(hook), (request, call) => {
         const {ok, value, error} = /** @type {import('./errors.js').Result} */ (call.lastOutcome);
 
         return hook(ok ? value : error, request, call);

@@ -19,54 +19,47 @@ function closeAndWait(stream) {
     return awaitEnd(ticket => Glue.close_stream(ticket, stream.native));
 }
 
+/**
+ * A loop does not call return() after the end or a failure, so the last read waits instead.
+ *
+ * @param {Stream} stream
+ * @param {boolean} ok whether that read found the end
+ * @param {unknown} error what it failed with otherwise
+ */
+async function closeAfterLastRead(stream, ok, error) {
+    const closing = closeAndWait(stream);
+
+    await (ok ? closing : closing.catch(failure => logError(failure, 'Closing a stream failed')));
+    if (!ok)
+        throw error;
+
+    return {value: undefined, done: true};
+}
+
 /** One read, whose result is an IteratorResult. Its end or failure closes the stream. */
 class Read extends Send {
     #stream;
 
-    #blocking;
-
-    /** Whether it ended the stream, or failed. */
-    isLast = false;
+    /** Whether it has given an item. */
+    hasItem = false;
 
     /**
      * @param {Stream} stream
      * @param {any} cancellable
-     * @param {boolean} blocking
      */
-    constructor(stream, cancellable, blocking) {
-        super(blocking);
+    constructor(stream, cancellable) {
+        super(false);
         this.#stream = stream;
-        this.#blocking = blocking;
         Glue.read(this.ticket, stream.native, cancellable);
     }
 
     conclude() {
+        const {ok, result} = this;
+
         // An item that is undefined has a stand-in, and the end has none.
-        const done = this.packed === undefined;
-
-        this.isLast = done || !this.ok;
-        if (this.ok)
-            this.result = {value: this.result, done};
-        if (this.isLast && (this.#blocking || !this.reported))
-            this.#stream.close();
-        else if (this.isLast)
-            [this.ok, this.result] = [true, this.#closeFirst(this.ok, this.result)];
-    }
-
-    /**
-     * A loop does not call return() after the end or a failure, so the last read waits instead.
-     *
-     * @param {boolean} ok
-     * @param {unknown} result
-     */
-    async #closeFirst(ok, result) {
-        const closing = closeAndWait(this.#stream);
-
-        await (ok ? closing : closing.catch(error => logError(error, 'Closing a stream failed')));
-        if (!ok)
-            throw result;
-
-        return result;
+        this.hasItem = ok && this.packed !== undefined;
+        this.result = this.hasItem ? {value: result, done: false} : closeAfterLastRead(this.#stream, ok, result);
+        this.ok = true;
     }
 }
 
@@ -107,11 +100,12 @@ export class StreamReader {
     }
 
     /**
-     * @param {() => unknown} action done when every earlier request has ended
+     * @param {() => Promise<any>} action done when every earlier request has ended, at once if there was none
      * @returns {Promise<any>}
      */
     #enqueue(action) {
-        const promise = Promise.resolve(this.#queued ?? this.#read?.finish()).then(action, action).finally(() => {
+        const earlier = this.#queued ?? this.#read?.finish();
+        const promise = (earlier?.then(action, action) ?? action()).finally(() => {
             if (this.#queued === promise)
                 this.#queued = null;
         });
@@ -121,16 +115,20 @@ export class StreamReader {
 
     /** @returns {Promise<IteratorResult<any>>} */
     #readNext() {
-        if (this.#stream === null || this.#read?.isLast)
+        if (this.#open !== null)
+            return this.#readFirst(this.#open);
+        if (this.#stream === null || this.#read?.hasItem === false)
             return Promise.resolve({value: undefined, done: true});
 
-        this.#read = new Read(this.#stream, this.#cancellable, false);
+        this.#read = new Read(this.#stream, this.#cancellable);
 
         return this.#read.finish();
     }
 
     /** @param {() => unknown} open */
     async #readFirst(open) {
+        this.#open = null;
+
         const stream = await open();
 
         if (!(stream instanceof Stream))
@@ -143,21 +141,7 @@ export class StreamReader {
 
     /** @returns {Promise<IteratorResult<any>>} */
     next() {
-        const open = this.#open;
-
-        this.#open = null;
-        if (open !== null) {
-            // The send starts at once, as the body of a generator would.
-            const first = this.#readFirst(open);
-
-            first.catch(() => {});
-
-            return this.#enqueue(() => first);
-        }
-
-        return this.#queued === null && this.#read?.ended && !this.#read.isLast
-            ? this.#readNext()
-            : this.#enqueue(() => this.#readNext());
+        return this.#queued === null && this.#read?.hasItem ? this.#readNext() : this.#enqueue(() => this.#readNext());
     }
 
     /**
@@ -165,12 +149,10 @@ export class StreamReader {
      * @returns {Promise<IteratorResult<any>>}
      */
     return(value) {
-        this.#open = null;
-
         return this.#enqueue(async () => {
             const stream = this.#stream;
 
-            this.#stream = null;
+            this.#open = this.#stream = null;
             if (stream !== null)
                 await closeAndWait(stream);
 
@@ -246,11 +228,18 @@ export class Stream {
 
     /** Blocks for each item. The producer cannot be an async generator. */
     * [Symbol.iterator]() {
-        const read = () => new Read(this, null, true).finish();
-
         try {
-            for (let item = read(); !item.done; item = read())
-                yield item.value;
+            for (;;) {
+                const read = new Send(true);
+
+                Glue.read(read.ticket, this.native, null);
+
+                const item = read.finish();
+
+                if (read.packed === undefined)
+                    return;
+                yield item;
+            }
         } finally {
             this.close();
         }

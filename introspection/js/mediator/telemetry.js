@@ -4,7 +4,7 @@
 
 import Native from 'gi://Mediator?version=1.0';
 
-import {expectFunction, isScripted} from './checks.js';
+import {expectType, isScripted} from './checks.js';
 import {readOutcome} from './errors.js';
 import {makeForeign, unpack} from './values.js';
 
@@ -94,7 +94,7 @@ export function toObserver(observer) {
  * @returns {() => void} stops listening
  */
 export function listen(strategy, listener) {
-    expectFunction(listener, 'A listener');
+    expectType(listener, 'function', 'A listener');
 
     let id = strategy.connect('event', (/** @type {any} */ _, /** @type {any} */ event) => listener(readEvent(event)));
 

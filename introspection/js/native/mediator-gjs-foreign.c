@@ -26,7 +26,9 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorGjsForeign,
                                mediator_gjs_foreign,
                                MEDIATOR_TYPE_FOREIGN,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_IDENTIFIABLE, identifiable_init)
-                                   G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_COPYABLE, copyable_init) G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_OBSERVER, observer_init))
+                                   G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_COPYABLE, copyable_init)
+                                       G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_OBSERVER,
+                                                              observer_init))
 
 /* A value can be looked at only on JavaScript's thread. */
 static gboolean
@@ -74,7 +76,8 @@ copyable_init (MediatorCopyableInterface *iface)
 static gboolean
 call_span_func (gpointer self, gpointer span, Effort effort)
 {
-  const GValue args[] = { POINTER_ARG (G_TYPE_OBJECT, self), POINTER_ARG (MEDIATOR_TYPE_SPAN, span) };
+  const GValue args[] = { POINTER_ARG (G_TYPE_OBJECT, self),
+                          POINTER_ARG (MEDIATOR_TYPE_SPAN, span) };
 
   return _mediator_gjs_call (_mediator_gjs_bridge.observe, G_N_ELEMENTS (args), args, NULL, effort);
 }
@@ -83,7 +86,8 @@ call_span_func (gpointer self, gpointer span, Effort effort)
 static void
 span_ended (MediatorObserver *self, MediatorSpan *span)
 {
-  _mediator_gjs_deliver (call_span_func, self, mediator_span_ref (span), (GDestroyNotify) mediator_span_unref);
+  _mediator_gjs_deliver (call_span_func, self, mediator_span_ref (span),
+                         (GDestroyNotify) mediator_span_unref);
 }
 
 static void

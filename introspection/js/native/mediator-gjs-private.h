@@ -52,8 +52,10 @@ typedef gboolean (*CallbackFunc) (gpointer object, gpointer data, Effort effort)
 
 gboolean _mediator_gjs_call (
     GClosure *func, guint n_args, const GValue *args, GValue *answer, Effort effort);
-void _mediator_gjs_deliver (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy);
-void _mediator_gjs_defer (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy);
+void
+_mediator_gjs_deliver (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy);
+void
+_mediator_gjs_defer (CallbackFunc func, gpointer object, gpointer data, GDestroyNotify destroy);
 
 /* Lasts as long as a function that JavaScript has called. */
 typedef gboolean ScriptCall;

@@ -8,7 +8,7 @@ struct _End
 {
   double ticket;
   FinishFunc finish;
-  GHashTable *runs;     /* where a behavior's invocation wants the outcome too */
+  GHashTable *runs; /* where a behavior's invocation wants the outcome too */
   MediatorOutcome *outcome;
 };
 
@@ -167,8 +167,9 @@ mediator_gjs_send (double ticket,
   request =
       _mediator_gjs_fit (stand_in, request, declared, mediator_kind_get_request_type, &storage);
   if (ticket < 0)
-    report (end, NULL, (is_publish ? mediator_dispatcher_publish_full : mediator_dispatcher_send_full) (
-                     dispatcher, kind, request, options, cancellable));
+    report (end, NULL,
+            (is_publish ? mediator_dispatcher_publish_full : mediator_dispatcher_send_full) (
+                dispatcher, kind, request, options, cancellable));
   else
     (is_publish ? mediator_dispatcher_publish_full_async : mediator_dispatcher_send_full_async) (
         dispatcher, kind, request, options, cancellable, _mediator_gjs_end_report_result, end);
@@ -198,7 +199,8 @@ mediator_gjs_execute (double ticket,
   const GValue value = POINTER_ARG (G_OBJECT_TYPE (request), request);
 
   if (ticket < 0)
-    report (end, NULL, mediator_pipeline_execute_full (pipeline, handler, &value, options, cancellable));
+    report (end, NULL,
+            mediator_pipeline_execute_full (pipeline, handler, &value, options, cancellable));
   else
     mediator_pipeline_execute_full_async (pipeline, handler, &value, options, cancellable,
                                           _mediator_gjs_end_report_result, end);
