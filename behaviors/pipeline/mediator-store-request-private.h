@@ -52,6 +52,7 @@ typedef struct
   char *partition;
   gint64 receipt;
   PendingAnswer *pending;
+  gboolean awaits_answer; /* under the lock of @pending, unless there is no other reference */
 } StoreRequest;
 
 /* For the instance's `init` and `finalize`. */
@@ -67,7 +68,6 @@ _mediator_store_request_send (StoreRequest *self, gpointer store, MediatorFrame 
  * changes nothing, if @self was answered before. A grant that the send no longer waits for is
  * given back before this returns. */
 gboolean _mediator_store_request_answer (StoreRequest *self, StoreAnswer answer);
-gboolean _mediator_store_request_is_answered (StoreRequest *self);
 
 /* Returns an unused grant to its store, and takes over the reference. @request
  * may be %NULL. No lock may be held. */

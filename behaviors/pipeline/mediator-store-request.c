@@ -11,7 +11,7 @@ struct _PendingAnswer
   GMutex lock;
   MediatorFrame *frame; /* only while it waits for the answer */
   gboolean abandoned;
-  StoreAnswer answer; /* the verdict stays after the send has taken the rest */
+  StoreAnswer answer;
 };
 
 static void
@@ -26,7 +26,6 @@ _mediator_store_request_init (StoreRequest *self, const StoreFuncs *funcs)
   self->funcs = funcs;
   self->clock = g_object_ref (mediator_clock_get_default ());
   self->pending = g_atomic_rc_box_new0 (PendingAnswer);
-  self->pending->answer.verdict = STORE_DECLINED;
 }
 
 void
@@ -60,14 +59,16 @@ _mediator_store_request_answer (StoreRequest *self, StoreAnswer answer)
   answer.given_at = mediator_clock_get_time (self->clock);
 
   g_mutex_lock (&pending->lock);
-  is_first = pending->answer.verdict == STORE_UNANSWERED;
+  is_first = self->awaits_answer;
   is_wanted = is_first && !pending->abandoned;
   if (is_first)
     {
       answer.granted = answer.verdict == STORE_GRANTED ? g_object_ref (self) : NULL;
-      pending->answer = is_wanted ? answer : (StoreAnswer){ answer.verdict };
       self->receipt = answer.receipt;
+      self->awaits_answer = FALSE;
     }
+  if (is_wanted)
+    pending->answer = answer;
   if (pending->frame != NULL)
     mediator_frame_wake (g_steal_pointer (&pending->frame));
   g_mutex_unlock (&pending->lock);
@@ -81,21 +82,13 @@ _mediator_store_request_answer (StoreRequest *self, StoreAnswer answer)
   return is_first;
 }
 
-gboolean
-_mediator_store_request_is_answered (StoreRequest *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->pending->lock);
-
-  return self->pending->answer.verdict != STORE_UNANSWERED;
-}
-
 PendingAnswer *
 _mediator_store_request_send (StoreRequest *self, gpointer store, MediatorFrame *frame)
 {
   PendingAnswer *pending = g_atomic_rc_box_acquire (self->pending);
   GError *error = NULL;
 
-  pending->answer.verdict = STORE_UNANSWERED;
+  self->awaits_answer = TRUE;
   self->store = g_object_ref (store);
   g_set_object (&self->clock, _mediator_step_get_clock (mediator_frame_get_step (frame)));
 
@@ -119,7 +112,6 @@ _mediator_pending_answer_take (PendingAnswer **self, StoreAnswer *answer)
 {
   g_mutex_lock (&(*self)->lock);
   *answer = (*self)->answer;
-  (*self)->answer = (StoreAnswer){ answer->verdict };
   g_mutex_unlock (&(*self)->lock);
 
   if (answer->verdict == STORE_UNANSWERED)

@@ -36,7 +36,7 @@ mediator_reservation_finalize (GObject *object)
 {
   MediatorReservation *self = MEDIATOR_RESERVATION (object);
 
-  if (!_mediator_store_request_is_answered (&self->request))
+  if (self->request.awaits_answer)
     {
       GError *error = g_error_new (MEDIATOR_ERROR, MEDIATOR_ERROR_CRASHED,
                                    _ ("The store %s dropped a reservation unanswered"),
