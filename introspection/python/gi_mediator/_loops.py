@@ -7,6 +7,7 @@ import contextlib
 import contextvars
 import os
 import selectors
+import struct
 import sys
 import threading
 import time
@@ -31,6 +32,9 @@ _LOOK_INTERVAL_MS = 20
 # A blocking send moves a manual clock when it has nothing to do. It cannot know whether a coroutine
 # waits for the real world or hangs, so it first gives it this much real time.
 _PATIENCE_S = 0.2
+
+# A GPollFD: the descriptor, the events to wait for, and those that came.
+_POLL_FD = struct.Struct("iHH")
 
 # How long a loop that is ending waits for a clean-up that nothing else waits for.
 _CLEAN_UP_S = 5.0
@@ -204,7 +208,7 @@ class _Pump(Bridge):
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__()
         self._loop = loop
-        self._fds: list[tuple[int, int]] = []
+        self._fds = b""
         self._timer: weakref.ref[asyncio.TimerHandle] | None = None
         self._is_due = False
         self._was_poked = False
@@ -261,13 +265,13 @@ class _Pump(Bridge):
     def _take_turn(self) -> None:
         # The loop has moved. Its sends go on only if their thread has let go of the context.
         if not self.context.is_owner() and not self.context.acquire():
-            self._watch([])
+            self._watch(b"")
             return
 
         timeout_ms, fds = native.iterate(self.context)
 
         # Any but the context's own descriptor may be a new one with an old number.
-        if len(fds) > 1 or fds != self._fds:
+        if len(fds) > _POLL_FD.size or fds != self._fds:
             self._watch(fds)
 
         if self.steps and not 0 <= timeout_ms < _LOOK_INTERVAL_MS:
@@ -277,14 +281,14 @@ class _Pump(Bridge):
         elif timeout_ms > 0:
             self._wake_at(self._loop.time() + timeout_ms / 1000)
 
-    def _watch(self, fds: list[tuple[int, int]]) -> None:
-        for fd, _ in self._fds:
+    def _watch(self, fds: bytes) -> None:
+        for fd, _, _ in _POLL_FD.iter_unpack(self._fds):
             for remove in (self._loop.remove_reader, self._loop.remove_writer):
                 with contextlib.suppress(OSError):
                     remove(fd)
 
         self._fds = fds
-        for fd, events in fds:
+        for fd, events, _ in _POLL_FD.iter_unpack(fds):
             try:
                 if events & ~GLib.IOCondition.OUT:
                     contextvars.Context().run(self._loop.add_reader, fd, self._on_ready)
@@ -311,7 +315,7 @@ class _Pump(Bridge):
 
 
 _guests: dict[int, _Guest] = {}
-_pumps: dict[tuple[int, int], weakref.ref[_Pump]] = {}
+_pumps = weakref.WeakValueDictionary[tuple[int, int], _Pump]()
 _spawned: set[asyncio.Task[Any]] = set()
 _thread = threading.local()
 _glib_bridges = weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, Bridge]()
@@ -352,19 +356,14 @@ def _locate(loop: asyncio.AbstractEventLoop) -> tuple[int, int]:
 
 def get_bridge(loop: asyncio.AbstractEventLoop) -> Bridge:
     """Give what joins a loop to the thread-default main context, which this may change."""
-    reference = _pumps.get(_locate(loop))
-    pump = None if reference is None else reference()
-    if pump is not None:
-        return pump
-
+    if (known := _pumps.get(_locate(loop))) is not None:
+        return known
     if isinstance(loop, _Guest):
         return loop.bridge
     if (events := sys.modules.get("gi.events")) and isinstance(loop, events.GLibEventLoop):
         return _glib_bridges.setdefault(loop, Bridge())
 
-    pump = _Pump(loop)
-    key = _locate(loop)
-    _pumps[key] = weakref.ref(pump, lambda _: _pumps.pop(key, None))
+    pump = _pumps[_locate(loop)] = _Pump(loop)
     pump.poke()
     return pump
 

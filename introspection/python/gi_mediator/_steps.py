@@ -126,12 +126,10 @@ def make_callback(
             start_coroutine(call, result, give, fail, waiter, is_decorated, is_bound)
 
     give, is_bound = answer or answer_or_stream, context is not None
-    args = n_args, defer or run_result, fail, give, is_decorated
+    args = n_args, defer or run_result, fail, give, is_decorated, is_bound
     callback = hold(lambda weak: native.callback(name, flags, weak, *args), func)
     if is_bound:
         callback.set_context(context)
-    if is_bound or flags & _THREAD_POOL:
-        native.note_step_on_other_thread()
     return callback
 
 

@@ -106,53 +106,31 @@ get_context_address (PyObject *module, PyObject *unused)
   return PyLong_FromVoidPtr (g_main_context_get_thread_default ());
 }
 
-static int
-prepare (GMainContext *context, GArray *fds)
-{
-  int priority, timeout, n_fds;
-
-  g_main_context_prepare (context, &priority);
-  while ((n_fds = g_main_context_query (context, priority, &timeout, (GPollFD *) fds->data,
-                                        (int) fds->len))
-         > (int) fds->len)
-    g_array_set_size (fds, n_fds);
-  g_array_set_size (fds, n_fds);
-
-  return timeout;
-}
-
 /* Dispatches what is ready in a context that this thread owns. Returns what to
- * wait for next: a timeout in milliseconds or -1, and pairs of descriptor and events. */
+ * wait for next: a timeout in milliseconds or -1, and the bytes of an array of GPollFD. */
 static PyObject *
 iterate (PyObject *module, PyObject *boxed)
 {
   g_autoptr (GArray) fds = g_array_new (FALSE, FALSE, sizeof (GPollFD));
-  g_autoptr (PyObject) pairs = NULL;
   GMainContext *context;
   PyThreadState *thread;
-  int timeout;
+  int priority, timeout, n_fds = 4;
 
   if (!mediator_python_get_boxed (boxed, G_TYPE_MAIN_CONTEXT, &context))
     return NULL;
 
-  g_array_set_size (fds, 4);
   thread = PyEval_SaveThread ();
   g_main_context_iteration (context, FALSE);
-  timeout = prepare (context, fds);
+  g_main_context_prepare (context, &priority);
+  do
+    {
+      g_array_set_size (fds, n_fds);
+      n_fds = g_main_context_query (context, priority, &timeout, (GPollFD *) fds->data, n_fds);
+    }
+  while (n_fds > (int) fds->len);
   PyEval_RestoreThread (thread);
 
-  pairs = PyList_New (fds->len);
-  for (guint i = 0; pairs != NULL && i < fds->len; i++)
-    {
-      const GPollFD *fd = &g_array_index (fds, GPollFD, i);
-      PyObject *pair = Py_BuildValue ("ii", fd->fd, fd->events);
-
-      if (pair == NULL)
-        return NULL;
-      PyList_SET_ITEM (pairs, i, pair);
-    }
-
-  return Py_BuildValue ("iO", timeout, pairs);
+  return Py_BuildValue ("iy#", timeout, fds->data, (Py_ssize_t) (n_fds * sizeof (GPollFD)));
 }
 
 /* Calls `get_bridge`, unless the answer is the same as last time. A bridge lasts no longer than

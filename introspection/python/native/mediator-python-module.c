@@ -172,14 +172,13 @@ PyInit__gi_mediator (void)
         return NULL;
     }
 
-  if (module == NULL || !mediator_python_add_owner_type (module)
+  if (module == NULL || !mediator_python_add_operations (module)
+      || !mediator_python_add_owner_type (module)
       || PyModule_AddType (module, &mediator_python_coroutine_type) < 0
       || PyModule_AddType (module, &mediator_python_waiter_type) < 0
       || (mediator_python_hooks = PyDict_New ()) == NULL
       || PyModule_AddObjectRef (module, "hooks", mediator_python_hooks) < 0)
     return NULL;
-
-  mediator_python_init_interrupts ();
 
   return g_steal_pointer (&module);
 }

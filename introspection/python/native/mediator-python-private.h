@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 
 extern PyObject *mediator_python_hooks;
 
+/* Until some step may run on another thread, a blocking send needs no sender item. */
+extern gboolean mediator_python_steps_leave_thread;
+
 typedef struct
 {
   gboolean has_gil;
@@ -94,6 +97,7 @@ void mediator_python_foreign_release (gpointer foreign);
 PyObject *mediator_python_foreign_peek (gpointer foreign);
 gboolean mediator_python_is_number (PyObject *object);
 void mediator_python_pack (PyObject *object, GType expected, GValue *value);
+gboolean mediator_python_pack_foreign (PyObject *object, PyObject *class_names, GValue *value);
 void mediator_python_value_release (GValue *value);
 PyObject *mediator_python_unpack (const GValue *value);
 
@@ -129,7 +133,7 @@ gboolean mediator_python_add_owner_type (PyObject *module);
 
 void mediator_python_report (PyObject *culprit);
 gboolean mediator_python_interrupt_send (void);
-void mediator_python_init_interrupts (void);
+gboolean mediator_python_add_operations (PyObject *module);
 
 static inline PyObject *
 or_none (PyObject *object)

@@ -40,9 +40,6 @@ struct _Blocked
 
 static _Thread_local Blocked *blocked;
 
-/* Until some step may run on another thread, a blocking send needs no sender item. */
-static gboolean steps_leave_thread;
-
 /* Hands the exception that is set to the send that this thread waits for, if there is one. */
 gboolean
 mediator_python_interrupt_send (void)
@@ -81,12 +78,6 @@ check_signals (void)
     }
 
   return blocked != NULL && blocked->interrupt != NULL;
-}
-
-void
-mediator_python_init_interrupts (void)
-{
-  _mediator_set_interrupt_func (check_signals);
 }
 
 static MediatorOutcome *
@@ -166,33 +157,23 @@ block (const Arguments *args)
   return unblock (&self, args->sender, take_result (args->target, outcome, PyExc_StopIteration));
 }
 
-static gboolean
-end_waiter (PyObject *waiter, PyObject *value, PyObject *exception)
-{
-  return succeeds (PyObject_CallMethodObjArgs (waiter, NAME ("end"), or_none (value),
-                                               or_none (exception), NULL));
-}
-
-/* Ctrl-C can strike while a waiter is told of its end. It gets that, rather than wait for ever. */
+/* Tells the waiter of @value, or if that is %NULL of the exception that is set. Ctrl-C can strike
+ * meanwhile, and the waiter then gets that, rather than wait for ever. */
 static void
-end_waiter_with_raised (PyObject *waiter)
+end_waiter (MediatorPythonSender *sender, PyObject *value)
 {
-  g_autoptr (PyObject) exception = mediator_python_take_exception ();
+  for (int tries = 0; tries < 2; tries++, value = NULL)
+    {
+      g_autoptr (PyObject) exception = value == NULL ? mediator_python_take_exception () : NULL;
 
-  if (!end_waiter (waiter, NULL, exception))
-    mediator_python_report (waiter);
-}
+      if (exception != NULL)
+        mediator_python_sender_explain (sender, exception);
+      if (succeeds (PyObject_CallMethodObjArgs (sender->waiter, NAME ("end"), or_none (value),
+                                                or_none (exception), NULL)))
+        return;
+    }
 
-static void
-tell (MediatorPythonSender *sender, gpointer target, MediatorOutcome *outcome)
-{
-  g_autoptr (PyObject) value = take_result (target, outcome, PyExc_StopAsyncIteration);
-  g_autoptr (PyObject) exception = value == NULL ? mediator_python_take_exception () : NULL;
-
-  if (exception != NULL)
-    mediator_python_sender_explain (sender, exception);
-  if (!end_waiter (sender->waiter, value, exception))
-    end_waiter_with_raised (sender->waiter);
+  mediator_python_report (sender->waiter);
 }
 
 static void
@@ -201,12 +182,14 @@ on_ready (GObject *target, GAsyncResult *result, gpointer data)
   g_auto (MediatorOutcome) outcome = MEDIATOR_OUTCOME_INIT;
   g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
   g_autoptr (MediatorPythonSender) sender = data;
+  g_autoptr (PyObject) value = NULL;
 
   _mediator_route_run_finish (target, result, &outcome);
   if (!entry.has_gil)
     return;
 
-  tell (sender, target, &outcome);
+  value = take_result (target, &outcome, PyExc_StopAsyncIteration);
+  end_waiter (sender, value);
   mediator_python_value_release (&sender->request);
 }
 
@@ -278,43 +261,22 @@ static gboolean
 pack_request (PyObject *request, PyObject *what, Arguments *args)
 {
   gboolean may_be_typed = args->kind != NULL && mediator_python_is_number (request);
-  MediatorForeign *foreign;
 
-  if (!PyTuple_Check (what))
-    {
-      mediator_python_pack (request, may_be_typed ? find_request_type (args) : G_TYPE_NONE,
-                            &args->request);
-      return TRUE;
-    }
+  if (PyTuple_Check (what))
+    return mediator_python_pack_foreign (request, what, &args->request);
 
-  foreign = mediator_python_foreign_new (request, what);
-  if (foreign != NULL)
-    g_value_take_object (g_value_init (&args->request, MEDIATOR_TYPE_FOREIGN), foreign);
+  mediator_python_pack (request, may_be_typed ? find_request_type (args) : G_TYPE_NONE,
+                        &args->request);
 
-  return foreign != NULL;
+  return TRUE;
 }
 
 static PyObject *
-launch (Arguments *args, PyObject *waiter)
+perform (PyObject *operation, PyObject *const *objects, Py_ssize_t n_objects)
 {
+  Arguments args = { .operation = PyLong_AsLong (operation) };
   g_autoptr (MediatorPythonSender) sender = NULL;
   g_autoptr (MediatorOptions) own_options = NULL;
-
-  if (waiter != Py_None || args->options != NULL || steps_leave_thread)
-    {
-      args->sender = sender = mediator_python_sender_new (waiter);
-      if (args->options == NULL)
-        args->options = own_options = mediator_options_new ();
-      mediator_python_sender_add_to (sender, args->options);
-    }
-
-  return waiter == Py_None ? block (args) : start (args);
-}
-
-static PyObject *
-perform (Operation operation, PyObject *const *objects, Py_ssize_t n_objects)
-{
-  Arguments args = { .operation = operation };
   PyObject *result;
 
   if (n_objects != 6)
@@ -328,7 +290,15 @@ perform (Operation operation, PyObject *const *objects, Py_ssize_t n_objects)
       || !pack_request (objects[2], objects[1], &args))
     return NULL;
 
-  result = launch (&args, objects[5]);
+  if (objects[5] != Py_None || args.options != NULL || mediator_python_steps_leave_thread)
+    {
+      args.sender = sender = mediator_python_sender_new (objects[5]);
+      if (args.options == NULL)
+        args.options = own_options = mediator_options_new ();
+      mediator_python_sender_add_to (sender, args.options);
+    }
+
+  result = objects[5] == Py_None ? block (&args) : start (&args);
   mediator_python_value_release (&args.request);
 
   return result;
@@ -344,7 +314,7 @@ on_run_ended (MediatorCall *call, const MediatorOutcome *outcome, gpointer data,
       && !succeeds (PyObject_CallMethod (
           sender->waiter, "on_ended", "N",
           pyg_boxed_new (MEDIATOR_TYPE_OUTCOME, (gpointer) outcome, TRUE, TRUE))))
-    end_waiter_with_raised (sender->waiter);
+    end_waiter (sender, NULL);
 
   return TRUE;
 }
@@ -405,35 +375,30 @@ interrupt_send (PyObject *module, PyObject *exception)
   return mediator_python_interrupt_send () ? Py_NewRef (Py_None) : NULL;
 }
 
-static PyObject *
-note_step_on_other_thread (PyObject *module, PyObject *unused)
+/* Adds a function for each operation, which has that for its `self`. */
+gboolean
+mediator_python_add_operations (PyObject *module)
 {
-  steps_leave_thread = TRUE;
-  Py_RETURN_NONE;
+  static const char *const names[] = { "send", "publish", "execute", "read", "close" };
+  static PyMethodDef definition = { "perform", (PyCFunction) G_CALLBACK (perform), METH_FASTCALL };
+
+  _mediator_set_interrupt_func (check_signals);
+  for (Operation i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      g_autoptr (PyObject) operation = PyLong_FromLong (i);
+      g_autoptr (PyObject) function = PyCFunction_New (&definition, operation);
+
+      if (PyModule_AddObjectRef (module, names[i], function) < 0)
+        return FALSE;
+    }
+
+  return TRUE;
 }
 
-#define DEFINE_FUNCTION(name, operation)                                                           \
-  static PyObject *name (PyObject *module, PyObject *const *objects, Py_ssize_t n_objects)         \
-  {                                                                                                \
-    return perform (operation, objects, n_objects);                                                \
-  }
-
-DEFINE_FUNCTION (perform_send, OPERATION_SEND)
-DEFINE_FUNCTION (perform_publish, OPERATION_PUBLISH)
-DEFINE_FUNCTION (perform_execute, OPERATION_EXECUTE)
-DEFINE_FUNCTION (perform_read, OPERATION_READ)
-DEFINE_FUNCTION (perform_close, OPERATION_CLOSE)
-
 PyMethodDef mediator_python_send_functions[] = {
-  { "send", (PyCFunction) G_CALLBACK (perform_send), METH_FASTCALL },
-  { "publish", (PyCFunction) G_CALLBACK (perform_publish), METH_FASTCALL },
-  { "execute", (PyCFunction) G_CALLBACK (perform_execute), METH_FASTCALL },
-  { "read", (PyCFunction) G_CALLBACK (perform_read), METH_FASTCALL },
-  { "close", (PyCFunction) G_CALLBACK (perform_close), METH_FASTCALL },
   { "start_run", start_run, METH_VARARGS },
   { "call_interruptibly", call_interruptibly, METH_O },
   { "get_blocked_sender", get_blocked_sender, METH_O },
-  { "note_step_on_other_thread", note_step_on_other_thread, METH_NOARGS },
   { "interrupt_send", interrupt_send, METH_O },
   { NULL },
 };

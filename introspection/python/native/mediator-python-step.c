@@ -32,6 +32,8 @@ typedef struct
   gboolean deferred;
 } Invocation;
 
+gboolean mediator_python_steps_leave_thread;
+
 static void
 step_free (gpointer data)
 {
@@ -189,11 +191,13 @@ callback (PyObject *module, PyObject *args)
   g_autoptr (MediatorCallback) self = NULL;
   const char *name;
   Step step = { args };
+  int is_bound = FALSE;
 
-  if (!PyArg_ParseTuple (args, "siOiOOOp", &name, &step.flags, &step.func, &step.n_args,
-                         &step.defer, &step.fail, &step.answer, &step.is_decorated))
+  if (!PyArg_ParseTuple (args, "siOiOOOp|p", &name, &step.flags, &step.func, &step.n_args,
+                         &step.defer, &step.fail, &step.answer, &step.is_decorated, &is_bound))
     return NULL;
 
+  mediator_python_steps_leave_thread |= is_bound || (step.flags & MEDIATOR_RUN_THREAD_POOL);
   step.n_args = CLAMP (step.n_args, 0, 2);
   Py_INCREF (args);
   self =

@@ -271,11 +271,15 @@ pack_natively (PyObject *object, GValue *value)
   return TRUE;
 }
 
-static void
-pack_foreign (PyObject *object, GValue *value)
+/* Fills the unset @value as mediator_python_foreign_new() can. */
+gboolean
+mediator_python_pack_foreign (PyObject *object, PyObject *class_names, GValue *value)
 {
-  g_value_take_object (g_value_init (value, MEDIATOR_TYPE_FOREIGN),
-                       mediator_python_foreign_new (object, NULL));
+  MediatorForeign *foreign = mediator_python_foreign_new (object, class_names);
+
+  g_value_take_object (g_value_init (value, MEDIATOR_TYPE_FOREIGN), foreign);
+
+  return foreign != NULL;
 }
 
 /* Fills the unset @value, which stays so for None. It is valid while @object
@@ -288,7 +292,7 @@ mediator_python_pack (PyObject *object, GType expected, GValue *value)
     return;
 
   if (!pack_natively (object, value))
-    pack_foreign (object, value);
+    mediator_python_pack_foreign (object, NULL, value);
 }
 
 /* Unsets @value, as mediator_python_foreign_release() does if it has a stand-in. */
@@ -329,7 +333,7 @@ pack (PyObject *module, PyObject *object)
 
   mediator_python_pack (object, G_TYPE_NONE, &value);
   if (G_VALUE_TYPE (&value) == G_TYPE_INVALID)
-    pack_foreign (Py_None, &value);
+    mediator_python_pack_foreign (Py_None, NULL, &value);
 
   return pyg_boxed_new (G_TYPE_VALUE, &value, TRUE, TRUE);
 }
