@@ -15,11 +15,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
 
 
-def _decorator(add: Callable[..., int], kind: KindName, **options: Any) -> Decorator[Any]:
+def _decorator(add: Any, kind: KindName, *args: Any, **options: Any) -> Decorator[Any]:
     kind_name(kind)
 
     def decorate(func: Function) -> Function:
-        add(kind, func, **options)
+        add(kind, *args, func, **options)
         return func
 
     return decorate
@@ -105,24 +105,21 @@ class Registry:
         """Decorate a behavior."""
         return _decorator(self.add_behavior, pattern, **options)
 
-    def _hook(self, hook: int, pattern: KindName, options: dict[str, Any]) -> Decorator[Any]:
-        return _decorator(lambda kind, func: self.add_hook(kind, hook, func, **options), pattern)
-
     def pre_processor(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
         """Decorate a hook that runs before the behaviors."""
-        return self._hook(Raw.Hook.PRE_PROCESSOR, pattern, options)
+        return _decorator(self.add_hook, pattern, Raw.Hook.PRE_PROCESSOR, **options)
 
     def post_processor(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
         """Decorate a hook that sees `call.last_value`."""
-        return self._hook(Raw.Hook.POST_PROCESSOR, pattern, options)
+        return _decorator(self.add_hook, pattern, Raw.Hook.POST_PROCESSOR, **options)
 
     def failure_handler(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
         """Decorate a hook that replaces `call.last_error` with what it returns, unless None."""
-        return self._hook(Raw.Hook.FAILURE_HANDLER, pattern, options)
+        return _decorator(self.add_hook, pattern, Raw.Hook.FAILURE_HANDLER, **options)
 
     def failure_observer(self, pattern: KindName, **options: Any) -> Callable[[Function], Function]:
         """Decorate a hook that sees `call.last_error`."""
-        return self._hook(Raw.Hook.FAILURE_OBSERVER, pattern, options)
+        return _decorator(self.add_hook, pattern, Raw.Hook.FAILURE_OBSERVER, **options)
 
 
 @override
