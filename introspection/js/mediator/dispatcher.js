@@ -20,7 +20,7 @@ import {pack, toStandIn, wrappers} from './values.js';
  * @typedef {{priority?: number, wraps?: string[]}} Placement a lower priority is further out, or earlier
  */
 
-// The Dispatcher of a native one, which so lasts for as long as C holds that.
+// The key under which a native dispatcher keeps its Dispatcher, for as long as C holds it.
 const WRAPPER = Symbol('wrapper');
 
 const SLOW_DRAIN_MS = 5000;

@@ -127,7 +127,7 @@ export class Send {
         if (!this.ended)
             this.fail(makeError(Native.Error.CRASHED, 'GJS did not let the answer of a blocking send through'));
 
-        // Only now has GJS freed the arguments of the call into C.
+        // While the call into C lasted, GJS held its arguments, so their stand-ins could not be recycled.
         this.#recycle();
         if (!this.ok)
             throw this.result;

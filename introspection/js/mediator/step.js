@@ -111,7 +111,7 @@ function answer(state, call, ok, result, convert) {
         return;
     }
 
-    // Before the answer, which may begin a generator's next read with the same state.
+    // The state is cleared first, because answering may begin a generator's next read, which uses it again.
     state.clear();
 
     if (decision !== null) {

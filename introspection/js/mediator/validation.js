@@ -25,7 +25,7 @@ function toField(value) {
     if (typeof value === 'number' || typeof value === 'bigint')
         return GLib.Variant.new_double(Number(value));
 
-    // Only its length counts.
+    // The rules look only at the length of a collection, so as many zero bytes stand for it.
     const length = Symbol.iterator in Object(value) ? value.length ?? value.size : undefined;
 
     return typeof length === 'number' ? new GLib.Variant('ay', new Uint8Array(length)) : GLib.Variant.new_boolean(true);

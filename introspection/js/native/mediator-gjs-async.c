@@ -44,7 +44,7 @@ mediator_gjs_close_stream (double ticket, MediatorStream *stream)
 {
   g_autoptr (ScriptCall) script_call = _mediator_gjs_script_call_begin ();
 
-  /* That ends as a read does. */
+  /* Closing has no finish function of its own: its result is that of a read. */
   _mediator_stream_close_async (
       stream, NULL, NULL, _mediator_gjs_end_report_result,
       _mediator_gjs_end_new (ticket, (FinishFunc) mediator_stream_next_full_finish));

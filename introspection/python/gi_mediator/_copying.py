@@ -25,7 +25,7 @@ def get_attributes(value: object) -> dict[str, Any] | None:
     if not dataclasses.is_dataclass(cls) or cls.__new__ is not object.__new__:
         return None
 
-    # Not the class's own, which may leave out what it does not want pickled.
+    # The class's own `__getstate__` may leave out what it does not want pickled, so use object's.
     state = vars(object)["__getstate__"](value)
     in_dict, in_slots = state if isinstance(state, tuple) else (state, None)
     return {**(in_dict or {}), **(in_slots or {})}

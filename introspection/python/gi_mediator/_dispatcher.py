@@ -28,7 +28,7 @@ from ._typelib import OVERRIDES, Raw, override
 _EXIT_WAIT_MS = 5000
 _EXIT_SLICE_MS = 100
 
-# Those that Python has registered anything with, for gi_mediator.testing.
+# The dispatchers with registrations from Python, whose routes gi_mediator.testing has to rebuild.
 dispatchers = weakref.WeakSet["Dispatcher"]()
 
 

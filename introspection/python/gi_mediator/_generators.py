@@ -84,11 +84,11 @@ async def _close_with_dropped(generator: AsyncGenerator[Any, None]) -> None:
         del _closing_tasks[task]
 
 
-def read_first(generator: AsyncGenerator[Any, None], stand_in: object = None) -> Awaitable[Any]:
-    """Start a generator that its loop is not to close at its end. It closes `stand_in` instead."""
+def read_first(generator: AsyncGenerator[Any, None], proxy: object = None) -> Awaitable[Any]:
+    """Start a generator that its loop is not to close at its end. It closes `proxy` instead."""
     hooks: Any = sys.get_asyncgen_hooks()
-    register = hooks.firstiter if stand_in else None
-    sys.set_asyncgen_hooks(register and (lambda _: register(stand_in)), hooks.finalizer)
+    register = hooks.firstiter if proxy else None
+    sys.set_asyncgen_hooks(register and (lambda _: register(proxy)), hooks.finalizer)
     try:
         return generator.asend(None)
     finally:
@@ -135,7 +135,7 @@ class _AsyncSource:
         return _NONE if item is None else item
 
     async def _wind_up(self) -> None:
-        # One that still runs is being closed by its loop, which is ending.
+        # A generator that still runs is being closed by its loop, which is ending.
         if self._generator.ag_running:
             return
 

@@ -222,7 +222,8 @@ class _Pump(Bridge):
         if _shares_context:
             context = None
 
-        # If another loop of this thread has pushed that one, it will pop it when it closes.
+        # The thread's private context is the default only while some pump has it pushed. That pump
+        # pops it when its loop closes, so this one pushes it too.
         private = vars(_thread).setdefault("context", GLib.MainContext())
         self._is_private = (
             context is None or context == private or GLib.main_depth() > 0 or not context.acquire()
@@ -256,21 +257,23 @@ class _Pump(Bridge):
         self._take_turn()
 
     def _on_ready(self) -> None:
-        # Most likely that turn has dealt with it. If not, the descriptor is still ready next time.
+        # A poke has just iterated the context, which most likely dealt with this descriptor. If it
+        # did not, the descriptor is still ready on the loop's next turn.
         if self._was_poked:
             self._was_poked = False
         else:
             self._take_turn()
 
     def _take_turn(self) -> None:
-        # The loop has moved. Its sends go on only if their thread has let go of the context.
+        # A loop that has moved to another thread can go on only if the first let go of the context.
         if not self.context.is_owner() and not self.context.acquire():
             self._watch(b"")
             return
 
         timeout_ms, fds = native.iterate(self.context)
 
-        # Any but the context's own descriptor may be a new one with an old number.
+        # The context's own descriptor stays. Any other may have been closed and its number reused,
+        # so it is registered again even if the list looks the same.
         if len(fds) > _POLL_FD.size or fds != self._fds:
             self._watch(fds)
 
@@ -350,7 +353,7 @@ def get_loop() -> asyncio.AbstractEventLoop:
 
 
 def _locate(loop: asyncio.AbstractEventLoop) -> tuple[int, int]:
-    """The global default context has no address here, and is every thread's default."""
+    """Give a pump's key. All threads share the global default context, so the thread stands in."""
     return id(loop), native.get_context_address() or threading.get_ident()
 
 

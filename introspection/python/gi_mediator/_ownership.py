@@ -61,7 +61,7 @@ def _get_holdings(owner: Any) -> _Holdings:
 
 def _release(parts: list[Any]) -> None:
     for part in parts:
-        # One that is being collected too is not found, and must not be pinned again.
+        # A part that is being collected with its owner is not found, and must not be pinned again.
         if (holdings := _all_holdings.get(hash(part))) is not None:
             holdings.n_owners -= 1
             if holdings.n_owners == 0:

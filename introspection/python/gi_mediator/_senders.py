@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 
-# An exception from a signal handler can end a task before it has told anybody.
+# How often a blocked sender looks at its tasks, since an exception from a signal handler can end
+# one before it has woken the sender.
 _RECHECK_S = 0.1
 
 

@@ -20,7 +20,7 @@ from ._ownership import Owner, adopt
 from ._steps import count_arguments, is_async, name_of, to_handler
 from ._typelib import OVERRIDES, Raw, override
 
-# Each becomes one other character, so that the length stays right.
+# What a C string cannot hold. Each is replaced by one character, so that lengths stay right.
 _NOT_FOR_C = re.compile("[\0\ud800-\udfff]")
 
 

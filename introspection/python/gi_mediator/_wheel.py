@@ -19,7 +19,7 @@ def add_search_paths() -> None:
     if not _FOLDER.is_dir():
         return
 
-    # The typelib that is of the same library as PyGObject uses.
+    # Search paths count only in the libgirepository that PyGObject uses, which is GLib's from 3.51.
     uses_glib_s = gi.version_info >= (3, 51)
     gi.require_version("GIRepository", "3.0" if uses_glib_s else "2.0")
     repository: Any = importlib.import_module("gi.repository.GIRepository").Repository

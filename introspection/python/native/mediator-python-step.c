@@ -157,7 +157,8 @@ run_step (MediatorCall *call, gpointer step, GError **error)
   MediatorPythonEntry entry = mediator_python_enter ();
   gboolean succeeded;
 
-  /* That is no crash: a stream that is still open comes here as the program ends. */
+  /* A stream that is still open when the program ends runs its closer after Python has shut down.
+   * That ends as cancelled, since a crash would log a warning. */
   if (!entry.has_gil)
     return mediator_call_return_error (
         call, g_error_new_literal (G_IO_ERROR, G_IO_ERROR_CANCELLED, "Python has shut down"));
