@@ -25,8 +25,9 @@ static void
 cut_comment (char *line)
 {
   gboolean at_value = FALSE, in_address = FALSE;
+  const char *last = strrchr (line, '#');
 
-  for (char *p = line; *p != '\0'; p++)
+  for (char *p = line; last != NULL && p <= last; p = g_utf8_next_char (p))
     {
       if (*p == '#' && !in_address)
         {
@@ -37,8 +38,8 @@ cut_comment (char *line)
       if (at_value && !in_address && (*p == '"' || *p == '\'') && strchr (p + 1, *p) != NULL)
         p = strchr (p + 1, *p);
 
-      in_address = !g_ascii_isspace (*p) && (in_address || strncmp (p, "://", 3) == 0);
-      at_value = strchr ("={[(<,:", *p) != NULL || (at_value && g_ascii_isspace (*p));
+      in_address = !policy_text_is_space (p) && (in_address || strncmp (p, "://", 3) == 0);
+      at_value = strchr ("={[(<,:", *p) != NULL || (at_value && policy_text_is_space (p));
     }
 }
 

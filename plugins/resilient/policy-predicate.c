@@ -144,7 +144,7 @@ parse_reason (const char *reason, char **doubt)
 static MediatorPredicate *
 parse_error (const char *text, char **doubt, GError **error)
 {
-  gsize length = strcspn (text, " \t");
+  gsize length = policy_text_measure_word (text);
   g_autofree char *name = g_strndup (text, length);
   const char *rest = policy_text_skip_spaces (text + length);
   const char *known[G_N_ELEMENTS (domains) + 2] = { NULL };
@@ -208,7 +208,7 @@ parse_term (const char *term, MediatorPredicate *preset, char **doubt, GError **
   const char *status = policy_text_after_word (term, "status");
   const char *name = class_name != NULL ? class_name : reason;
 
-  if (name != NULL && strpbrk (name, " \t") != NULL)
+  if (name != NULL && name[policy_text_measure_word (name)] != '\0')
     {
       policy_fail_on (error, name, "is more than one name; separate the terms with ;");
       return NULL;

@@ -61,7 +61,7 @@ read_kinds (PolicyReader *self)
 static gboolean
 list_strategy (PolicyReader *self, char *item, GError **error)
 {
-  gsize length = strspn (item, G_CSET_a_2_z G_CSET_DIGITS "-");
+  gsize length = policy_text_measure_word (item);
   g_autofree char *type_name = g_strndup (item, length);
   const char *rest = policy_text_skip_spaces (item + length);
   const char *name = *rest != '\0' ? policy_text_after_word (rest, "as") : type_name;

@@ -9,8 +9,9 @@
 #define MAX_LISTED 24
 #define BYTE_ORDER_MARK 0xfeff
 
-static gboolean
-is_space (const char *p)
+/* Also the no-break spaces of text that was pasted from a web page. */
+gboolean
+policy_text_is_space (const char *p)
 {
   return g_unichar_isspace (g_utf8_get_char (p));
 }
@@ -18,20 +19,32 @@ is_space (const char *p)
 const char *
 policy_text_skip_spaces (const char *text)
 {
-  while (is_space (text))
+  while (policy_text_is_space (text))
     text = g_utf8_next_char (text);
 
   return text;
 }
 
-/* Like g_strstrip(), but also for the no-break spaces of text pasted from a web page. */
+/* The bytes before the first space. */
+gsize
+policy_text_measure_word (const char *text)
+{
+  const char *end = text;
+
+  while (*end != '\0' && !policy_text_is_space (end))
+    end = g_utf8_next_char (end);
+
+  return end - text;
+}
+
+/* Like g_strstrip(), but for every kind of space. */
 char *
 policy_text_strip (char *text)
 {
   const char *start = policy_text_skip_spaces (text);
   const char *end = text + strlen (text);
 
-  while (end > start && is_space (g_utf8_prev_char (end)))
+  while (end > start && policy_text_is_space (g_utf8_prev_char (end)))
     end = g_utf8_prev_char (end);
 
   memmove (text, start, end - start);
@@ -108,7 +121,7 @@ policy_text_after_word (const char *text, const char *word)
 {
   gsize length = strlen (word);
 
-  if (g_ascii_strncasecmp (text, word, length) != 0 || !is_space (text + length))
+  if (g_ascii_strncasecmp (text, word, length) != 0 || !policy_text_is_space (text + length))
     return NULL;
 
   return policy_text_skip_spaces (text + length);

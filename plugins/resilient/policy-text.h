@@ -9,7 +9,9 @@ G_BEGIN_DECLS
 /* The characters of a text that a complaint shows. */
 #define POLICY_MAX_QUOTED 60
 
+gboolean policy_text_is_space (const char *p);
 const char *policy_text_skip_spaces (const char *text);
+gsize policy_text_measure_word (const char *text);
 char *policy_text_strip (char *text);
 char *policy_text_fold (const char *text);
 gboolean policy_text_equal (const char *a, const char *b);

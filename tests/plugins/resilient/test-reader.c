@@ -121,6 +121,17 @@ test_fallback_value (void)
 }
 
 static void
+test_comment_after_no_break_space (void)
+{
+  g_autoptr (PolicySet) set = parse ("[p]\nkinds = a://b\u00a0#c\nstrategies = fallback\n"
+                                     "fallback.value =\u00a0'd\u00a0#e'\u00a0# f");
+  const Policy *policy = policy_set_lookup (set, "p");
+
+  g_assert_cmpstr (policy->kinds[0], ==, "a://b");
+  g_assert_cmpstr (policy_lookup_entry (policy, "fallback.value")->value, ==, "d\u00a0#e");
+}
+
+static void
 test_all_errors_at_once (void)
 {
   g_autofree char *message = complain ("[a]\n"
@@ -368,6 +379,8 @@ main (int argc, char **argv)
   g_test_add_func ("/reader/fallback-value-keeps-its-hashes-and-is-faulted-once",
                    test_fallback_value);
   g_test_add_func ("/reader/spellings-read-the-same", test_spellings);
+  g_test_add_func ("/reader/no-break-space-does-not-move-a-comment",
+                   test_comment_after_no_break_space);
   g_test_add_func ("/reader/reports-all-errors-at-once", test_all_errors_at_once);
   g_test_add_func ("/reader/names-each-mistake", test_mistakes);
   g_test_add_func ("/reader/never-shows-a-password", test_passwords);

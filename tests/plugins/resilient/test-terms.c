@@ -96,6 +96,27 @@ test_never_matching (void)
     }
 }
 
+/* Text pasted from a web page has them. */
+static void
+test_no_break_spaces (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  g_autofree char *when = g_strdup_printf (
+      "error\u00a0%s\u00a0%d", g_quark_to_string (MEDIATOR_ERROR), MEDIATOR_ERROR_EXCEPTION);
+  g_autoptr (PolicySet) set = parse (when, NULL);
+  g_autoptr (MediatorOutcome) outcome = NULL;
+  g_autoptr (GError) error = NULL;
+  guint status = 0;
+
+  add_handler (dispatcher, "a", MEDIATOR_RUN_INLINE, raise_status_once, &status);
+  take_behavior (dispatcher, "a", g_object_ref (policy_set_lookup (set, "p")->resilient));
+  outcome = send_int (dispatcher, FALSE, "a", 0);
+  g_assert_no_error (outcome->error);
+
+  g_assert_null (parse ("exception KeyError\u202fOSError", &error));
+  assert_contains (error->message, "is more than one name");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -104,6 +125,7 @@ main (int argc, char **argv)
   g_test_add_func ("/terms/a-status-matches-one-or-a-hundred", test_status);
   g_test_add_func ("/terms/a-bad-status-is-an-error", test_bad_status);
   g_test_add_func ("/terms/one-that-never-matches-is-named", test_never_matching);
+  g_test_add_func ("/terms/no-break-spaces-are-spaces", test_no_break_spaces);
 
   return g_test_run ();
 }
