@@ -162,14 +162,16 @@ static void
 review_layer (const Review *self)
 {
   gpointer behavior = self->layer->behavior;
+  const PolicyEntry *entry;
+  GHashTableIter iter;
+  gpointer pspec;
 
-  for (guint i = 0; i < self->layer->settings->len; i++)
+  g_hash_table_iter_init (&iter, self->layer->entries);
+  while (g_hash_table_iter_next (&iter, &pspec, (gpointer *) &entry))
     {
-      const PolicySetting *setting = &g_array_index (self->layer->settings, PolicySetting, i);
-
       /* One that the policy has through “like” is reviewed where it is written. */
-      if (setting->entry->place.group == self->policy->name)
-        review_entry (self, setting->pspec, setting->entry);
+      if (entry->place.group == self->policy->name)
+        review_entry (self, pspec, entry);
     }
 
   if (MEDIATOR_IS_TIMEOUT (behavior))

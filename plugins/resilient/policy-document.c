@@ -158,6 +158,7 @@ parse_entry (Parser *parser, char *line)
 
       g_ptr_array_add (parser->policy->entries, copy);
       g_hash_table_insert (parser->policy->by_key, (gpointer) copy->key, copy);
+      parser->set->last_entry = copy;
     }
   else if (parser->place.group != NULL)
     parse_format_entry (parser, &entry);
@@ -223,20 +224,12 @@ find_entry (const PolicySet *self, const PolicyEntry *entry)
   return policy != NULL ? g_hash_table_lookup (policy->by_key, entry->key) : NULL;
 }
 
-static const PolicyEntry *
-get_last_entry (const PolicySet *self)
-{
-  const Policy *policy = self->policies->pdata[self->policies->len - 1];
-
-  return policy->entries->pdata[policy->entries->len - 1];
-}
-
 /* Deleting the last line in an editor can take the line end before it too, but
  * leaves that line as it was. */
 static gboolean
 stops_within_line (const PolicySet *self, const PolicySet *previous)
 {
-  const PolicyEntry *stop = get_last_entry (self);
+  const PolicyEntry *stop = self->last_entry;
   const PolicyEntry *before = find_entry (previous, stop);
 
   return self->unended_line != 0 && previous->unended_line == 0
@@ -254,7 +247,7 @@ policy_set_check_whole (const PolicySet *self,
                         GError **error)
 {
   static const char advice[] = "if it is complete, add a last line “[end]”";
-  const PolicyEntry *last = get_last_entry (previous);
+  const PolicyEntry *last = previous->last_entry;
 
   if (self->has_end_mark)
     return TRUE;

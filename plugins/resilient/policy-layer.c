@@ -31,8 +31,7 @@ omit_store (PolicyReader *reader, GParamSpec *pspec, const PolicyEntry *entry)
 static gboolean
 read_value (PolicyReader *reader, PolicyLayer *layer, GParamSpec *pspec, GValue *value)
 {
-  PolicySetting *setting = policy_layer_lookup (layer, pspec);
-  const PolicyEntry *entry = setting != NULL ? setting->entry : NULL;
+  PolicyEntry *entry = g_hash_table_lookup (layer->entries, pspec);
   g_autofree char *key =
       layer->preset != NULL ? g_strconcat (layer->name, ".", pspec->name, NULL) : NULL;
   const GValue *preset = key != NULL ? mediator_preset_get_value (reader->preset, key) : NULL;
@@ -48,22 +47,22 @@ read_value (PolicyReader *reader, PolicyLayer *layer, GParamSpec *pspec, GValue 
                                      &error))
     {
       policy_report_take (reader->report, &entry->place, &error);
-      setting->is_unreadable = TRUE;
+      entry->is_unreadable = TRUE;
       g_value_unset (value);
     }
 
   return G_VALUE_TYPE (value) != G_TYPE_INVALID;
 }
 
-/* Whether the file gives the property a valid value that another one makes idle. */
+/* Whether the file gives the property a valid value that has no effect, because of another. */
 static gboolean
-is_idle (const PolicyLayer *layer, const char *property, const GValue *value)
+has_no_effect (const PolicyLayer *layer, const char *property, const GValue *value)
 {
   g_autofree char *obstacle = policy_effect_find_obstacle (layer->behavior, property);
   GParamSpec *pspec =
       obstacle != NULL ? g_object_class_find_property (layer->klass, property) : NULL;
   const MediatorSetting *row =
-      policy_layer_lookup (layer, pspec) != NULL ? _mediator_setting_for_pspec (pspec) : NULL;
+      g_hash_table_contains (layer->entries, pspec) ? _mediator_setting_for_pspec (pspec) : NULL;
 
   return row != NULL && policy_setting_get_number (value) >= row->min
          && policy_setting_get_number (value) <= row->max;
@@ -78,15 +77,15 @@ instantiate (PolicyLayer *layer, GPtrArray *names, GArray *values)
       (const GValue *) (gpointer) values->data));
 }
 
-/* An idle key is only warned of, so that one line can switch a feature off. The
- * behavior is then made again without it. */
+/* A key that has no effect is only warned of, so that one line can switch a feature off.
+ * The behavior is then made again without it. */
 static void
 construct (PolicyReader *reader, PolicyLayer *layer)
 {
   g_autofree GParamSpec **pspecs = g_object_class_list_properties (layer->klass, NULL);
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (GValue));
-  gboolean has_idle = FALSE;
+  guint n_given;
 
   g_array_set_clear_func (values, (GDestroyNotify) g_value_unset);
   for (GParamSpec **pspec = pspecs; *pspec != NULL; pspec++)
@@ -101,16 +100,16 @@ construct (PolicyReader *reader, PolicyLayer *layer)
     }
   instantiate (layer, names, values);
 
-  for (guint i = names->len; i-- > 0;)
+  n_given = names->len;
+  for (guint i = n_given; i-- > 0;)
     {
-      if (!is_idle (layer, names->pdata[i], &g_array_index (values, GValue, i)))
+      if (!has_no_effect (layer, names->pdata[i], &g_array_index (values, GValue, i)))
         continue;
 
       g_ptr_array_remove_index (names, i);
       g_array_remove_index (values, i);
-      has_idle = TRUE;
     }
-  if (has_idle)
+  if (names->len < n_given)
     instantiate (layer, names, values);
 }
 
@@ -125,7 +124,7 @@ report_problem (PolicyReader *reader,
   g_autofree char *setting = pspec != NULL ? policy_setting_get_key (pspec) : g_strdup (property);
   g_autofree char *key = g_strconcat (layer->name, ".", setting, NULL);
   PolicyPlace place = policy_find_place (reader->policy, key);
-  const PolicySetting *written = policy_layer_lookup (layer, pspec);
+  const PolicyEntry *written = g_hash_table_lookup (layer->entries, pspec);
 
   place.key = key;
   if (row != NULL && row->initial < row->min && written == NULL)
@@ -159,20 +158,19 @@ check (PolicyReader *reader, PolicyLayer *layer)
 }
 
 static gboolean
+differs_from (gpointer pspec, gpointer entry, gpointer others)
+{
+  const PolicyEntry *other = g_hash_table_lookup (others, pspec);
+
+  return other == NULL || !g_str_equal (other->text, ((PolicyEntry *) entry)->text);
+}
+
+static gboolean
 is_written_as (const PolicyLayer *layer, const PolicyLayer *old)
 {
-  gboolean is_same = layer->klass == old->klass && layer->preset == old->preset
-                     && layer->settings->len == old->settings->len;
-
-  for (guint i = 0; is_same && i < layer->settings->len; i++)
-    {
-      const PolicySetting *setting = &g_array_index (layer->settings, PolicySetting, i);
-      const PolicySetting *before = policy_layer_lookup (old, setting->pspec);
-
-      is_same = before != NULL && g_str_equal (before->entry->text, setting->entry->text);
-    }
-
-  return is_same;
+  return layer->klass == old->klass && layer->preset == old->preset
+         && g_hash_table_size (layer->entries) == g_hash_table_size (old->entries)
+         && g_hash_table_find (layer->entries, differs_from, old->entries) == NULL;
 }
 
 /* A strategy that is written as it was before is the same object, so that the

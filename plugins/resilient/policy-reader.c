@@ -206,7 +206,7 @@ read_setting (PolicyReader *self, const PolicyEntry *entry)
   GParamSpec *pspec = layer != NULL ? policy_setting_find (layer->klass, dot + 1) : NULL;
 
   if (pspec != NULL)
-    g_array_append_vals (layer->settings, &(PolicySetting){ pspec, entry }, 1);
+    g_hash_table_insert (layer->entries, pspec, (gpointer) entry);
   else if (layer != NULL || dot == NULL
            || !(self->has_bad_list || g_hash_table_contains (self->unknown, name)))
     report_unknown_key (self, entry, name);

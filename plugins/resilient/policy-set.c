@@ -14,7 +14,7 @@ policy_free (gpointer data)
   for (PolicyLayer *layer = self->layers; layer->name != NULL; layer++)
     {
       g_free (layer->name);
-      g_array_unref (layer->settings);
+      g_hash_table_unref (layer->entries);
       g_clear_object (&layer->behavior);
       g_type_class_unref (layer->klass);
     }
@@ -50,7 +50,6 @@ policy_set_add (PolicySet *self, const PolicyPlace *place)
 
   *policy = (Policy){
     .name = place->group,
-    .index = self->policies->len,
     .place = *place,
     .entries = g_ptr_array_new_with_free_func (g_free),
     .by_key = g_hash_table_new (g_str_hash, g_str_equal),
@@ -66,9 +65,8 @@ void
 policy_add_layer (Policy *self, const char *name, GType type, const char *preset)
 {
   self->layers = g_renew (PolicyLayer, self->layers, self->n_layers + 2);
-  self->layers[self->n_layers++] =
-      (PolicyLayer){ g_strdup (name), g_type_class_ref (type), preset,
-                     g_array_new (FALSE, FALSE, sizeof (PolicySetting)) };
+  self->layers[self->n_layers++] = (PolicyLayer){ g_strdup (name), g_type_class_ref (type), preset,
+                                                  g_hash_table_new (NULL, NULL) };
   self->layers[self->n_layers] = (PolicyLayer){ NULL };
 }
 
@@ -130,7 +128,7 @@ match_earlier (const PolicySet *self, GType type, const Policy *best)
 {
   const Policy *policy = _mediator_glob_index_find_first (self->matcher, g_type_name (type));
 
-  return policy != NULL && (best == NULL || policy->index < best->index) ? policy : best;
+  return policy != NULL && (best == NULL || policy->place.line < best->place.line) ? policy : best;
 }
 
 /* A class also answers to the names of its interfaces, and of its ancestors
@@ -173,19 +171,6 @@ policy_lookup_layer (const Policy *self, const char *name)
     {
       if (g_strcmp0 (self->layers[i].name, name) == 0)
         return &self->layers[i];
-    }
-
-  return NULL;
-}
-
-/* Returns %NULL if the file does not set @pspec. */
-PolicySetting *
-policy_layer_lookup (const PolicyLayer *self, const GParamSpec *pspec)
-{
-  for (guint i = 0; i < self->settings->len; i++)
-    {
-      if (g_array_index (self->settings, PolicySetting, i).pspec == pspec)
-        return &g_array_index (self->settings, PolicySetting, i);
     }
 
   return NULL;
@@ -240,16 +225,6 @@ policy_find_place (const Policy *self, const char *key)
   return self->place;
 }
 
-static void
-adopt_layer (const PolicyLayer *layer, const PolicyLayer *previous)
-{
-  if (previous != NULL && !layer->starts_afresh && previous->behavior != layer->behavior
-      && MEDIATOR_IS_STRATEGY (layer->behavior)
-      && G_OBJECT_TYPE (previous->behavior) == G_OBJECT_TYPE (layer->behavior))
-    mediator_strategy_adopt (MEDIATOR_STRATEGY (layer->behavior),
-                             MEDIATOR_STRATEGY (previous->behavior));
-}
-
 /* Hands the circuits, buckets and permits of @previous to the strategies of @self. Their new
  * limits hold from here on, so there is no going back. */
 void
@@ -261,7 +236,14 @@ policy_set_adopt (PolicySet *self, const PolicySet *previous)
       const Policy *old = policy_set_lookup (previous, policy->name);
 
       for (const PolicyLayer *layer = policy->layers; layer->name != NULL; layer++)
-        adopt_layer (layer, policy_lookup_layer (old, layer->name));
+        {
+          const PolicyLayer *before = policy_lookup_layer (old, layer->name);
+
+          if (before != NULL && before->klass == layer->klass && before->behavior != layer->behavior
+              && MEDIATOR_IS_STRATEGY (layer->behavior) && !layer->starts_afresh)
+            mediator_strategy_adopt (MEDIATOR_STRATEGY (layer->behavior),
+                                     MEDIATOR_STRATEGY (before->behavior));
+        }
     }
 }
 

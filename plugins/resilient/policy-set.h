@@ -18,27 +18,20 @@ G_BEGIN_DECLS
 /* A line `key = value`. */
 typedef struct
 {
-  PolicyPlace place; /* with the key as it was written */
-  const char *key;   /* folded */
-  const char *text;  /* as it was written */
-  const char *value; /* the same, without quotes around it */
-} PolicyEntry;
-
-/* An entry, with the property that it sets. */
-typedef struct
-{
-  GParamSpec *pspec;
-  const PolicyEntry *entry;
+  PolicyPlace place;      /* with the key as it was written */
+  const char *key;        /* folded */
+  const char *text;       /* as it was written */
+  const char *value;      /* the same, without quotes around it */
   gboolean is_unreadable; /* and so has been complained of */
-} PolicySetting;
+} PolicyEntry;
 
 /* One of a policy's strategies. */
 typedef struct
 {
   char *name;
   GObjectClass *klass;
-  const char *preset; /* the name of the one that sets what the file does not, or %NULL */
-  GArray *settings;   /* PolicySetting; also those that the policy has through “like” */
+  const char *preset;  /* the name of the one that sets what the file does not, or %NULL */
+  GHashTable *entries; /* by the GParamSpec that each sets; also those through “like” */
   MediatorBehavior *behavior;
   gboolean starts_afresh; /* takes over no state on a reload */
 } PolicyLayer;
@@ -47,7 +40,6 @@ typedef struct _Policy Policy;
 struct _Policy
 {
   const char *name;
-  guint index;
   PolicyPlace place;
   GPtrArray *entries; /* PolicyEntry, in order; only its own */
   GHashTable *by_key;
@@ -69,6 +61,7 @@ typedef struct
   GHashTable *by_name;
   GlobIndex *matcher;
   const PolicyEntry *omitted_store; /* the first, if it was read without stores */
+  const PolicyEntry *last_entry;
   gboolean has_end_mark;
   guint unended_line; /* the last, if it has no line end; or 0 */
 } PolicySet;
@@ -115,7 +108,6 @@ const PolicyEntry *policy_lookup_entry (const Policy *self, const char *key);
 const PolicyLayer *policy_lookup_layer (const Policy *self, const char *name);
 const PolicyLayer *policy_find_timeout (const PolicyLayer *start, const PolicyLayer *end);
 PolicyPlace policy_find_place (const Policy *self, const char *key);
-PolicySetting *policy_layer_lookup (const PolicyLayer *self, const GParamSpec *pspec);
 int policy_layer_get_int (const PolicyLayer *self, const char *property);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (PolicySet, policy_set_unref)

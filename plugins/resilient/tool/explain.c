@@ -63,7 +63,7 @@ resolve (const PolicyLayer *layer, GParamSpec *pspec, const char *text)
 static char *
 format_setting (const PolicyLayer *layer, GParamSpec *pspec)
 {
-  const PolicySetting *written = policy_layer_lookup (layer, pspec);
+  const PolicyEntry *written = g_hash_table_lookup (layer->entries, pspec);
   g_autofree char *text = policy_setting_format (layer->behavior, pspec);
 
   if (text != NULL)
@@ -73,7 +73,7 @@ format_setting (const PolicyLayer *layer, GParamSpec *pspec)
 
   /* The text of another plugin's strategy could be a token. */
   return is_built_in (layer) || pspec->value_type == MEDIATOR_TYPE_PREDICATE
-             ? policy_text_quote (written->entry->value, G_MAXUINT)
+             ? policy_text_quote (written->value, G_MAXUINT)
              : g_strdup ("(not shown)");
 }
 
@@ -102,7 +102,7 @@ print_settings (const Policy *policy, const PolicyLayer *layer, gboolean written
       g_autofree char *value = NULL;
 
       if (policy_setting_is_writable (*pspec)
-          && (policy_layer_lookup (layer, *pspec) != NULL) == written
+          && g_hash_table_contains (layer->entries, *pspec) == written
           && has_effect (policy, layer, (*pspec)->name))
         value = format_setting (layer, *pspec);
       if (value == NULL)

@@ -97,7 +97,7 @@ check_file (const char *text, size_t size)
 
       /* A glob matches its own text, so only an earlier policy can take that kind. */
       for (char **kind = policy->kinds; *kind != NULL; kind++)
-        g_assert_cmpuint (policy_set_match (set, *kind)->index, <=, i);
+        g_assert_cmpuint (policy_set_match (set, *kind)->place.line, <=, policy->place.line);
     }
 
   warnings = policy_set_find_warnings (set);
