@@ -62,18 +62,20 @@ find_loaded (MediatorPeasHost *self, const char *name)
   return NULL;
 }
 
-static Loaded *
-find_newest_dependent (MediatorPeasHost *self, const char *name)
+static void discard (MediatorPeasHost *self, Loaded *loaded);
+
+/* Unloads all but the first @n_kept; or if @needed is given, only those that depend on it.
+ * Newest first, since a plugin may rely on earlier ones. */
+static void
+discard_newest (MediatorPeasHost *self, guint n_kept, const char *needed)
 {
-  for (guint i = self->loaded->len; i-- > 0;)
+  for (guint i = self->loaded->len; i > n_kept; i = MIN (i - 1, self->loaded->len))
     {
-      Loaded *loaded = self->loaded->pdata[i];
+      Loaded *loaded = self->loaded->pdata[i - 1];
 
-      if (loaded->is_active && g_ptr_array_find (loaded->needs, name, NULL))
-        return loaded;
+      if (loaded->is_active && (needed == NULL || g_ptr_array_find (loaded->needs, needed, NULL)))
+        discard (self, loaded);
     }
-
-  return NULL;
 }
 
 /* Unloads the plugins that depend on @loaded, and then @loaded itself. */
@@ -81,12 +83,11 @@ static void
 discard (MediatorPeasHost *self, Loaded *loaded)
 {
   gboolean was_active = loaded->is_active;
-  Loaded *dependent;
 
   /* From here on it cannot be found as a dependent, so a circle of them ends. */
   loaded->is_active = FALSE;
-  while (was_active && (dependent = find_newest_dependent (self, loaded->name)) != NULL)
-    discard (self, dependent);
+  if (was_active)
+    discard_newest (self, 0, loaded->name);
 
   g_ptr_array_remove (self->loaded, loaded);
   mediator_plugin_context_detach (loaded->context);
@@ -95,19 +96,6 @@ discard (MediatorPeasHost *self, Loaded *loaded)
   g_clear_object (&loaded->engine);
   g_ptr_array_unref (loaded->needs);
   g_free (loaded);
-}
-
-/* Unloads all but the first @n_kept. Newest first, since a plugin may rely on earlier ones. */
-static void
-discard_newest (MediatorPeasHost *self, guint n_kept)
-{
-  for (guint i = self->loaded->len; i > n_kept; i = MIN (i - 1, self->loaded->len))
-    {
-      Loaded *loaded = self->loaded->pdata[i - 1];
-
-      if (loaded->is_active)
-        discard (self, loaded);
-    }
 }
 
 static void
@@ -149,7 +137,7 @@ mediator_peas_host_get_property (GObject *object, guint id, GValue *value, GPara
 static void
 mediator_peas_host_dispose (GObject *object)
 {
-  discard_newest (MEDIATOR_PEAS_HOST (object), 0);
+  discard_newest (MEDIATOR_PEAS_HOST (object), 0, NULL);
 
   G_OBJECT_CLASS (mediator_peas_host_parent_class)->dispose (object);
 }
@@ -372,9 +360,9 @@ load_with_dependencies (MediatorPeasHost *self, Loaded *loaded, GError **error)
   PeasPluginInfo *info = self->shared_engine != NULL
                              ? peas_engine_get_plugin_info (self->shared_engine, loaded->name)
                              : NULL;
-  g_autoptr (GTree) manifests =
+  g_autoptr (GHashTable) manifests =
       info == NULL ? _mediator_peas_manifest_scan ((char **) self->folders->pdata) : NULL;
-  const Manifest *manifest = info == NULL ? g_tree_lookup (manifests, loaded->name) : NULL;
+  const Manifest *manifest = info == NULL ? g_hash_table_lookup (manifests, loaded->name) : NULL;
   g_auto (GStrv) dependencies = NULL;
 
   if (info != NULL)
@@ -493,7 +481,7 @@ mediator_peas_host_load (MediatorPeasHost *self,
   if (load_plugin (self, context, NULL, error))
     return TRUE;
 
-  discard_newest (self, n_before);
+  discard_newest (self, n_before, NULL);
 
   return FALSE;
 }
@@ -589,14 +577,15 @@ char **
 mediator_peas_host_list_available (MediatorPeasHost *self)
 {
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
-  g_autoptr (GTree) manifests = NULL;
+  g_autoptr (GHashTable) manifests = NULL;
+  g_autoptr (GList) sorted = NULL;
 
   g_return_val_if_fail (MEDIATOR_PEAS_IS_HOST (self), NULL);
 
   manifests = _mediator_peas_manifest_scan ((char **) self->folders->pdata);
-  for (GTreeNode *node = g_tree_node_first (manifests); node != NULL;
-       node = g_tree_node_next (node))
-    g_strv_builder_add (names, g_tree_node_key (node));
+  sorted = g_list_sort (g_hash_table_get_keys (manifests), (GCompareFunc) strcmp);
+  for (GList *l = sorted; l != NULL; l = l->next)
+    g_strv_builder_add (names, l->data);
 
   return g_strv_builder_end (names);
 }

@@ -16,7 +16,7 @@ typedef struct
   GError *problem; /* set if libpeas would not take the file */
 } Manifest;
 
-GTree *_mediator_peas_manifest_scan (GStrv search_path);
+GHashTable *_mediator_peas_manifest_scan (GStrv search_path);
 char *_mediator_peas_manifest_dup (const Manifest *self, const char *key);
 char *_mediator_peas_dup_installed_folder (void);
 

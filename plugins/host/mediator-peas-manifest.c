@@ -46,7 +46,7 @@ require_key (Manifest *self, const char *key)
 
 /* Of two with one name, the first stays. */
 static void
-add_manifest (const char *folder, const char *basename, GTree *manifests)
+add_manifest (const char *folder, const char *basename, GHashTable *manifests)
 {
   Manifest *self = g_new0 (Manifest, 1);
   g_autoptr (GFile) file = NULL;
@@ -70,14 +70,14 @@ add_manifest (const char *folder, const char *basename, GTree *manifests)
     self->problem = g_error_new_literal (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
                                          _ ("“Module” must be a name, not a path"));
 
-  if (g_tree_lookup (manifests, self->name) == NULL)
-    g_tree_insert (manifests, self->name, self);
+  if (!g_hash_table_contains (manifests, self->name))
+    g_hash_table_insert (manifests, self->name, self);
   else
     manifest_free (self);
 }
 
 static void
-scan_folder (const char *path, gboolean descend, GTree *manifests)
+scan_folder (const char *path, gboolean descend, GHashTable *manifests)
 {
   g_autoptr (GFile) folder = g_file_new_for_commandline_arg (path);
   g_autoptr (GFileEnumerator) children =
@@ -98,18 +98,12 @@ scan_folder (const char *path, gboolean descend, GTree *manifests)
     }
 }
 
-static int
-compare_names (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  return strcmp (a, b);
-}
-
 /* Looks in each folder, which is an absolute path or a URI, and one level below it, as
  * libpeas does. Gives each Manifest by its name. */
-GTree *
+GHashTable *
 _mediator_peas_manifest_scan (GStrv search_path)
 {
-  GTree *manifests = g_tree_new_full (compare_names, NULL, NULL, manifest_free);
+  GHashTable *manifests = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, manifest_free);
 
   for (guint i = 0; search_path[i] != NULL; i++)
     scan_folder (search_path[i], TRUE, manifests);
