@@ -391,8 +391,9 @@ otlp_json_dup_complaint (const char *response)
   g_autoptr (JsonNode) root = json_from_string (response, NULL);
   JsonNode *partial = get_member (root, "partialSuccess");
   JsonNode *message = get_member (partial, "errorMessage");
-  g_autofree char *text =
-      is_set (message) ? g_strndup (json_node_get_string (message), MAX_COMPLAINT_LENGTH) : NULL;
+  g_autofree char *text = is_set (message) && JSON_NODE_HOLDS_VALUE (message)
+                              ? g_strndup (json_node_get_string (message), MAX_COMPLAINT_LENGTH)
+                              : NULL;
 
   if (is_set (message) || is_set (get_member (partial, "rejectedSpans"))
       || is_set (get_member (partial, "rejectedDataPoints")))

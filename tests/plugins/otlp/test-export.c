@@ -315,12 +315,13 @@ test_partial_success (void)
       { 200,
         .body = "{\"partialSuccess\":{\"rejectedSpans\":\"1\",\"errorMessage\":\"too\\nold\"}}" },
       { 200, .body = "{\"partialSuccess\":{\"errorMessage\":7}}" },
+      { 200, .body = "{\"partialSuccess\":{\"errorMessage\":[]}}" },
       { 200, .body = "{\"partialSuccess\":{\"rejectedSpans\":1}}" });
   g_autoptr (Collector) collector = collector_new (script, NULL);
   g_autoptr (MediatorPeasHost) host =
       load (collector_get_url (collector), ONLY_TRACES ", " NOT_BY_ITSELF);
 
-  for (guint i = 0; i < 8; i++)
+  for (guint i = 0; i < 9; i++)
     {
       send_some (host, 1);
       g_assert_true (flush (host));
