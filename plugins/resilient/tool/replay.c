@@ -15,7 +15,7 @@
 #define DEFAULT_KIND "[replay]"
 
 /* The dot keeps it out of what coalesce and cache compare. */
-#define RUN_ITEM ".run"
+#define CALL_ITEM ".call"
 
 static int seed;
 
@@ -24,53 +24,30 @@ const GOptionEntry replay_options[] = {
   G_OPTION_ENTRY_NULL,
 };
 
-typedef struct
-{
-  Stage stage;
-  guint n_attempts;
-  const ScriptedCall *endless;
-} Replay;
-
-typedef struct
-{
-  Replay *replay;
-  const ScriptedCall *script;
-  GCancellable *cancellable;
-  GArray *starts;
-  MediatorOutcome *outcome;
-  gint64 end;
-} Run;
-
-static void
-run_clear (gpointer data)
-{
-  Run *self = data;
-
-  g_clear_object (&self->cancellable);
-  g_clear_pointer (&self->starts, g_array_unref);
-  g_clear_pointer (&self->outcome, mediator_outcome_free);
-}
+static Stage stage;
+static guint n_attempts;
+static const ScriptedCall *endless; /* the call that reached a limit, after which all are stopped */
 
 static gboolean
-handle (MediatorCall *call, gpointer data, GError **error)
+handle (MediatorCall *call, gpointer unused, GError **error)
 {
-  Run *run = g_value_get_pointer (mediator_call_get_item (call, RUN_ITEM));
-  GArray *attempts = run->script->attempts;
-  Replay *self = data;
-  gint64 now = stage_now (&self->stage);
+  ScriptedCall *script = g_value_get_pointer (mediator_call_get_item (call, CALL_ITEM));
+  guint number = script->starts->len + 1;
+  gint64 now = stage_now (&stage);
 
-  if (self->endless != NULL || run->starts->len == MAX_ATTEMPTS
-      || ++self->n_attempts > MAX_ATTEMPTS_IN_ALL || now > MAX_TIME)
+  if (endless == NULL
+      && (number > MAX_ATTEMPTS || ++n_attempts > MAX_ATTEMPTS_IN_ALL || now > MAX_TIME))
+    endless = script;
+  if (endless != NULL)
     {
-      self->endless = self->endless != NULL ? self->endless : run->script;
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "Stopped");
       return FALSE;
     }
 
-  g_array_append_val (run->starts, now);
-  stage_answer (&self->stage, call,
-                &g_array_index (attempts, Attempt, MIN (run->starts->len, attempts->len) - 1),
-                run->starts->len);
+  g_array_append_val (script->starts, now);
+  stage_answer (&stage, call,
+                &g_array_index (script->attempts, Attempt, MIN (number, script->attempts->len) - 1),
+                number);
 
   return TRUE;
 }
@@ -78,10 +55,10 @@ handle (MediatorCall *call, gpointer data, GError **error)
 static void
 on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
 {
-  Run *run = data;
+  ScriptedCall *script = data;
 
-  run->outcome = mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (dispatcher), result);
-  run->end = stage_now (&run->replay->stage);
+  script->outcome = mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (dispatcher), result);
+  script->end = stage_now (&stage);
 }
 
 static const char *
@@ -93,33 +70,33 @@ get_kind (const ScriptedCall *script)
 static void
 arrive (gpointer data)
 {
-  Run *run = data;
-  const ScriptedCall *script = run->script;
+  ScriptedCall *script = data;
   g_autoptr (MediatorOptions) options = mediator_options_new ();
   GValue request = G_VALUE_INIT, item = G_VALUE_INIT;
 
+  script->starts = g_array_new (FALSE, FALSE, sizeof (gint64));
   if (script->cancel_at != MEDIATOR_NEVER)
-    run->cancellable = g_cancellable_new ();
+    script->cancellable = g_cancellable_new ();
   if (script->cancel_at < script->at)
-    g_cancellable_cancel (run->cancellable);
+    g_cancellable_cancel (script->cancellable);
   else if (script->cancel_at != MEDIATOR_NEVER)
-    stage_call_at (&run->replay->stage, script->cancel_at, (MediatorTimerFunc) g_cancellable_cancel,
-                   run->cancellable);
+    stage_call_at (&stage, script->cancel_at, (MediatorTimerFunc) g_cancellable_cancel,
+                   script->cancellable);
 
   mediator_options_set_key (options, script->key);
-  g_value_set_pointer (g_value_init (&item, G_TYPE_POINTER), run);
-  mediator_options_set_item (options, RUN_ITEM, &item);
+  g_value_set_pointer (g_value_init (&item, G_TYPE_POINTER), script);
+  mediator_options_set_item (options, CALL_ITEM, &item);
 
   if (script->request != NULL)
     g_value_set_static_string (g_value_init (&request, G_TYPE_STRING), script->request);
   else
     g_value_set_uint (g_value_init (&request, G_TYPE_UINT), script->line);
-  mediator_dispatcher_send_full_async (run->replay->stage.dispatcher, get_kind (script), &request,
-                                       options, run->cancellable, on_answered, run);
+  mediator_dispatcher_send_full_async (stage.dispatcher, get_kind (script), &request, options,
+                                       script->cancellable, on_answered, script);
 }
 
 static gboolean
-add_kinds (Replay *self, const PolicySet *set, GPtrArray *calls, const char *label, GError **error)
+add_kinds (const PolicySet *set, GPtrArray *calls, const char *label, GError **error)
 {
   g_autoptr (GHashTable) added = g_hash_table_new (g_str_hash, g_str_equal);
 
@@ -133,8 +110,8 @@ add_kinds (Replay *self, const PolicySet *set, GPtrArray *calls, const char *lab
 
       policy =
           script->kind != NULL ? policy_set_match (set, script->kind) : set->policies->pdata[0];
-      if (!stage_add_kind (&self->stage, get_kind (script),
-                           policy != NULL ? policy->resilient : NULL, handle, self, error))
+      if (!stage_add_kind (&stage, get_kind (script), policy != NULL ? policy->resilient : NULL,
+                           handle, NULL, error))
         {
           g_prefix_error (error, "%s:%u: ", label, script->line);
           return FALSE;
@@ -149,64 +126,55 @@ add_kinds (Replay *self, const PolicySet *set, GPtrArray *calls, const char *lab
 }
 
 static void
-print_run (const Run *run)
+print_result (const ScriptedCall *script)
 {
-  const GError *error = run->outcome->error;
+  const GError *error = script->outcome->error;
   gboolean refused = g_error_matches (error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED);
-  gboolean cancelled = mediator_outcome_is_cancelled (run->outcome);
-  int retry_after = mediator_outcome_get_retry_after_ms (run->outcome);
+  gboolean cancelled = mediator_outcome_is_cancelled (script->outcome);
+  int retry_after = mediator_outcome_get_retry_after_ms (script->outcome);
 
   printf ("{\"outcome\": \"%s\", \"end\": %.16g, \"attempts\": [",
           error == NULL ? "ok"
           : refused     ? "refused"
           : cancelled   ? "cancelled"
                         : "error",
-          (double) run->end / 1000);
-  for (guint i = 0; i < run->starts->len; i++)
-    printf ("%s%.16g", i > 0 ? ", " : "", (double) g_array_index (run->starts, gint64, i) / 1000);
+          (double) script->end / 1000);
+  for (guint i = 0; i < script->starts->len; i++)
+    printf ("%s%.16g", i > 0 ? ", " : "",
+            (double) g_array_index (script->starts, gint64, i) / 1000);
   fputs (refused ? "], \"reason\": " : "]", stdout);
 
   if (refused)
-    tool_print_json_string (mediator_outcome_get_reason (run->outcome));
+    tool_print_json_string (mediator_outcome_get_reason (script->outcome));
   else if (!cancelled)
-    printf (", \"answered_by\": %u", stage_get_attempt_number (run->outcome));
+    printf (", \"answered_by\": %u", stage_get_attempt_number (script->outcome));
   if (refused && retry_after > 0)
     printf (", \"retry_after\": %d", retry_after);
   puts ("}");
 }
 
 static gboolean
-play (Replay *self, GPtrArray *calls, const char *label, GError **error)
+play (GPtrArray *calls, const char *label, GError **error)
 {
-  g_autoptr (GArray) runs = g_array_sized_new (FALSE, TRUE, sizeof (Run), calls->len);
-
   /* Scheduled before anything else, arrivals come first at their instant. */
-  g_array_set_clear_func (runs, run_clear);
-  g_array_set_size (runs, calls->len);
   for (guint i = 0; i < calls->len; i++)
-    {
-      Run *run = &g_array_index (runs, Run, i);
+    stage_call_at (&stage, ((ScriptedCall *) calls->pdata[i])->at, arrive, calls->pdata[i]);
+  stage_run (&stage);
 
-      *run = (Run){ self, calls->pdata[i], .starts = g_array_new (FALSE, FALSE, sizeof (gint64)) };
-      stage_call_at (&self->stage, run->script->at, arrive, run);
-    }
-
-  stage_run (&self->stage);
-
-  if (self->endless != NULL)
+  if (endless != NULL)
     return policy_fail (error,
                         "%s:%u: the call was still going at the limit of %d attempts a call, or %d "
                         "in all; give it a “cancel_at”, or the policy a total timeout",
-                        label, self->endless->line, MAX_ATTEMPTS, MAX_ATTEMPTS_IN_ALL);
+                        label, endless->line, MAX_ATTEMPTS, MAX_ATTEMPTS_IN_ALL);
 
-  for (guint i = 0; i < runs->len; i++)
+  for (guint i = 0; i < calls->len; i++)
     {
-      const Run *run = &g_array_index (runs, Run, i);
+      const ScriptedCall *script = calls->pdata[i];
 
-      if (run->outcome == NULL)
+      if (script->outcome == NULL)
         return policy_fail (error, "%s:%u: the call waits for something that is not on the clock",
-                            label, run->script->line);
-      print_run (run);
+                            label, script->line);
+      print_result (script);
     }
 
   return TRUE;
@@ -223,13 +191,11 @@ tool_replay (GStrv operands, GError **error)
   g_autofree char *text =
       set != NULL ? policy_text_load (path, SCRIPT_MAX_FILE_SIZE, &length, error) : NULL;
   g_autoptr (GPtrArray) calls = text != NULL ? script_parse (label, text, length, error) : NULL;
-  Replay replay = { 0 };
   gboolean done;
 
-  stage_init (&replay.stage, seed);
-  done = calls != NULL && add_kinds (&replay, set, calls, label, error)
-         && play (&replay, calls, label, error);
-  stage_clear (&replay.stage);
+  stage_init (&stage, seed);
+  done = calls != NULL && add_kinds (set, calls, label, error) && play (calls, label, error);
+  stage_clear (&stage);
 
   return done;
 }

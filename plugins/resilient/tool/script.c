@@ -23,6 +23,9 @@ scripted_call_free (gpointer data)
   g_free (self->key);
   g_free (self->request);
   g_array_unref (self->attempts);
+  g_clear_object (&self->cancellable);
+  g_clear_pointer (&self->starts, g_array_unref);
+  g_clear_pointer (&self->outcome, mediator_outcome_free);
   g_free (self);
 }
 

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 #define SCRIPT_MAX_FILE_SIZE (64 << 20)
 
-/* One line of a calls file. Times are in microseconds. */
+/* One line of a calls file, and what became of it. Times are in microseconds. */
 typedef struct
 {
   guint line;
@@ -18,6 +18,12 @@ typedef struct
   char *key;
   char *request;    /* %NULL if it is like no other */
   GArray *attempts; /* Attempt; never empty */
+
+  /* Filled in by the replay. */
+  GCancellable *cancellable;
+  GArray *starts; /* gint64, for each attempt */
+  MediatorOutcome *outcome;
+  gint64 end;
 } ScriptedCall;
 
 GPtrArray *script_parse (const char *label, const char *text, gsize length, GError **error);

@@ -62,21 +62,14 @@ format (Unit unit, double value)
   if (!isfinite (value))
     return g_strdup (isnan (value) ? "-" : "never");
 
-  switch (unit)
-    {
-    case UNIT_COUNT:
-      return g_strdup_printf ("%.0f", value);
-    case UNIT_SHARE:
-      /* Only all and none are shown as 100% and 0%. */
-      return g_strdup_printf ("%.2f%%", value > 0 && value < 1 ? CLAMP (100 * value, 0.01, 99.99)
-                                                               : 100 * value);
-    case UNIT_RATIO:
-      return g_strdup_printf ("%.2f", value);
-    case UNIT_SPAN:
-      break;
-    }
+  if (unit == UNIT_SPAN)
+    return scenario_format_span (value);
+  if (unit != UNIT_SHARE)
+    return g_strdup_printf ("%.*f", unit == UNIT_COUNT ? 0 : 2, value);
 
-  return scenario_format_span (value);
+  /* Only all and none are shown as 100% and 0%. */
+  return g_strdup_printf ("%.2f%%",
+                          value > 0 && value < 1 ? CLAMP (100 * value, 0.01, 99.99) : 100 * value);
 }
 
 /* The spaces that put @text at the right of its column. */
