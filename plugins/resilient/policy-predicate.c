@@ -9,24 +9,13 @@
 
 #define NO_CANCELLATION "no strategy acts on a cancellation"
 
-static const struct
-{
-  const char *name;
-  MediatorPredicate *(*create) (void);
-} keywords[] = {
-  { "default", mediator_predicate_new_for_default },
-  { "any-error", mediator_predicate_new_for_any_error },
-  { "transient", mediator_predicate_new_for_transient },
-};
-
-/* The domains whose codes have names. Rejections go by their reasons. */
+/* The domains whose codes have names. */
 static const struct
 {
   const char *name;
   GQuark (*get_quark) (void);
   GType (*get_type) (void);
 } domains[] = {
-  { NULL, mediator_rejection_quark, mediator_rejection_get_type },
   { "G_IO_ERROR", g_io_error_quark, g_io_error_enum_get_type },
   { "G_RESOLVER_ERROR", g_resolver_error_quark, g_resolver_error_get_type },
   { "G_TLS_ERROR", g_tls_error_quark, g_tls_error_get_type },
@@ -40,8 +29,7 @@ policy_name_error (const char *domain, int code)
 {
   for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
     {
-      if (domains[i].name != NULL
-          && g_str_equal (g_quark_to_string (domains[i].get_quark ()), domain))
+      if (g_str_equal (g_quark_to_string (domains[i].get_quark ()), domain))
         {
           g_autoptr (GEnumClass) codes = g_type_class_ref (domains[i].get_type ());
           const GEnumValue *value = g_enum_get_value (codes, code);
@@ -63,39 +51,38 @@ offer (GPtrArray *names, const char *name, const char *term)
 }
 
 static MediatorPredicate *
-find_in_domain (guint index, const char *term, GPtrArray *names)
-{
-  g_autoptr (GEnumClass) codes = g_type_class_ref (domains[index].get_type ());
-  GQuark domain = domains[index].get_quark ();
-
-  if (domains[index].name != NULL && offer (names, domains[index].name, term))
-    return mediator_predicate_new_for_error (domain, MEDIATOR_ANY_CODE);
-
-  for (const GEnumValue *code = codes->values; code->value_name != NULL; code++)
-    {
-      if (domains[index].name == NULL && offer (names, code->value_nick, term))
-        return mediator_predicate_new_for_reason (code->value_nick);
-      if (domains[index].name != NULL && offer (names, code->value_name, term))
-        return mediator_predicate_new_for_error (domain, code->value);
-    }
-
-  return NULL;
-}
-
-static MediatorPredicate *
 parse_name (const char *term, GError **error)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (256, NULL, TRUE);
-  MediatorPredicate *found = NULL;
+  g_autoptr (GEnumClass) rejections = g_type_class_ref (MEDIATOR_TYPE_REJECTION);
   g_autofree char *quoted = NULL;
   g_autofree char *suggestion = NULL;
 
-  for (guint i = 0; found == NULL && i < G_N_ELEMENTS (keywords); i++)
-    found = offer (names, keywords[i].name, term) ? keywords[i].create () : NULL;
-  for (guint i = 0; found == NULL && i < G_N_ELEMENTS (domains); i++)
-    found = find_in_domain (i, term, names);
-  if (found != NULL)
-    return found;
+  if (offer (names, "default", term))
+    return mediator_predicate_new_for_default ();
+  if (offer (names, "any-error", term))
+    return mediator_predicate_new_for_any_error ();
+  if (offer (names, "transient", term))
+    return mediator_predicate_new_for_transient ();
+
+  for (const GEnumValue *reason = rejections->values; reason->value_nick != NULL; reason++)
+    {
+      if (offer (names, reason->value_nick, term))
+        return mediator_predicate_new_for_reason (reason->value_nick);
+    }
+
+  for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
+    {
+      g_autoptr (GEnumClass) codes = g_type_class_ref (domains[i].get_type ());
+
+      if (offer (names, domains[i].name, term))
+        return mediator_predicate_new_for_error (domains[i].get_quark (), MEDIATOR_ANY_CODE);
+      for (const GEnumValue *code = codes->values; code->value_name != NULL; code++)
+        {
+          if (offer (names, code->value_name, term))
+            return mediator_predicate_new_for_error (domains[i].get_quark (), code->value);
+        }
+    }
 
   quoted = policy_text_quote (term, POLICY_MAX_QUOTED);
   suggestion = policy_text_suggest (term, (const char *const *) names->pdata);
@@ -147,7 +134,7 @@ parse_error (const char *text, char **doubt, GError **error)
   gsize length = policy_text_measure_word (text);
   g_autofree char *name = g_strndup (text, length);
   const char *rest = policy_text_skip_spaces (text + length);
-  const char *known[G_N_ELEMENTS (domains) + 2] = { NULL };
+  const char *known[G_N_ELEMENTS (domains) + 3] = { NULL };
   const char *domain = name;
   int code = MEDIATOR_ANY_CODE;
 
@@ -159,11 +146,12 @@ parse_error (const char *text, char **doubt, GError **error)
   if (*rest != '\0' && !policy_parse_count (rest, &code, error))
     return NULL;
 
-  known[G_N_ELEMENTS (domains)] = g_quark_to_string (G_FILE_ERROR);
+  known[G_N_ELEMENTS (domains)] = g_quark_to_string (MEDIATOR_REJECTION);
+  known[G_N_ELEMENTS (domains) + 1] = g_quark_to_string (G_FILE_ERROR);
   for (guint i = 0; i < G_N_ELEMENTS (domains); i++)
     {
       known[i] = g_quark_to_string (domains[i].get_quark ());
-      if (g_strcmp0 (domains[i].name, name) == 0)
+      if (g_str_equal (domains[i].name, name))
         domain = known[i];
     }
 

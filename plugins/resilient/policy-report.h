@@ -20,8 +20,8 @@ typedef struct
 typedef struct
 {
   const char *label;
-  gboolean
-      is_closed; /* takes no more; whoever looks for problems stops, so junk is refused quickly */
+  /* Once it is closed it takes no more, and reading stops, so that junk is refused quickly. */
+  gboolean is_closed;
   guint n_problems;
   char *problems[POLICY_MAX_PROBLEMS + 2]; /* in the order of their lines; null-terminated */
   guint lines[POLICY_MAX_PROBLEMS];

@@ -270,7 +270,8 @@ policy_fail_unknown (GError **error, const char *what, const char *text, const c
   return policy_fail (error, "unknown %s %s%s", what, quoted, suggestion);
 }
 
-/* Reads a file or a resource of at most @limit, which is whole MiB. No null ends the text. */
+/* Reads a file or a resource of at most @limit, which is whole MiB. The text is not
+ * null-terminated. */
 char *
 policy_text_load (const char *path, gsize limit, gsize *length, GError **error)
 {
