@@ -4,34 +4,28 @@
 
 #include "redis-resources.h"
 
-static struct
-{
-  const char *path;
-  GBytes *text;
-  char *digest;
-} scripts[REDIS_N_SCRIPTS] = {
-  [REDIS_SCRIPT_BUCKET] = { "/libmediator/redis/bucket.lua" },
-  [REDIS_SCRIPT_CIRCUIT] = { "/libmediator/redis/circuit.lua" },
+static const char *const paths[REDIS_N_SCRIPTS] = {
+  [REDIS_SCRIPT_BUCKET] = "/libmediator/redis/bucket.lua",
+  [REDIS_SCRIPT_CIRCUIT] = "/libmediator/redis/circuit.lua",
 };
 
 const char *
 redis_script_get_text (RedisScript script)
 {
-  if (g_once_init_enter (&scripts[script].text))
-    g_once_init_leave (
-        &scripts[script].text,
-        g_resource_lookup_data (redis_get_resource (), scripts[script].path, 0, NULL));
+  g_autoptr (GBytes) text = g_resource_lookup_data (redis_get_resource (), paths[script], 0, NULL);
 
-  return g_bytes_get_data (scripts[script].text, NULL);
+  /* The bytes are part of the module, since the resource is not compressed. */
+  return g_bytes_get_data (text, NULL);
 }
 
 const char *
 redis_script_get_digest (RedisScript script)
 {
-  if (g_once_init_enter (&scripts[script].digest))
-    g_once_init_leave (
-        &scripts[script].digest,
-        g_compute_checksum_for_string (G_CHECKSUM_SHA1, redis_script_get_text (script), -1));
+  static char *digests[REDIS_N_SCRIPTS];
 
-  return scripts[script].digest;
+  if (g_once_init_enter (&digests[script]))
+    g_once_init_leave (&digests[script], g_compute_checksum_for_string (
+                                             G_CHECKSUM_SHA1, redis_script_get_text (script), -1));
+
+  return digests[script];
 }
