@@ -1,3 +1,4 @@
+subdir('common')
 subdir('host')
 subdir('inspector')
 subdir('resilient')

@@ -4,6 +4,7 @@
  * every language reaches it through its signals. */
 
 #include "inspector-private.h"
+#include "plugin-settings.h"
 
 #include <glib/gi18n-lib.h>
 #include <mediator-peas-module.h>
@@ -35,43 +36,20 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorInspectorPlugin,
                                G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_PLUGIN, plugin_init))
 
-/* Gives what is wrong with a setting, or %NULL. */
-static const char *
-check_setting (const char *name, GVariant *value)
-{
-  if (g_str_equal (name, "control") || g_str_equal (name, "session-bus"))
-    return g_variant_is_of_type (value, G_VARIANT_TYPE_BOOLEAN) ? NULL : "must be true or false";
-  if (!g_str_equal (name, "name"))
-    return "is unknown; there are control, name and session-bus";
-
-  return g_variant_is_of_type (value, G_VARIANT_TYPE_STRING)
-                 && g_dbus_is_name (g_variant_get_string (value, NULL))
-                 && !g_dbus_is_unique_name (g_variant_get_string (value, NULL))
-             ? NULL
-             : "must be a bus name such as org.example.Shop";
-}
-
 static gboolean
-check_settings (GVariant *settings, GError **error)
+is_well_known_name (GVariant *value)
 {
-  for (gsize i = 0; i < g_variant_n_children (settings); i++)
-    {
-      g_autoptr (GVariant) value = NULL;
-      g_autofree char *name = NULL;
-      const char *problem;
+  const char *name = g_variant_get_string (value, NULL);
 
-      g_variant_get_child (settings, i, "{sv}", &name, &value);
-      problem = check_setting (name, value);
-      if (problem != NULL)
-        {
-          g_set_error (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, "the setting “%s” %s",
-                       name, problem);
-          return FALSE;
-        }
-    }
-
-  return TRUE;
+  return g_dbus_is_name (name) && !g_dbus_is_unique_name (name);
 }
+
+static const PluginSetting known_settings[] = {
+  { "control", "b", "must be true or false" },
+  { "session-bus", "b", "must be true or false" },
+  { "name", "s", "must be a bus name such as org.example.Shop", is_well_known_name },
+  { .complaint = "is unknown; there are control, name and session-bus" },
+};
 
 static gboolean
 export_on (MediatorInspectorPlugin *self, GDBusConnection *connection, GError **error)
@@ -166,7 +144,7 @@ plugin_activate (MediatorPlugin *plugin, MediatorPluginContext *context, GError 
   GVariant *settings = mediator_plugin_context_get_settings (context);
   gboolean wants_session_bus = TRUE;
 
-  if (!check_settings (settings, error))
+  if (!plugin_settings_check (settings, known_settings, error))
     return FALSE;
 
   g_variant_lookup (settings, "control", "b", &self->has_control);

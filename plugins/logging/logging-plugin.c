@@ -2,6 +2,8 @@
 
 /* The logging behavior as a plugin. Its settings are the behavior's, and `kinds`. */
 
+#include "plugin-settings.h"
+
 #include <mediator-behaviors.h>
 #include <mediator-peas-module.h>
 
@@ -17,15 +19,6 @@ struct _MediatorLoggingPlugin
   GObject parent_instance;
 };
 
-typedef struct
-{
-  const char *kinds;
-  const char *domain;
-  int level;
-  int failure_level;
-  int slow_after_ms;
-} Settings;
-
 static void plugin_init (MediatorPluginInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorLoggingPlugin,
@@ -33,91 +26,56 @@ G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorLoggingPlugin,
                                G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_PLUGIN, plugin_init))
 
-/* Each of these gives what the value should have been, or %NULL if it is fine. */
-static const char *
-read_string (GVariant *dictionary, const char *name, const char **string)
-{
-  return g_variant_lookup (dictionary, name, "&s", string) ? NULL : "must be a string";
-}
-
-static const char *
-read_level (GVariant *dictionary, const char *name, int *level)
+/* Returns %NULL if there is no such level. */
+static const GEnumValue *
+find_level (const char *nick)
 {
   g_autoptr (GEnumClass) levels = g_type_class_ref (MEDIATOR_TYPE_LOG_LEVEL);
-  const char *nick = "";
-  const GEnumValue *found;
 
-  read_string (dictionary, name, &nick);
-  found = g_enum_get_value_by_nick (levels, nick);
-  if (found == NULL)
-    return "must be off, debug, info, message or warning";
-
-  *level = found->value;
-
-  return NULL;
-}
-
-static const char *
-read_setting (Settings *settings, GVariant *dictionary, const char *name)
-{
-  if (g_str_equal (name, "kinds"))
-    return read_string (dictionary, name, &settings->kinds);
-  if (g_str_equal (name, "domain"))
-    return read_string (dictionary, name, &settings->domain);
-  if (g_str_equal (name, "level"))
-    return read_level (dictionary, name, &settings->level);
-  if (g_str_equal (name, "failure-level"))
-    return read_level (dictionary, name, &settings->failure_level);
-  if (g_str_equal (name, "slow-after-ms"))
-    return g_variant_lookup (dictionary, name, "i", &settings->slow_after_ms)
-               ? NULL
-               : "must be a 32-bit integer";
-
-  return "is unknown; there are kinds, domain, level, failure-level and slow-after-ms";
+  return g_enum_get_value_by_nick (levels, nick);
 }
 
 static gboolean
-read_settings (Settings *settings, GVariant *dictionary, GError **error)
+is_level (GVariant *value)
 {
-  g_autoptr (MediatorLogging) defaults = mediator_logging_new ();
-  g_autoptr (GString) problems = g_string_new (NULL);
-  GVariantIter iter;
-  char *name;
-
-  g_object_get (defaults, "level", &settings->level, "failure-level", &settings->failure_level,
-                "slow-after-ms", &settings->slow_after_ms, NULL);
-
-  /* Names are copied: a lookup may serialise the dictionary, which frees its children. */
-  g_variant_iter_init (&iter, dictionary);
-  while (g_variant_iter_loop (&iter, "{sv}", &name, NULL))
-    {
-      const char *problem = read_setting (settings, dictionary, name);
-
-      if (problem != NULL)
-        g_string_append_printf (problems, "%sthe setting “%s” %s", problems->len > 0 ? "\n" : "",
-                                name, problem);
-    }
-
-  if (problems->len > 0)
-    g_set_error_literal (error, MEDIATOR_ERROR, MEDIATOR_ERROR_BAD_SETTING, problems->str);
-
-  return problems->len == 0;
+  return find_level (g_variant_get_string (value, NULL)) != NULL;
 }
+
+static const PluginSetting known_settings[] = {
+  { "kinds", "s", "must be a string" },
+  { "domain", "s", "must be a string" },
+  { "level", "s", "must be off, debug, info, message or warning", is_level },
+  { "failure-level", "s", "must be off, debug, info, message or warning", is_level },
+  { "slow-after-ms", "i", "must be a 32-bit integer" },
+  { .complaint = "is unknown; there are kinds, domain, level, failure-level and slow-after-ms" },
+};
 
 static gboolean
 plugin_activate (MediatorPlugin *plugin, MediatorPluginContext *context, GError **error)
 {
+  GVariant *settings = mediator_plugin_context_get_settings (context);
+  g_autoptr (MediatorLogging) defaults = mediator_logging_new ();
   g_autoptr (MediatorBehavior) logging = NULL;
-  Settings settings = { .kinds = "*" };
+  const char *kinds = "*", *domain = NULL, *nick;
+  int level, failure_level, slow_after_ms;
 
-  if (!read_settings (&settings, mediator_plugin_context_get_settings (context), error))
+  if (!plugin_settings_check (settings, known_settings, error))
     return FALSE;
 
-  logging = g_object_new (MEDIATOR_TYPE_LOGGING, "domain", settings.domain, "level", settings.level,
-                          "failure-level", settings.failure_level, "slow-after-ms",
-                          settings.slow_after_ms, NULL);
-  mediator_group_add_behavior_full (mediator_plugin_context_get_group (context), settings.kinds,
-                                    logging, PRIORITY, MEDIATOR_WRAPS_DEFAULT);
+  g_object_get (defaults, "level", &level, "failure-level", &failure_level, "slow-after-ms",
+                &slow_after_ms, NULL);
+  g_variant_lookup (settings, "kinds", "&s", &kinds);
+  g_variant_lookup (settings, "domain", "&s", &domain);
+  g_variant_lookup (settings, "slow-after-ms", "i", &slow_after_ms);
+  if (g_variant_lookup (settings, "level", "&s", &nick))
+    level = find_level (nick)->value;
+  if (g_variant_lookup (settings, "failure-level", "&s", &nick))
+    failure_level = find_level (nick)->value;
+
+  logging = g_object_new (MEDIATOR_TYPE_LOGGING, "domain", domain, "level", level, "failure-level",
+                          failure_level, "slow-after-ms", slow_after_ms, NULL);
+  mediator_group_add_behavior_full (mediator_plugin_context_get_group (context), kinds, logging,
+                                    PRIORITY, MEDIATOR_WRAPS_DEFAULT);
 
   return mediator_plugin_context_register_type (context, "logging", MEDIATOR_TYPE_LOGGING, error);
 }

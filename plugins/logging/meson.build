@@ -8,7 +8,7 @@ logging_plugin = shared_module(
   'logging-plugin.c',
   c_args: library_c_args,
   link_args: library_link_args,
-  dependencies: [behaviors_dep, mediator_peas_dep],
+  dependencies: [behaviors_dep, mediator_peas_dep, plugin_settings_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,
