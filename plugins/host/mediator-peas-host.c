@@ -414,7 +414,7 @@ load_plugin (MediatorPeasHost *self,
   if (loaded->is_active)
     return TRUE;
 
-  /* If it is only a library, @dependent goes on, and must leave when these do. */
+  /* If it is only a library, @dependent still loads, and so needs what the library needs. */
   if (dependent != NULL)
     g_ptr_array_extend (dependent->needs, loaded->needs, NULL, NULL);
   discard (self, loaded);

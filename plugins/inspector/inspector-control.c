@@ -44,15 +44,15 @@ inspector_control (InspectorScope *scope,
                    const char *partition,
                    GError **error)
 {
-  g_autoptr (InspectorSurvey) survey = inspector_survey_new (scope);
+  g_autoptr (InspectorSnapshot) snapshot = inspector_snapshot_new (scope);
   guint n_breakers = 0;
 
-  if (!inspector_survey_select (survey, name, error))
+  if (!inspector_snapshot_select (snapshot, name, error))
     return FALSE;
 
-  for (guint i = 0; i < survey->policies->len; i++)
+  for (guint i = 0; i < snapshot->policies->len; i++)
     {
-      const InspectorPolicy *policy = survey->policies->pdata[i];
+      const InspectorPolicy *policy = snapshot->policies->pdata[i];
       g_autofree char *key = inspector_policy_resolve_partition (policy, partition);
 
       for (guint j = 0; j < policy->layers->len; j++)

@@ -39,7 +39,7 @@ add_layers (GPtrArray *layers, MediatorBehavior *behavior)
 }
 
 static void
-note_telemetry (InspectorSurvey *self, gpointer behavior)
+note_telemetry (InspectorSnapshot *self, gpointer behavior)
 {
   if (MEDIATOR_IS_TELEMETRY (behavior) && !g_ptr_array_find (self->telemetry, behavior, NULL))
     g_ptr_array_add (self->telemetry, g_object_ref (behavior));
@@ -47,7 +47,7 @@ note_telemetry (InspectorSurvey *self, gpointer behavior)
 
 /* A policy with no name of its own is known by @fallback_name. */
 static InspectorPolicy *
-ensure_policy (InspectorSurvey *self, MediatorBehavior *behavior, const char *fallback_name)
+ensure_policy (InspectorSnapshot *self, MediatorBehavior *behavior, const char *fallback_name)
 {
   const char *name = MEDIATOR_IS_PIPELINE (behavior)
                          ? mediator_pipeline_get_name (MEDIATOR_PIPELINE (behavior))
@@ -75,7 +75,7 @@ ensure_policy (InspectorSurvey *self, MediatorBehavior *behavior, const char *fa
 }
 
 static void
-add_file (InspectorSurvey *self, GObject *file)
+add_file (InspectorSnapshot *self, GObject *file)
 {
   g_autoptr (GVariant) policies = NULL;
 
@@ -106,7 +106,7 @@ add_file (InspectorSurvey *self, GObject *file)
 static void
 add_registration (const char *pattern, MediatorBehavior *behavior, gpointer data)
 {
-  InspectorSurvey *self = data;
+  InspectorSnapshot *self = data;
 
   note_telemetry (self, behavior);
 
@@ -117,10 +117,10 @@ add_registration (const char *pattern, MediatorBehavior *behavior, gpointer data
     g_ptr_array_add (ensure_policy (self, behavior, pattern)->kinds, inspector_escape (pattern));
 }
 
-InspectorSurvey *
-inspector_survey_new (InspectorScope *scope)
+InspectorSnapshot *
+inspector_snapshot_new (InspectorScope *scope)
 {
-  InspectorSurvey *self = g_new (InspectorSurvey, 1);
+  InspectorSnapshot *self = g_new (InspectorSnapshot, 1);
   g_autoptr (GPtrArray) pipelines = g_ptr_array_new ();
 
   self->policies = g_ptr_array_new_with_free_func (policy_free);
@@ -140,7 +140,7 @@ inspector_survey_new (InspectorScope *scope)
 }
 
 void
-inspector_survey_free (InspectorSurvey *self)
+inspector_snapshot_free (InspectorSnapshot *self)
 {
   g_ptr_array_unref (self->policies);
   g_ptr_array_unref (self->files);
@@ -150,7 +150,7 @@ inspector_survey_free (InspectorSurvey *self)
 
 /* Keeps only the policies called @policy. */
 gboolean
-inspector_survey_select (InspectorSurvey *self, const char *policy, GError **error)
+inspector_snapshot_select (InspectorSnapshot *self, const char *policy, GError **error)
 {
   g_autoptr (GString) others = g_string_new (NULL);
   g_autofree char *wanted = inspector_escape (policy);

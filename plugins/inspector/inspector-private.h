@@ -31,15 +31,15 @@ typedef struct
   GPtrArray *policies;
   GPtrArray *files;     /* the objects of `resilient` plugins */
   GPtrArray *telemetry; /* MediatorTelemetry */
-} InspectorSurvey;
+} InspectorSnapshot;
 
-InspectorSurvey *inspector_survey_new (InspectorScope *scope);
-void inspector_survey_free (InspectorSurvey *self);
-gboolean inspector_survey_select (InspectorSurvey *self, const char *policy, GError **error);
+InspectorSnapshot *inspector_snapshot_new (InspectorScope *scope);
+void inspector_snapshot_free (InspectorSnapshot *self);
+gboolean inspector_snapshot_select (InspectorSnapshot *self, const char *policy, GError **error);
 char *inspector_policy_resolve_partition (const InspectorPolicy *self, const char *escaped);
 char *inspector_dup_partition (GVariant *circuit);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (InspectorSurvey, inspector_survey_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (InspectorSnapshot, inspector_snapshot_free)
 
 /* Here the policy and @partition are as the status shows them, or %NULL for all. */
 GVariant *inspector_get_status (InspectorScope *scope,

@@ -192,22 +192,22 @@ inspector_get_status (InspectorScope *scope,
                       const char *partition,
                       GError **error)
 {
-  g_autoptr (InspectorSurvey) survey = inspector_survey_new (scope);
+  g_autoptr (InspectorSnapshot) snapshot = inspector_snapshot_new (scope);
   GVariantBuilder policies = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
   GVariantBuilder sends = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
   GVariantBuilder problems = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
 
-  if (policy != NULL && !inspector_survey_select (survey, policy, error))
+  if (policy != NULL && !inspector_snapshot_select (snapshot, policy, error))
     return NULL;
 
-  for (guint i = 0; i < survey->policies->len; i++)
+  for (guint i = 0; i < snapshot->policies->len; i++)
     g_variant_builder_add_value (&policies,
-                                 describe_policy (survey->policies->pdata[i], scope, partition));
-  for (guint i = 0; policy == NULL && i < survey->telemetry->len; i++)
-    add_sends (&sends, survey->telemetry->pdata[i]);
-  for (guint i = 0; i < survey->files->len; i++)
+                                 describe_policy (snapshot->policies->pdata[i], scope, partition));
+  for (guint i = 0; policy == NULL && i < snapshot->telemetry->len; i++)
+    add_sends (&sends, snapshot->telemetry->pdata[i]);
+  for (guint i = 0; i < snapshot->files->len; i++)
     {
-      GVariant *lines = inspector_describe_problem (survey->files->pdata[i]);
+      GVariant *lines = inspector_describe_problem (snapshot->files->pdata[i]);
 
       if (lines != NULL)
         g_variant_builder_add_parsed (&problems, "{'problem': %v}", lines);

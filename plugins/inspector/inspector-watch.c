@@ -134,14 +134,14 @@ sources_new (void)
 static void
 find_sources (InspectorScope *scope, GHashTable *sources)
 {
-  g_autoptr (InspectorSurvey) survey = inspector_survey_new (scope);
+  g_autoptr (InspectorSnapshot) snapshot = inspector_snapshot_new (scope);
 
-  for (guint i = 0; i < survey->files->len; i++)
-    g_hash_table_insert (sources, g_object_ref (survey->files->pdata[i]), NULL);
+  for (guint i = 0; i < snapshot->files->len; i++)
+    g_hash_table_insert (sources, g_object_ref (snapshot->files->pdata[i]), NULL);
 
-  for (guint i = 0; i < survey->policies->len; i++)
+  for (guint i = 0; i < snapshot->policies->len; i++)
     {
-      const InspectorPolicy *policy = survey->policies->pdata[i];
+      const InspectorPolicy *policy = snapshot->policies->pdata[i];
 
       for (guint j = 0; j < policy->layers->len; j++)
         {

@@ -312,7 +312,7 @@ is_reachable_after_fork (const OtlpTarget *target)
 
 /* The parent's thread may have been changing the lock, the queue or the baseline at
  * the fork, so the child abandons them. The parent exports what was recorded until
- * then. Returns why the child cannot export, if that is news. */
+ * then. Returns why the child cannot export, or %NULL if it can or had been stopped. */
 static char *
 restart (MediatorOtlpExporter *self)
 {

@@ -34,7 +34,7 @@ struct _RedisCircuitCache
   guint fresh_margin;
 
   /* A circuit that is not here is taken to be healthy, and its next failure shows if it is
-   * not. The precious ones are those that are not closed. */
+   * not. The protected ones are those that are not closed. */
   RedisTable circuits;
   guint surveyed_epoch; /* in which the last survey began; 0 if the copy needs another */
   guint n_unanswered[N_QUERY_KINDS];
@@ -165,9 +165,9 @@ round_up_to_ms (GTimeSpan span)
 }
 
 /* Takes up the settings of @breaker if it is new, as after a reload. It is called
- * without the lock, since it may drop the last reference to the breaker before. */
+ * without the lock, since it may drop the last reference to the previous breaker. */
 static void
-serve (RedisCircuitCache *self, MediatorBreaker *breaker)
+use_breaker (RedisCircuitCache *self, MediatorBreaker *breaker)
 {
   g_autoptr (MediatorBreaker) last = g_weak_ref_get (&self->breaker);
   int threshold, minimum, window, window_calls, open_for, probes, max_partitions;
@@ -270,7 +270,7 @@ set_state (RedisCircuitCache *self,
       circuit->changed_at = g_get_monotonic_time ();
     }
 
-  redis_table_set_precious (&self->circuits, &circuit->entry, state != MEDIATOR_CIRCUIT_CLOSED);
+  redis_table_set_protected (&self->circuits, &circuit->entry, state != MEDIATOR_CIRCUIT_CLOSED);
   circuit->state = state;
   circuit->open_until = g_get_monotonic_time () + open_left;
 
@@ -335,7 +335,8 @@ take_survey (RedisCircuitCache *self, MediatorBreaker *breaker, const redisReply
     }
 }
 
-/* With no lock held, since a ticket whose call has left is given back at once. */
+/* Called with no lock held: if the call has been cancelled meanwhile, admitting its ticket
+ * records a result at once, which takes the lock. */
 static void
 answer_ticket (MediatorBreakerTicket *ticket, const gint64 *report)
 {
@@ -408,7 +409,7 @@ redis_circuit_cache_reset (RedisCircuitCache *self, MediatorBreaker *breaker, co
 {
   g_autofree char *circuit = name_circuit (partition);
 
-  serve (self, breaker);
+  use_breaker (self, breaker);
   g_mutex_lock (&self->lock);
   if (partition != NULL)
     g_hash_table_remove (self->batches, circuit);
@@ -466,7 +467,7 @@ redis_circuit_cache_admit (RedisCircuitCache *self, MediatorBreakerTicket *ticke
   admission->circuit = name_circuit (mediator_breaker_ticket_get_partition (ticket));
   g_object_set_qdata_full (G_OBJECT (ticket), admission_quark (), admission, admission_free);
 
-  serve (self, mediator_breaker_ticket_get_breaker (ticket));
+  use_breaker (self, mediator_breaker_ticket_get_breaker (ticket));
   locker = g_mutex_locker_new (&self->lock);
   if (mediator_breaker_ticket_get_clock (ticket) != NULL)
     g_set_object (&self->clock, mediator_breaker_ticket_get_clock (ticket));
@@ -491,7 +492,7 @@ redis_circuit_cache_admit (RedisCircuitCache *self, MediatorBreakerTicket *ticke
   return TRUE;
 }
 
-/* @admitted_at is of the last of them. */
+/* @admitted_at is when the last of these calls was admitted. */
 static gboolean
 send_successes (RedisCircuitCache *self, const char *circuit, guint count, gint64 admitted_at)
 {
@@ -559,7 +560,8 @@ ensure_batch_timer (RedisCircuitCache *self)
   g_source_attach (timer, context);
 }
 
-/* A ratio needs every success. A rare one goes at once, and frequent ones together. */
+/* A ratio needs every success. One after a pause is sent at once, and those that follow
+ * it closely are sent in batches. */
 static void
 count_in_ratio (RedisCircuitCache *self, const char *circuit, gint64 admitted_at)
 {

@@ -357,8 +357,8 @@ start (RedisClient *self)
   self->is_up = FALSE;
   self->next_at = 0;
 
-  /* A source that is here already is a parent process's, and is never freed. That
-   * parent's count of processes leaves out its children, so it holds only until the next. */
+  /* A source that is here already is a parent process's, and is never freed. That parent
+   * counted the processes before it had children, so assume more until they are counted again. */
   if (self->source != NULL && self->address->n_processes == 0)
     self->n_processes = MAX (self->n_processes + 1, ASSUMED_PROCESSES);
   self->counted_at = -PROCESS_MEMORY;
@@ -370,7 +370,8 @@ start (RedisClient *self)
   g_source_set_callback (self->source, NULL, self, NULL);
   g_source_set_ready_time (self->source, 0);
 
-  /* Below reading, so that a process that was held up does not blame the server. */
+  /* A lower priority than reading, so that a process that was held up reads the replies
+   * that have come before it decides that the server is late. */
   g_source_set_priority (self->source, G_PRIORITY_DEFAULT + 1);
   g_atomic_int_set (&self->epoch, self->n_attempts + 1);
   g_atomic_int_set (&self->started_in, mediator_get_fork_generation () + 1);

@@ -17,7 +17,7 @@ typedef struct _RedisRequest RedisRequest;
 
 /* @func may be %NULL. */
 RedisRequest *redis_request_new (const char *const *words, RedisReplyFunc func, gpointer user_data);
-/* Frees it too. */
+/* Passes @reply to its function, and frees the request. */
 void redis_request_end (RedisRequest *self, const redisReply *reply);
 
 /* Returns %FALSE unless @reply is an array that begins with that many integers. */

@@ -30,11 +30,11 @@ redis_table_find (RedisTable *self, const char *name)
 }
 
 void
-redis_table_set_precious (RedisTable *self, RedisEntry *entry, gboolean is_precious)
+redis_table_set_protected (RedisTable *self, RedisEntry *entry, gboolean is_protected)
 {
-  g_queue_unlink (&self->by_age[entry->is_precious], &entry->link);
-  entry->is_precious = is_precious;
-  g_queue_push_tail_link (&self->by_age[is_precious], &entry->link);
+  g_queue_unlink (&self->by_age[entry->is_protected], &entry->link);
+  entry->is_protected = is_protected;
+  g_queue_push_tail_link (&self->by_age[is_protected], &entry->link);
 }
 
 gpointer
@@ -44,7 +44,7 @@ redis_table_touch (RedisTable *self, const char *name)
 
   if (entry != NULL)
     {
-      redis_table_set_precious (self, entry, entry->is_precious);
+      redis_table_set_protected (self, entry, entry->is_protected);
       return entry;
     }
 

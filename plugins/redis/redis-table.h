@@ -11,15 +11,15 @@ typedef struct
 {
   GList link;
   char *name;
-  gboolean is_precious;
+  gboolean is_protected;
 } RedisEntry;
 
 /* Entries by name, with no lock. To stay within @max it forgets the entry that was
- * touched longest ago, and a precious one only if there is no other. */
+ * touched longest ago, and a protected one only if there is no other. */
 typedef struct
 {
   GTree *by_name;   /* not hashed, since names come from requests */
-  GQueue by_age[2]; /* indexed by whether they are precious */
+  GQueue by_age[2]; /* indexed by whether they are protected */
   gsize entry_size;
   guint max;
 } RedisTable;
@@ -30,7 +30,7 @@ void redis_table_clear (RedisTable *self);
 gpointer redis_table_find (RedisTable *self, const char *name);
 /* Adds a zeroed entry if there is none, and may then forget another. */
 gpointer redis_table_touch (RedisTable *self, const char *name);
-/* Touches it too. */
-void redis_table_set_precious (RedisTable *self, RedisEntry *entry, gboolean is_precious);
+/* Also counts as touching the entry. */
+void redis_table_set_protected (RedisTable *self, RedisEntry *entry, gboolean is_protected);
 
 G_END_DECLS

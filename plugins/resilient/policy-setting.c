@@ -128,7 +128,7 @@ format_number (GParamSpec *pspec, double number)
   return g_strdup (g_ascii_formatd (buffer, sizeof buffer, "%.10g", number));
 }
 
-/* GObject would only log a number that is out of range. */
+/* Fails for a number that is out of range, which GObject would only log. */
 static gboolean
 store_number (GParamSpec *pspec, double number, GValue *value, GError **error)
 {

@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* The names on which it depends what file a path leads to. None has a link in
+/* The links and folders that decide which file a path leads to. None has a link in
  * its own folder's path, so each can be watched where it really is. */
 typedef struct
 {

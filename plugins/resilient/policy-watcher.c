@@ -96,7 +96,7 @@ add_monitor (PolicyWatcher *self, const char *name, GCallback callback, GError *
   if (monitor == NULL)
     return FALSE;
 
-  /* A change that GIO held back would shorten the silence after it. */
+  /* If GIO reported a change late, a writer that has stalled would seem to have closed the file. */
   g_file_monitor_set_rate_limit (monitor, 0);
   g_signal_connect_swapped (monitor, "changed", callback, self);
   g_ptr_array_add (self->monitors, monitor);
@@ -205,7 +205,7 @@ dispatch (GSource *source, GSourceFunc func, gpointer data)
   if (self->is_polling)
     poll_file (self, now);
 
-  /* A further change may have put it off. */
+  /* Polling may have found a further change, which puts off the reading. */
   if (g_source_get_ready_time (source) > now)
     return G_SOURCE_CONTINUE;
 

@@ -4,7 +4,7 @@
 
 #include "inspector-protocol.h"
 #include "policy-text.h"
-#include "report.h"
+#include "status-printer.h"
 #include "tool.h"
 
 #define CALL_TIMEOUT_MS 10000
@@ -122,7 +122,7 @@ print_status (const Remote *remote, GError **error)
   g_autoptr (GVariant) status = fetch_status (remote, error);
 
   if (status != NULL)
-    (as_json ? report_print_json : report_print_status) (status);
+    (as_json ? status_print_json : status_print) (status);
 
   return status != NULL;
 }
@@ -154,7 +154,7 @@ on_event (GDBusConnection *bus,
 
   event = g_variant_get_child_value (parameters, 0);
   if (concerns (event, "policy", self->policy) && concerns (event, "key", self->partition[0]))
-    (as_json ? report_print_json : report_print_event) (event);
+    (as_json ? status_print_json : status_print_event) (event);
 
   self->has_ended |= fflush (stdout) != 0 || concerns (event, "name", "unloaded");
 }
@@ -215,7 +215,7 @@ give_order (GStrv operands, const char *method, const char *result, GError **err
 
   /* A partition can be isolated before its first call, but an unknown name is more often a
    * slip, which leaves the partition that was meant as it was. */
-  if (remote.partition[0] != NULL && !report_has_partition (before))
+  if (remote.partition[0] != NULL && !status_has_partition (before))
     fputs ("warning: the policy had no partition of that name; if you meant one that is in use, "
            "write it as “status” shows it\n",
            stderr);

@@ -109,12 +109,12 @@ test_is_bounded (RedisTable *shares, gconstpointer data)
 }
 
 static void
-test_precious_go_last (RedisTable *table, gconstpointer data)
+test_protected_go_last (RedisTable *table, gconstpointer data)
 {
   table->max = 2;
-  redis_table_set_precious (table, redis_table_touch (table, "a"), TRUE);
+  redis_table_set_protected (table, redis_table_touch (table, "a"), TRUE);
   redis_table_touch (table, "b");
-  redis_table_set_precious (table, redis_table_touch (table, "c"), TRUE);
+  redis_table_set_protected (table, redis_table_touch (table, "c"), TRUE);
   g_assert_null (redis_table_find (table, "b"));
 
   redis_table_touch (table, "a");
@@ -148,7 +148,7 @@ main (int argc, char **argv)
   ADD ("owes-what-has-not-grown-back", test_owes_what_has_not_grown_back);
   ADD ("all-together-stay-within-the-limit", test_stays_within_the_limit);
   ADD ("table-is-bounded", test_is_bounded);
-  ADD ("table-forgets-precious-entries-last", test_precious_go_last);
+  ADD ("table-forgets-protected-entries-last", test_protected_go_last);
 
   return g_test_run ();
 }

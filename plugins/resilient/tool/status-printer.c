@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "report.h"
+#include "status-printer.h"
 
 #include "inspector-protocol.h"
 #include "policy-predicate.h"
@@ -234,7 +234,7 @@ print_failed_reload (GVariant *reload)
 }
 
 void
-report_print_status (GVariant *status)
+status_print (GVariant *status)
 {
   if (for_each_item (status, "policies", "aa{sv}", print_policy) == 0)
     puts ("There are no policies.");
@@ -264,7 +264,7 @@ has_partition_below (GVariant *dictionary, const char *const *keys)
 
 /* Whether it lists the circuit of any partition. */
 gboolean
-report_has_partition (GVariant *status)
+status_has_partition (GVariant *status)
 {
   return has_partition_below (status,
                               (const char *const[]){ "policies", "strategies", "circuits", NULL });
@@ -284,7 +284,7 @@ print_time (GVariant *event)
 }
 
 void
-report_print_event (GVariant *event)
+status_print_event (GVariant *event)
 {
   print_time (event);
   print_field ("", event, "policy", " ");
@@ -304,7 +304,7 @@ report_print_event (GVariant *event)
 
 /* JSON-GLib leaves the control characters above ASCII as they are. */
 void
-report_print_json (GVariant *dictionary)
+status_print_json (GVariant *dictionary)
 {
   g_autofree char *json = json_gvariant_serialize_data (dictionary, NULL);
 

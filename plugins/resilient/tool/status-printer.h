@@ -9,9 +9,9 @@
 
 G_BEGIN_DECLS
 
-void report_print_status (GVariant *status);
-gboolean report_has_partition (GVariant *status);
-void report_print_event (GVariant *event);
-void report_print_json (GVariant *dictionary);
+void status_print (GVariant *status);
+gboolean status_has_partition (GVariant *status);
+void status_print_event (GVariant *event);
+void status_print_json (GVariant *dictionary);
 
 G_END_DECLS
