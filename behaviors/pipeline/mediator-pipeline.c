@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "mediator-internal.h"
+#include "mediator-behaviors-internal.h"
 #include "mediator-pipeline-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -25,12 +25,6 @@ typedef struct
   guint size;
   MediatorRoute *route;
 } MediatorPipelinePrivate;
-
-enum
-{
-  PROP_NAME = 1,
-  PROP_CLOCK
-};
 
 static void behavior_init (MediatorBehaviorInterface *iface);
 
@@ -115,21 +109,9 @@ mediator_pipeline_finalize (GObject *object)
 }
 
 static void
-mediator_pipeline_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  MediatorPipelinePrivate *priv =
-      mediator_pipeline_get_instance_private (MEDIATOR_PIPELINE (object));
-
-  if (id == PROP_NAME)
-    priv->name = g_value_dup_string (value);
-  else
-    priv->clock = g_value_dup_object (value);
-}
-
-static void
 mediator_pipeline_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  if (id == PROP_NAME)
+  if (g_str_equal (pspec->name, "name"))
     g_value_set_string (value, mediator_pipeline_get_name (MEDIATOR_PIPELINE (object)));
   else
     g_value_set_object (value, mediator_pipeline_get_clock (MEDIATOR_PIPELINE (object)));
@@ -139,11 +121,7 @@ static void
 mediator_pipeline_class_init (MediatorPipelineClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
-  const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS;
-
-  object_class->finalize = mediator_pipeline_finalize;
-  object_class->set_property = mediator_pipeline_set_property;
-  object_class->get_property = mediator_pipeline_get_property;
+  static MediatorSetting settings[2];
 
   /**
    * MediatorPipeline:name:
@@ -152,8 +130,8 @@ mediator_pipeline_class_init (MediatorPipelineClass *klass)
    *
    * Since: 1.0
    */
-  g_object_class_install_property (object_class, PROP_NAME,
-                                   g_param_spec_string ("name", NULL, NULL, NULL, flags));
+  settings[0] = (MediatorSetting){ "name", MEDIATOR_SETTING_STRING,
+                                   G_PRIVATE_OFFSET (MediatorPipeline, name) };
 
   /**
    * MediatorPipeline:clock:
@@ -163,9 +141,13 @@ mediator_pipeline_class_init (MediatorPipelineClass *klass)
    *
    * Since: 1.0
    */
-  g_object_class_install_property (
-      object_class, PROP_CLOCK,
-      g_param_spec_object ("clock", NULL, NULL, MEDIATOR_TYPE_CLOCK, flags));
+  settings[1] = (MediatorSetting){ "clock", MEDIATOR_SETTING_OBJECT,
+                                   G_PRIVATE_OFFSET (MediatorPipeline, clock),
+                                   .get_type = mediator_clock_get_type };
+
+  _mediator_settings_install (object_class, settings, G_N_ELEMENTS (settings));
+  object_class->get_property = mediator_pipeline_get_property;
+  object_class->finalize = mediator_pipeline_finalize;
 }
 
 static void

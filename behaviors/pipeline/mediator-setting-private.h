@@ -17,8 +17,6 @@ _mediator_span_to_ms (GTimeSpan span)
   return span <= 0 ? 0 : (int) MIN ((span - 1) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT);
 }
 
-void
-_mediator_setting_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec);
 void _mediator_setting_clear (const MediatorSetting *setting, gpointer instance);
 char *_mediator_setting_find_problem (const MediatorSetting *setting, gpointer instance);
 GVariant *_mediator_setting_describe (const MediatorSetting *setting, gpointer instance);

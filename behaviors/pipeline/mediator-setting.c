@@ -145,8 +145,8 @@ copy_value_to (const GValue *value, ...)
   va_end (args);
 }
 
-void
-_mediator_setting_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+static void
+set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
   copy_value_to (value, G_STRUCT_MEMBER_P (object, _mediator_setting_for_pspec (pspec)->offset));
 }
@@ -202,7 +202,7 @@ mediator_strategy_get_setting (GObject *object, guint id, GValue *value, GParamS
 void
 _mediator_settings_install (GObjectClass *klass, const MediatorSetting *settings, guint n_settings)
 {
-  klass->set_property = _mediator_setting_set_property;
+  klass->set_property = set_property;
   klass->get_property = mediator_strategy_get_setting;
   for (guint i = 0; i < n_settings; i++)
     {

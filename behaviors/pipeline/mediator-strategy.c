@@ -28,11 +28,6 @@ typedef struct
   EventQueue *events;
 } MediatorStrategyPrivate;
 
-enum
-{
-  PROP_NAME = 1
-};
-
 static guint event_signal;
 
 static void behavior_init (MediatorBehaviorInterface *iface);
@@ -139,18 +134,6 @@ mediator_strategy_finalize (GObject *object)
 }
 
 static void
-mediator_strategy_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  MediatorStrategyPrivate *priv =
-      mediator_strategy_get_instance_private (MEDIATOR_STRATEGY (object));
-
-  if (id == PROP_NAME)
-    priv->name = g_value_dup_string (value);
-  else
-    _mediator_setting_set_property (object, id, value, pspec);
-}
-
-static void
 mediator_strategy_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
   g_value_set_string (value, mediator_strategy_get_name (MEDIATOR_STRATEGY (object)));
@@ -160,10 +143,7 @@ static void
 mediator_strategy_class_init (MediatorStrategyClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
-
-  object_class->finalize = mediator_strategy_finalize;
-  object_class->set_property = mediator_strategy_set_property;
-  object_class->get_property = mediator_strategy_get_property;
+  static MediatorSetting name = { "name", MEDIATOR_SETTING_STRING };
 
   /**
    * MediatorStrategy:name:
@@ -172,10 +152,10 @@ mediator_strategy_class_init (MediatorStrategyClass *klass)
    *
    * Since: 1.0
    */
-  g_object_class_install_property (
-      object_class, PROP_NAME,
-      g_param_spec_string ("name", NULL, NULL, NULL,
-                           G_PARAM_READWRITE | G_PARAM_CONSTRUCT_ONLY | G_PARAM_STATIC_STRINGS));
+  name.offset = G_PRIVATE_OFFSET (MediatorStrategy, name);
+  _mediator_settings_install (object_class, &name, 1);
+  object_class->get_property = mediator_strategy_get_property;
+  object_class->finalize = mediator_strategy_finalize;
 
   /**
    * MediatorStrategy::event:
