@@ -38,6 +38,10 @@ struct _MediatorBreakerTicket
   char *policy;
   int lease_ms;
   GError *failure; /* for the store to read when the ticket comes back */
+
+  /* For a MediatorLocalBreakerStore, from admit to record. */
+  SharedCircuit *admitted_by;
+  CircuitPass pass;
 };
 
 extern const MediatorStepClass _mediator_breaker_step;

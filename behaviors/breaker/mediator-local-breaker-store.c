@@ -14,21 +14,12 @@
  * Since: 1.0
  */
 
-/* Attached to a ticket from admit to record. */
-typedef struct
-{
-  SharedCircuit *circuit;
-  CircuitPass pass;
-} Admission;
-
 static void store_init (MediatorBreakerStoreInterface *iface);
 
 G_DEFINE_FINAL_TYPE_WITH_CODE (MediatorLocalBreakerStore,
                                mediator_local_breaker_store,
                                G_TYPE_OBJECT,
                                G_IMPLEMENT_INTERFACE (MEDIATOR_TYPE_BREAKER_STORE, store_init))
-
-static GQuark admission_quark;
 
 Circuit *
 _mediator_shared_circuit_lock (SharedCircuit *self)
@@ -144,26 +135,25 @@ store_admit (MediatorBreakerStore *store, MediatorBreakerTicket *ticket, GError 
   MediatorBreaker *breaker = mediator_breaker_ticket_get_breaker (ticket);
   gint64 now = mediator_clock_get_boot_time (mediator_breaker_ticket_get_clock (ticket));
   GTimeSpan lease = mediator_breaker_ticket_get_lease_ms (ticket) * G_TIME_SPAN_MILLISECOND;
-  Admission admission;
+  SharedCircuit *shared;
   gboolean admitted;
   int left_ms;
 
   _mediator_partitions_set_max (self->circuits, breaker->max_partitions);
-  admission.circuit =
+  shared =
       _mediator_partitions_acquire (self->circuits, mediator_breaker_ticket_get_partition (ticket));
-  admitted = _mediator_circuit_admit (_mediator_shared_circuit_lock (admission.circuit),
-                                      &breaker->limits, now, lease, &admission.pass);
-  left_ms = report_and_unlock (admission.circuit, ticket, now);
+  admitted = _mediator_circuit_admit (_mediator_shared_circuit_lock (shared), &breaker->limits, now,
+                                      lease, &ticket->pass);
+  left_ms = report_and_unlock (shared, ticket, now);
 
   if (admitted)
     {
-      g_object_set_qdata (G_OBJECT (ticket), admission_quark,
-                          g_memdup2 (&admission, sizeof admission));
+      ticket->admitted_by = shared;
       mediator_breaker_ticket_admit (ticket);
     }
   else
     {
-      _mediator_partition_release (admission.circuit);
+      _mediator_partition_release (shared);
       mediator_breaker_ticket_reject (ticket, left_ms);
     }
 
@@ -175,20 +165,19 @@ store_record (MediatorBreakerStore *store,
               MediatorBreakerTicket *ticket,
               MediatorCircuitResult result)
 {
-  g_autofree Admission *admission = g_object_steal_qdata (G_OBJECT (ticket), admission_quark);
+  SharedCircuit *shared = g_steal_pointer (&ticket->admitted_by);
   gint64 now = mediator_clock_get_boot_time (mediator_breaker_ticket_get_clock (ticket));
   Circuit *circuit;
 
-  g_return_if_fail (admission != NULL);
+  g_return_if_fail (shared != NULL);
 
-  circuit = _mediator_shared_circuit_lock (admission->circuit);
+  circuit = _mediator_shared_circuit_lock (shared);
   _mediator_circuit_record (circuit, &mediator_breaker_ticket_get_breaker (ticket)->limits, now,
-                            admission->pass, result);
-  if (_mediator_shared_circuit_has_opened (admission->circuit))
-    _mediator_shared_circuit_set_cause (admission->circuit,
-                                        mediator_breaker_ticket_get_failure (ticket), NULL);
-  report_and_unlock (admission->circuit, ticket, now);
-  _mediator_partition_release (admission->circuit);
+                            ticket->pass, result);
+  if (_mediator_shared_circuit_has_opened (shared))
+    _mediator_shared_circuit_set_cause (shared, mediator_breaker_ticket_get_failure (ticket), NULL);
+  report_and_unlock (shared, ticket, now);
+  _mediator_partition_release (shared);
 }
 
 static void
@@ -253,7 +242,6 @@ static void
 mediator_local_breaker_store_class_init (MediatorLocalBreakerStoreClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = mediator_local_breaker_store_finalize;
-  admission_quark = g_quark_from_static_string ("mediator-local-admission");
 }
 
 static void
