@@ -37,10 +37,11 @@ struct _MediatorTimeout
   int after_ms;
   int idle_ms;
   gboolean has_overrun; /* atomic */
-
-  GMutex lock;
-  GQueue limits; /* the AttemptLimit of each route that it is on */
+  GQueue limits;        /* the AttemptLimit of each route that it is on */
 };
+
+/* For the limits of every timeout. It is taken to make, free or describe a route. */
+static GMutex limits_lock;
 
 typedef struct
 {
@@ -120,9 +121,9 @@ timeout_prepare (gpointer behavior, const MediatorStep *step)
   self->after = mediator_ms_to_span (timeout->after_ms);
   self->idle = mediator_ms_to_span (timeout->idle_ms);
 
-  g_mutex_lock (&timeout->lock);
+  g_mutex_lock (&limits_lock);
   g_queue_push_tail_link (&timeout->limits, &self->link);
-  g_mutex_unlock (&timeout->lock);
+  g_mutex_unlock (&limits_lock);
 
   return self;
 }
@@ -132,9 +133,9 @@ timeout_unprepare (gpointer data)
 {
   TimeoutStep *self = data;
 
-  g_mutex_lock (&self->timeout->lock);
+  g_mutex_lock (&limits_lock);
   g_queue_unlink (&self->timeout->limits, &self->link);
-  g_mutex_unlock (&self->timeout->lock);
+  g_mutex_unlock (&limits_lock);
 
   g_free (self->description[FALSE]);
   g_free (self->description[TRUE]);
@@ -403,7 +404,7 @@ static void
 timeout_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 {
   MediatorTimeout *self = MEDIATOR_TIMEOUT (strategy);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&limits_lock);
   GTimeSpan longest = 0;
 
   for (GList *l = self->limits.head; l != NULL; l = l->next)
@@ -412,14 +413,6 @@ timeout_describe_state (MediatorStrategy *strategy, GVariantDict *state)
   if (longest > 0)
     g_variant_dict_insert (state, "learned-limit-ms", "i",
                            (int) MIN (longest / G_TIME_SPAN_MILLISECOND, MEDIATOR_SETTING_FINITE));
-}
-
-static void
-mediator_timeout_finalize (GObject *object)
-{
-  g_mutex_clear (&MEDIATOR_TIMEOUT (object)->lock);
-
-  G_OBJECT_CLASS (mediator_timeout_parent_class)->finalize (object);
 }
 
 static void
@@ -445,7 +438,6 @@ mediator_timeout_class_init (MediatorTimeoutClass *klass)
   MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->constructed = mediator_timeout_constructed;
-  G_OBJECT_CLASS (klass)->finalize = mediator_timeout_finalize;
   mediator_strategy_class_define (strategy_class, "timeout", &timeout_step, settings,
                                   G_N_ELEMENTS (settings));
   strategy_class->check = timeout_check;
@@ -456,7 +448,6 @@ mediator_timeout_class_init (MediatorTimeoutClass *klass)
 static void
 mediator_timeout_init (MediatorTimeout *self)
 {
-  g_mutex_init (&self->lock);
 }
 
 /**
