@@ -59,7 +59,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  BUDGET_RATIO_SETTING (MediatorHedge),
+  { "budget-ratio", MEDIATOR_SETTING_NUMBER, AT (budget.ratio), MEDIATOR_UNLIMITED, 0,
+    MEDIATOR_UNLIMITED },
 
   /**
    * MediatorHedge:budget-floor:
@@ -69,7 +70,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  BUDGET_FLOOR_SETTING (MediatorHedge, MEDIATOR_SETTING_COUNT),
+  { "budget-floor", MEDIATOR_SETTING_COUNT, AT (budget.floor), 10, 0, MEDIATOR_SETTING_FINITE },
 
   /**
    * MediatorHedge:budget-window-ms:
@@ -79,7 +80,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  BUDGET_WINDOW_SETTING (MediatorHedge),
+  { "budget-window-ms", MEDIATOR_SETTING_DURATION, AT (budget.window_ms), 10000, 1000, 3600000 },
 
   /**
    * MediatorHedge:budget-partition:
@@ -89,7 +90,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  BUDGET_PARTITION_SETTING (MediatorHedge),
+  { "budget-partition", MEDIATOR_SETTING_ENUM, AT (budget.partition), MEDIATOR_PARTITION_NONE,
+    .get_type = mediator_partition_get_type },
 
   /**
    * MediatorHedge:when:

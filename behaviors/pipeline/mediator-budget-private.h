@@ -19,28 +19,6 @@ typedef struct
   BudgetLedger *common; /* the ledger of calls that have no partition */
 } Budget;
 
-/* The rows for a strategy whose @Type has a Budget named `budget`. */
-#define BUDGET_RATIO_SETTING(Type)                                                                 \
-  {                                                                                                \
-    "budget-ratio", MEDIATOR_SETTING_NUMBER, G_STRUCT_OFFSET (Type, budget.ratio),                 \
-        MEDIATOR_UNLIMITED, 0, MEDIATOR_UNLIMITED                                                  \
-  }
-#define BUDGET_FLOOR_SETTING(Type, setting_type)                                                   \
-  {                                                                                                \
-    "budget-floor", setting_type, G_STRUCT_OFFSET (Type, budget.floor), 10, 0,                     \
-        MEDIATOR_SETTING_FINITE                                                                    \
-  }
-#define BUDGET_WINDOW_SETTING(Type)                                                                \
-  {                                                                                                \
-    "budget-window-ms", MEDIATOR_SETTING_DURATION, G_STRUCT_OFFSET (Type, budget.window_ms),       \
-        10000, 1000, 3600000                                                                       \
-  }
-#define BUDGET_PARTITION_SETTING(Type)                                                             \
-  {                                                                                                \
-    "budget-partition", MEDIATOR_SETTING_ENUM, G_STRUCT_OFFSET (Type, budget.partition),           \
-        MEDIATOR_PARTITION_NONE, .get_type = mediator_partition_get_type                           \
-  }
-
 void _mediator_budget_init (Budget *self);
 void _mediator_budget_clear (Budget *self);
 void _mediator_budget_adopt (Budget *self, const Budget *previous);

@@ -143,7 +143,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  BUDGET_RATIO_SETTING (MediatorRetry),
+  { "budget-ratio", MEDIATOR_SETTING_NUMBER, AT (budget.ratio), MEDIATOR_UNLIMITED, 0,
+    MEDIATOR_UNLIMITED },
 
   /**
    * MediatorRetry:budget-floor:
@@ -155,7 +156,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.0
    */
-  BUDGET_FLOOR_SETTING (MediatorRetry, MEDIATOR_SETTING_AUTOMATIC_COUNT),
+  { "budget-floor", MEDIATOR_SETTING_AUTOMATIC_COUNT, AT (budget.floor), 10, 0,
+    MEDIATOR_SETTING_FINITE },
 
   /**
    * MediatorRetry:budget-window-ms:
@@ -165,7 +167,7 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  BUDGET_WINDOW_SETTING (MediatorRetry),
+  { "budget-window-ms", MEDIATOR_SETTING_DURATION, AT (budget.window_ms), 10000, 1000, 3600000 },
 
   /**
    * MediatorRetry:budget-partition:
@@ -175,7 +177,8 @@ static const MediatorSetting settings[] = {
    *
    * Since: 1.1
    */
-  BUDGET_PARTITION_SETTING (MediatorRetry),
+  { "budget-partition", MEDIATOR_SETTING_ENUM, AT (budget.partition), MEDIATOR_PARTITION_NONE,
+    .get_type = mediator_partition_get_type },
 
   /**
    * MediatorRetry:when:
