@@ -27,6 +27,7 @@ struct _BudgetLedger
   gint64 tick_ends_at;     /* atomic */
   guint64 n_calls;         /* atomic */
   ShardedCounter *counter; /* in place of @n_calls, for the common ledger */
+  gint64 latest;           /* atomic; in the common ledger, a time in the latest tick of any */
 
   GMutex lock;
   guint64 n_refused;
@@ -42,6 +43,9 @@ struct _BudgetLedger
 static void
 lock_ledger (const Budget *self, BudgetLedger *ledger, gint64 now)
 {
+  if (now > __atomic_load_n (&self->common->latest, __ATOMIC_RELAXED))
+    __atomic_store_n (&self->common->latest, now, __ATOMIC_RELAXED);
+
   g_mutex_lock (&ledger->lock);
   ledger->window.totals.calls = ledger->counter != NULL
                                     ? _mediator_sharded_counter_get (ledger->counter, 0)
@@ -104,19 +108,10 @@ _mediator_budget_adopt (Budget *self, const Budget *previous)
 typedef struct
 {
   const Budget *budget;
-  gint64 latest; /* a time in the latest tick of any ledger */
+  gint64 latest;
   WindowCounts recent;
   guint64 refused;
 } Survey;
-
-static void
-find_latest (gpointer ledger, gpointer data)
-{
-  gint64 ends_at = __atomic_load_n (&((BudgetLedger *) ledger)->tick_ends_at, __ATOMIC_RELAXED);
-  Survey *survey = data;
-
-  survey->latest = MAX (survey->latest, ends_at - 1);
-}
 
 static void
 add_to_survey (gpointer state, gpointer data)
@@ -142,7 +137,7 @@ _mediator_budget_describe (const Budget *self, GVariantDict *state)
   if (!_mediator_budget_is_on (self))
     return;
 
-  _mediator_partitions_foreach (self->ledgers, find_latest, &survey);
+  survey.latest = __atomic_load_n (&self->common->latest, __ATOMIC_RELAXED);
   _mediator_partitions_foreach (self->ledgers, add_to_survey, &survey);
   g_variant_dict_insert (state, "budget-calls", "t", survey.recent.calls);
   g_variant_dict_insert (state, "budget-spent", "t", survey.recent.events);
