@@ -15,7 +15,8 @@ EventQueue *_mediator_event_queue_new (guint signal_id);
 void _mediator_event_queue_unref (gpointer self);
 
 void _mediator_event_queue_push (EventQueue *self, gpointer strategy, const MediatorEvent *event);
-void _mediator_event_queue_emit (EventQueue *self);
+/* A GSourceFunc, which runs once. */
+gboolean _mediator_event_queue_emit (gpointer data);
 void _mediator_event_queue_emit_later (EventQueue *self, GMainContext *context);
 
 G_END_DECLS

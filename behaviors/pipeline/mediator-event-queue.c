@@ -47,15 +47,16 @@ _mediator_event_queue_push (EventQueue *self, gpointer strategy, const MediatorE
   g_mutex_unlock (&self->lock);
 }
 
-void
-_mediator_event_queue_emit (EventQueue *self)
+gboolean
+_mediator_event_queue_emit (gpointer data)
 {
+  EventQueue *self = data;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   Entry *entry;
 
   /* What a listener causes waits until every listener has seen the event before it. */
   if (self->emitting)
-    return;
+    return G_SOURCE_REMOVE;
 
   self->emitting = TRUE;
   while ((entry = g_queue_pop_head (&self->entries)) != NULL)
@@ -69,6 +70,8 @@ _mediator_event_queue_emit (EventQueue *self)
       g_mutex_lock (&self->lock);
     }
   self->emitting = FALSE;
+
+  return G_SOURCE_REMOVE;
 }
 
 static gboolean
@@ -77,9 +80,8 @@ emit_from_source (gpointer data)
   EventQueue *self = data;
 
   g_atomic_int_set (&self->has_source, FALSE);
-  _mediator_event_queue_emit (self);
 
-  return G_SOURCE_REMOVE;
+  return _mediator_event_queue_emit (self);
 }
 
 /* A program that only blocks never runs @context, and its next send emits the events

@@ -484,16 +484,6 @@ mediator_strategy_queue_event (MediatorStrategy *self, MediatorFrame *frame, Med
   _mediator_event_queue_push (priv->events, self, event);
 }
 
-static gboolean
-emit_events (gpointer data)
-{
-  MediatorStrategyPrivate *priv = mediator_strategy_get_instance_private (data);
-
-  _mediator_event_queue_emit (priv->events);
-
-  return G_SOURCE_REMOVE;
-}
-
 /**
  * mediator_strategy_flush_events: (skip)
  * @self: a strategy
@@ -512,10 +502,11 @@ mediator_strategy_flush_events (MediatorStrategy *self)
   /* The process's event function must not depend on a context that nobody may iterate. */
   if (has_event_func ()
       && g_signal_handler_find (self, G_SIGNAL_MATCH_UNBLOCKED, 0, 0, NULL, NULL, NULL) == 0)
-    emit_events (self);
+    _mediator_event_queue_emit (priv->events);
   else
-    g_main_context_invoke_full (priv->context, G_PRIORITY_DEFAULT, emit_events, g_object_ref (self),
-                                g_object_unref);
+    g_main_context_invoke_full (priv->context, G_PRIORITY_DEFAULT, _mediator_event_queue_emit,
+                                g_atomic_rc_box_acquire (priv->events),
+                                _mediator_event_queue_unref);
 }
 
 /* Like mediator_strategy_flush_events(), but runs no user code before it returns. */
