@@ -14,11 +14,7 @@
 
 #define FIELD(type) G_STRUCT_MEMBER (type, instance, setting->offset)
 
-static GQuark
-setting_quark (void)
-{
-  return g_quark_from_static_string ("mediator-setting");
-}
+static G_DEFINE_QUARK (MediatorSetting, setting);
 
 /**
  * mediator_format_duration:
