@@ -12,10 +12,17 @@
 
 #define ALIGNMENT _Alignof(max_align_t)
 
+/* Hashed once, and outside the table's lock. */
+typedef struct
+{
+  const char *text;
+  guint hash;
+} Name;
+
 /* Its block of memory starts with the text of its name, which a lookup reads along with it. */
 typedef struct
 {
-  const char *name; /* first, so that the entry is its own key */
+  Name name; /* first, so that the entry is its own key */
   Partitions *table;
   GList link; /* in table->idle[health] while there are no users */
   guint users;
@@ -47,14 +54,15 @@ entry_of (gconstpointer state)
 }
 
 static Entry *
-entry_new (Partitions *self, const char *name)
+entry_new (Partitions *self, Name name)
 {
-  gsize name_room = name != NULL ? (strlen (name) / ALIGNMENT + 1) * ALIGNMENT : 0;
+  gsize name_room = name.text != NULL ? (strlen (name.text) / ALIGNMENT + 1) * ALIGNMENT : 0;
   char *block = g_malloc0 (name_room + sizeof (Entry) + self->klass->state_size);
   Entry *entry = (Entry *) (gpointer) (block + name_room);
 
-  *entry =
-      (Entry){ name != NULL ? memcpy (block, name, strlen (name) + 1) : NULL, self, { entry } };
+  if (name.text != NULL)
+    name.text = memcpy (block, name.text, strlen (name.text) + 1);
+  *entry = (Entry){ name, self, { entry } };
   if (self->klass->set_limits != NULL)
     self->klass->set_limits (entry->state, self->limits);
 
@@ -68,20 +76,26 @@ entry_free (gpointer data)
 
   if (entry->table->klass->clear != NULL)
     entry->table->klass->clear (entry->state);
-  g_free (entry->name != NULL ? (gpointer) entry->name : entry);
+  g_free (entry->name.text != NULL ? (gpointer) entry->name.text : entry);
 }
 
 static gboolean
 name_equal (gconstpointer a, gconstpointer b)
 {
-  return g_strcmp0 (*(const char *const *) a, *(const char *const *) b) == 0;
+  return g_strcmp0 (((const Name *) a)->text, ((const Name *) b)->text) == 0;
 }
 
-/* A polynomial at a secret point, so that nobody can choose keys that collide. */
 static guint
 name_hash (gconstpointer name)
 {
-  const char *text = *(const char *const *) name;
+  return ((const Name *) name)->hash;
+}
+
+/* The hash is a polynomial at a secret point, so that nobody can choose keys that collide. */
+static Name
+name_of (const char *key)
+{
+  const char *text = key;
   guint64 hash = 0;
 
   while (text != NULL && *text != '\0')
@@ -93,7 +107,7 @@ name_hash (gconstpointer name)
       hash = (hash + digit) * hash_base % HASH_PRIME;
     }
 
-  return (guint) hash;
+  return (Name){ key, (guint) hash };
 }
 
 char *
@@ -164,9 +178,9 @@ foreach_locked (Partitions *self, PartitionFunc func, gpointer user_data)
 
 /* Returns the overflow if there is no room for @name. */
 static Entry *
-use_entry (Partitions *self, const char *name, gboolean may_add)
+use_entry (Partitions *self, Name name, gboolean may_add)
 {
-  Entry *entry = g_hash_table_lookup (self->entries, (gconstpointer) &name);
+  Entry *entry = g_hash_table_lookup (self->entries, &name);
   gboolean is_permanent;
 
   if (entry != NULL)
@@ -179,16 +193,16 @@ use_entry (Partitions *self, const char *name, gboolean may_add)
   if (!may_add)
     return NULL;
 
-  is_permanent = name == NULL || g_str_equal (name, MEDIATOR_PARTITION_OVERFLOW);
+  is_permanent = name.text == NULL || g_str_equal (name.text, MEDIATOR_PARTITION_OVERFLOW);
   if (!is_permanent && !shrink_to (self, self->max - 1))
-    return use_entry (self, MEDIATOR_PARTITION_OVERFLOW, TRUE);
+    return use_entry (self, name_of (MEDIATOR_PARTITION_OVERFLOW), TRUE);
 
   entry = entry_new (self, name);
   entry->users = 1;
   entry->is_permanent = is_permanent;
   self->count += !is_permanent;
   g_hash_table_add (self->entries, entry);
-  if (name == NULL)
+  if (name.text == NULL)
     g_atomic_pointer_set (&self->unnamed, entry);
   if (++self->n_added > self->max / 2)
     foreach_locked (self, NULL, NULL);
@@ -204,8 +218,10 @@ use_key (Partitions *self, const char *key, gboolean may_add)
 
   if (entry == NULL)
     {
+      Name name = name_of (digest != NULL ? digest : key);
+
       g_mutex_lock (&self->lock);
-      entry = use_entry (self, digest != NULL ? digest : key, may_add);
+      entry = use_entry (self, name, may_add);
       g_mutex_unlock (&self->lock);
     }
 
@@ -318,7 +334,7 @@ _mediator_partition_release (gpointer state)
 const char *
 _mediator_partition_get_name (gconstpointer state)
 {
-  return entry_of (state)->name;
+  return entry_of (state)->name.text;
 }
 
 guint
@@ -346,7 +362,7 @@ _mediator_partitions_read (Partitions *self,
     }
 
   g_mutex_lock (&self->lock);
-  fresh = entry_new (self, NULL);
+  fresh = entry_new (self, name_of (NULL));
   g_mutex_unlock (&self->lock);
   func (fresh->state, user_data);
   entry_free (fresh);
