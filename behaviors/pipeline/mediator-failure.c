@@ -128,7 +128,7 @@ classify_remote_error (const GError *error)
  *
  * Since: 1.1
  */
-MediatorFailureClass
+inline MediatorFailureClass
 mediator_failure_classify_http_status (guint status)
 {
   switch (status)
