@@ -287,6 +287,23 @@ test_reload_keeps_the_circuit (SendDriver *driver)
 }
 
 static void
+test_reload_shortens_the_window (SendDriver *driver)
+{
+  MediatorBreaker *old = use_breaker (
+      driver, BREAKER ("failure-ratio", 1.0, "minimum-calls", 3, "window-ms", 3600000));
+  g_autoptr (MediatorBreaker) new =
+      BREAKER ("failure-ratio", 1.0, "minimum-calls", 3, "window-ms", 1000);
+
+  assert_calls (driver, old, "x", "closed");
+  mediator_strategy_adopt (MEDIATOR_STRATEGY (new), MEDIATOR_STRATEGY (old));
+  assert_calls (driver, new, "x", "closed");
+
+  driver_advance_to (driver, 2000);
+  assert_calls (driver, new, "xx", "closed");
+  assert_calls (driver, new, "x", "open");
+}
+
+static void
 test_bad_settings_are_all_named (void)
 {
   g_autoptr (GError) error = NULL;
@@ -404,6 +421,7 @@ main (int argc, char **argv)
   driver_add ("/breaker/isolate-lasts-until-reset", test_isolate_lasts_until_reset);
   driver_add ("/breaker/reload-keeps-the-circuit", test_reload_keeps_the_circuit);
   g_test_add_func ("/breaker/bad-settings-are-all-named", test_bad_settings_are_all_named);
+  driver_add ("/breaker/a-reload-shortens-the-window", test_reload_shortens_the_window);
   driver_add ("/breaker/a-window-of-calls-holds-the-latest-however-old", test_window_of_calls);
   driver_add ("/breaker/a-count-of-five-may-stand-beside-a-ratio",
               test_released_default_beside_a_ratio);

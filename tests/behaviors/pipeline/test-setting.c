@@ -72,6 +72,42 @@ test_every_problem_is_named (void)
   g_assert_nonnull (strstr (error->message, "retry.factor must be at least"));
 }
 
+static void
+assert_name (gpointer object, const char *expected)
+{
+  g_autofree char *name = NULL;
+
+  g_object_get (object, "name", &name, NULL);
+  g_assert_cmpstr (name, ==, expected);
+}
+
+static void
+assert_clock (gpointer pipeline, gpointer expected)
+{
+  g_autoptr (MediatorClock) clock = NULL;
+
+  g_object_get (pipeline, "clock", &clock, NULL);
+  g_assert_true (clock == expected);
+}
+
+static void
+test_names_and_clocks_are_read_back (void)
+{
+  g_autoptr (MediatorManualClock) clock = mediator_manual_clock_new ();
+  g_autoptr (GObject) named = g_object_new (MEDIATOR_TYPE_RETRY, "name", "again", NULL);
+  g_autoptr (GObject) unnamed = g_object_new (MEDIATOR_TYPE_RETRY, NULL);
+  g_autoptr (GObject) given =
+      g_object_new (MEDIATOR_TYPE_RESILIENT, "name", "prices", "clock", clock, NULL);
+  g_autoptr (GObject) plain = g_object_new (MEDIATOR_TYPE_PIPELINE, NULL);
+
+  assert_name (named, "again");
+  assert_name (unnamed, "retry");
+  assert_name (given, "prices");
+  assert_name (plain, NULL);
+  assert_clock (given, clock);
+  assert_clock (plain, mediator_clock_get_default ());
+}
+
 int
 main (int argc, char **argv)
 {
@@ -79,6 +115,7 @@ main (int argc, char **argv)
 
   g_test_add_func ("/setting/a-property-states-the-range-that-is-checked", test_ranges);
   g_test_add_func ("/setting/every-value-out-of-range-is-named", test_every_problem_is_named);
+  g_test_add_func ("/setting/names-and-clocks-are-read-back", test_names_and_clocks_are_read_back);
 
   return g_test_run ();
 }
