@@ -72,7 +72,7 @@ ledger_get_health (gpointer data)
                                                                              : PARTITION_HEALTHY;
 }
 
-/* Once the settings are there. */
+/* For the strategy's `constructed`, since it reads the settings. */
 void
 _mediator_budget_init (Budget *self)
 {

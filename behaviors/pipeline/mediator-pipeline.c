@@ -72,18 +72,18 @@ pipeline_describe (MediatorBehavior *behavior)
   GPtrArray *strategies = get_strategies (self);
   const char *type = MEDIATOR_PIPELINE_GET_CLASS (self)->refuses ? "resilient" : "pipeline";
   const char *name = mediator_pipeline_get_name (self);
-  GVariantBuilder parts = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
+  GVariantBuilder descriptions = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("aa{sv}"));
 
   for (guint i = 0; i < strategies->len; i++)
     {
-      g_autoptr (GVariant) part = mediator_behavior_describe (strategies->pdata[i]);
+      g_autoptr (GVariant) description = mediator_behavior_describe (strategies->pdata[i]);
 
-      g_variant_builder_add_value (&parts, part);
+      g_variant_builder_add_value (&descriptions, description);
     }
 
   return g_variant_ref_sink (g_variant_new_parsed ("{'name': <%s>, 'type': <%s>, 'strategies': %v}",
                                                    name != NULL ? name : type, type,
-                                                   g_variant_builder_end (&parts)));
+                                                   g_variant_builder_end (&descriptions)));
 }
 
 static void
@@ -369,12 +369,13 @@ mediator_pipeline_lookup (MediatorPipeline *self, const char *name)
   strategies = get_strategies (self);
   for (guint i = 0; found == NULL && i < strategies->len; i++)
     {
-      gpointer part = strategies->pdata[i];
+      gpointer behavior = strategies->pdata[i];
 
-      if (MEDIATOR_IS_PIPELINE (part))
-        found = mediator_pipeline_lookup (part, name);
-      else if (MEDIATOR_IS_STRATEGY (part) && g_str_equal (mediator_strategy_get_name (part), name))
-        found = part;
+      if (MEDIATOR_IS_PIPELINE (behavior))
+        found = mediator_pipeline_lookup (behavior, name);
+      else if (MEDIATOR_IS_STRATEGY (behavior)
+               && g_str_equal (mediator_strategy_get_name (behavior), name))
+        found = behavior;
     }
 
   return found;

@@ -373,7 +373,8 @@ begin_delay (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
 G_NO_INLINE static MediatorAction
 end_recovery (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOutcome *outcome)
 {
-  /* The engine answers; the recovery step's value is not the caller's. */
+  /* The recovery step's value is not meant for the caller. A cancelled frame that
+   * waits with nothing running is answered as cancelled by the engine. */
   if (mediator_frame_is_cancelled (frame) && outcome->error == NULL)
     return MEDIATOR_ACTION_WAIT;
   if (mediator_frame_is_cancelled (frame) || mediator_outcome_is_cancelled (outcome))
