@@ -2,15 +2,14 @@
 
 // What a handler or behavior sees of a send.
 
-import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
 import {dropTicket, takeTicket} from './bridge.js';
-import {cleanText, expectDuration, expectText, expectType} from './checks.js';
+import {expectDuration, expectText, expectType} from './checks.js';
 import {makeCancelled, readOutcome} from './errors.js';
 import {Send} from './send.js';
 import {traceHeaders} from './telemetry.js';
-import {pack, unpack, wrappers} from './values.js';
+import {pack, parseVariant, quote, unpack, wrappers} from './values.js';
 
 /**
  * @typedef {import('./errors.js').Result} Result
@@ -72,7 +71,7 @@ export class CallState {
     /** @type {Send[] | null} the runs of the rest of the route that have started */
     runs = null;
 
-    /** @type {string[][] | null} */
+    /** @type {string[] | null} as members for parseVariant() */
     violations = null;
 
     /** @type {Set<Watcher> | null} */
@@ -468,9 +467,9 @@ export class Call {
     addViolation(field, code, message) {
         const violations = this.#state.violations ??= [];
 
-        violations.push([field, code, message].map(text => cleanText(String(text))));
+        violations.push(`(${[field, code, message].map(quote)})`);
         this.#decide(invocation =>
-            invocation.return_outcome(Native.Outcome.new_invalid(new GLib.Variant('a(sss)', violations))));
+            invocation.return_outcome(Native.Outcome.new_invalid(parseVariant('a(sss)', violations))));
     }
 
     /** @param {(invocation: any) => number} answer */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-import GLib from 'gi://GLib';
 import Native from 'gi://Mediator?version=1.0';
 
-import {cleanText, expectInteger, expectNoMore, expectText} from './checks.js';
+import {expectInteger, expectNoMore, expectText} from './checks.js';
 import {makeStep, toStep} from './step.js';
+import {parseVariant, quote} from './values.js';
 
 /**
  * @typedef {object} FieldRules
@@ -15,20 +15,29 @@ import {makeStep, toStep} from './step.js';
  * @property {string[]} [choices]
  */
 
+// GLib parses no number between this one and 0.
+const SMALLEST_NORMAL = 2 ** -1022;
+
 /**
  * @param {any} value
- * @returns {any} a GLib.Variant that is to the rules what `value` is
+ * @returns {string} the text of a variant that is to the rules what `value` is
  */
 function toField(value) {
     if (typeof value === 'string')
-        return GLib.Variant.new_string(cleanText(value));
-    if (typeof value === 'number' || typeof value === 'bigint')
-        return GLib.Variant.new_double(Number(value));
+        return quote(value);
+    if (typeof value === 'number' || typeof value === 'bigint') {
+        const number = Math.sign(Number(value)) * Math.max(Math.abs(Number(value)), SMALLEST_NORMAL);
 
-    // The rules look only at the length of a collection, so as many zero bytes stand for it.
+        return `double ${String(number).toLowerCase().replace('infinity', 'inf')}`;
+    }
+
     const length = Symbol.iterator in Object(value) ? value.length ?? value.size : undefined;
 
-    return typeof length === 'number' ? new GLib.Variant('ay', new Uint8Array(length)) : GLib.Variant.new_boolean(true);
+    if (typeof length !== 'number')
+        return 'true';
+
+    // The rules look only at the length of a collection, so as many bytes stand for it, with the final NUL.
+    return length >= 1 ? `b'${' '.repeat(length - 1)}'` : '@ay []';
 }
 
 /**
@@ -38,18 +47,11 @@ function toField(value) {
 function makeReader(fields) {
     const paths = fields.map(field => field === '' ? [] : field.split('.'));
 
-    return makeStep('reader', false, request => {
-        const found = GLib.VariantDict.new(null);
+    return makeStep('reader', false, request => parseVariant('a{sv}', paths.flatMap((path, index) => {
+        const value = path.reduce((object, name) => object?.[name], request);
 
-        paths.forEach((path, index) => {
-            const value = path.reduce((object, name) => object?.[name], request);
-
-            if (value !== undefined && value !== null)
-                found.insert_value(fields[index], toField(value));
-        });
-
-        return found.end();
-    });
+        return value === undefined || value === null ? [] : `{${quote(fields[index])}, <${toField(value)}>}`;
+    })));
 }
 
 /**

@@ -7,7 +7,7 @@ import GObject from 'gi://GObject';
 import Native from 'gi://Mediator?version=1.0';
 
 import {Glue, waiters} from './bridge.js';
-import {NOT_TEXT, isInstance} from './checks.js';
+import {NOT_TEXT, cleanText, isInstance} from './checks.js';
 import {ClassTable} from './classes.js';
 import {copyPlainData} from './copy.js';
 import {writeIdentity} from './identity.js';
@@ -115,6 +115,25 @@ export function recycleExceptions() {
  */
 export function isOurForeign(value) {
     return typeof value === 'object' && value !== null && ORIGINAL in value;
+}
+
+/**
+ * GJS 1.74 never frees a variant that one of GLib's constructors has made, so the module parses its own.
+ *
+ * @param {string} type
+ * @param {string[]} members of that array or dictionary, in the text format of GVariant
+ * @returns {any} a GLib.Variant
+ */
+export function parseVariant(type, members) {
+    return GLib.Variant.parse(null, `@${type} [${members}]`, null, null);
+}
+
+/**
+ * @param {unknown} text
+ * @returns {string} a string for parseVariant(), which knows all the escapes that JSON writes
+ */
+export function quote(text) {
+    return JSON.stringify(cleanText(String(text)));
 }
 
 /**

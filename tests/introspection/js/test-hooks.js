@@ -55,6 +55,27 @@ test('/validation/reports-every-violation', async () => {
         equal(await violationsOf(empty), ['item required']);
 });
 
+test('/validation/sees-any-text-number-and-length', () => {
+    const accepts = (rules, value, field = 'a') => {
+        const dispatcher = serve({work: () => true});
+
+        dispatcher.addBehavior('work', Mediator.validation({[field]: rules}));
+        dispatcher.rescue('work', error => error instanceof Mediator.Invalid ? false : undefined);
+
+        return dispatcher.requestSync('work', {[field]: value});
+    };
+    const controls = String.fromCharCode(...Array.from({length: 160}, (_, code) => code + 1));
+
+    for (const text of ['', '">}, {"b", <\'', '\\', '\\u0041 %s', '\u2028é🙂', controls])
+        equal([accepts({choices: [text]}, text), accepts({choices: [text]}, `${text}x`)], [true, false]);
+    for (const number of [0, -1.5, 0.1, 1e21, -1e-7, Number.MAX_VALUE, Infinity, -Infinity])
+        equal([accepts({range: [number, number]}, number), accepts({range: [7, 7]}, number)], [true, false]);
+    equal([accepts({range: [0, 1]}, Number.MIN_VALUE), accepts({range: [0, 1]}, -Number.MIN_VALUE)], [true, false]);
+    for (const length of [0, 1, 2, 1000])
+        equal([length, length + 1].map(each => accepts({length: [length, length]}, new Array(each))), [true, false]);
+    equal([1, null].map(value => accepts({required: true}, value, '"\\')), [true, false]);
+});
+
 test('/validation/bad-rule-throws-at-once', async () => {
     await fails(() => Mediator.validation({a: {pattern: '('}}), Mediator.BadSetting);
     await fails(() => Mediator.validation({a: {range: [2, 1]}}), Mediator.BadSetting);

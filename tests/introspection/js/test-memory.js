@@ -3,7 +3,7 @@
 import Helper from 'gi://Helper';
 
 import Mediator from '../../../introspection/js/mediator.js';
-import {check, collect, collectTracked, raise, run, same, test, track} from './harness.js';
+import {check, collect, collectTracked, fails, raise, run, same, test, track} from './harness.js';
 import {serve} from './serve.js';
 
 async function measure() {
@@ -90,5 +90,21 @@ test('/memory/flat/streams', () => checkFlat(6000, work => {
         }
     };
 }));
+
+test('/memory/flat/validation', async () => {
+    const validation = Mediator.validation({name: {length: [1, 9]}, count: {range: [1, 9]}, tags: {required: true}},
+        (_, call) => call.addViolation('name', 'taken', 'x'.repeat(1000)));
+    const dispatcher = under(serve({work: () => 1}), validation);
+    const sendMany = async () => {
+        for (let i = 0; i < 1000; i++)
+            await fails(dispatcher.request('work', {name: 'tea', count: 1, tags: new Array(1000)}), Mediator.Invalid);
+
+        return measure();
+    };
+    const settled = await sendMany();
+    const growth = await sendMany() - settled;
+
+    check(growth < 5e5, `memory is flat, not ${growth} bytes more`);
+});
 
 await run();
