@@ -12,6 +12,7 @@
 
 #define MAX_LINE_LENGTH (1 << 20)
 #define MAX_DEPTH 16
+#define MAX_FIELDS 6
 #define MAX_TIME_MS 4e12 /* so that Unix times fit */
 
 static void
@@ -29,15 +30,26 @@ scripted_call_free (gpointer data)
   g_free (self);
 }
 
-static gboolean
-check_members (JsonNode *node, const char *what, const char *const *names, GError **error)
+/* A member of a JSON object, and where in a structure it goes. A null is the same as no member. */
+typedef struct
 {
-  JsonObjectIter iter;
   const char *name;
+  gboolean (*read) (JsonNode *node, const char *name, gpointer target, GError **error);
+  gsize offset;
+  gboolean is_required;
+} Field;
+
+static gboolean
+read_object (JsonNode *node, const char *what, const Field *fields, gpointer target, GError **error)
+{
+  const char *names[MAX_FIELDS + 1] = { NULL }, *name;
+  JsonObjectIter iter;
 
   if (node == NULL || !JSON_NODE_HOLDS_OBJECT (node))
     return policy_fail (error, "%s must be a JSON object", what);
 
+  for (guint i = 0; fields[i].name != NULL; i++)
+    names[i] = fields[i].name;
   json_object_iter_init (&iter, json_node_get_object (node));
   while (json_object_iter_next (&iter, &name, NULL))
     {
@@ -47,139 +59,114 @@ check_members (JsonNode *node, const char *what, const char *const *names, GErro
         return policy_fail_unknown (error, "field", valid, names);
     }
 
+  for (; fields->name != NULL; fields++)
+    {
+      JsonNode *member = json_object_get_member (json_node_get_object (node), fields->name);
+      gboolean is_given = member != NULL && !JSON_NODE_HOLDS_NULL (member);
+
+      if (!is_given && fields->is_required)
+        return policy_fail (error, "“%s” is missing", fields->name);
+      if (is_given && !fields->read (member, fields->name, (char *) target + fields->offset, error))
+        return FALSE;
+    }
+
   return TRUE;
 }
 
-/* A null is the same as no member. */
-static JsonNode *
-get_member (JsonObject *object, const char *name)
-{
-  JsonNode *node = json_object_get_member (object, name);
-
-  return node != NULL && !JSON_NODE_HOLDS_NULL (node) ? node : NULL;
-}
-
 static gboolean
-require (JsonObject *object, const char *name, GError **error)
+read_time (JsonNode *node, const char *name, gpointer time, GError **error)
 {
-  return get_member (object, name) != NULL || policy_fail (error, "“%s” is missing", name);
-}
-
-static gboolean
-read_time (JsonObject *object, const char *name, double most, gint64 *time, GError **error)
-{
-  JsonNode *node = get_member (object, name);
-  GType type = node != NULL ? json_node_get_value_type (node) : G_TYPE_NONE;
+  /* A call takes its retry-after hint as an int. */
+  double most = g_str_equal (name, "retry_after") ? MEDIATOR_SETTING_FINITE : MAX_TIME_MS;
+  GType type = json_node_get_value_type (node);
   double number = type == G_TYPE_INT64 || type == G_TYPE_DOUBLE ? json_node_get_double (node) : -1;
 
-  if (node == NULL)
-    return TRUE;
   if (type == G_TYPE_STRING)
     return policy_fail (error, "“%s” must be a number of milliseconds, with no quotes", name);
   if (!(number >= 0 && number <= most))
     return policy_fail (error, "“%s” must be a number of milliseconds from 0 to %.0f", name, most);
 
-  *time = llround (number * 1000);
+  *(gint64 *) time = llround (number * 1000);
 
   return TRUE;
 }
 
 static gboolean
-read_text (JsonObject *object, const char *name, char **text, GError **error)
+read_text (JsonNode *node, const char *name, gpointer text, GError **error)
 {
-  JsonNode *node = get_member (object, name);
-
-  if (node == NULL)
-    return TRUE;
   if (json_node_get_value_type (node) != G_TYPE_STRING)
     return policy_fail (error, "“%s” must be a string", name);
 
-  *text = g_utf8_make_valid (json_node_get_string (node), -1);
+  *(char **) text = g_utf8_make_valid (json_node_get_string (node), -1);
 
   return TRUE;
 }
 
 static gboolean
-read_gives (JsonObject *object, Gives *gives, GError **error)
+read_boolean (JsonNode *node, const char *name, gpointer boolean, GError **error)
+{
+  if (json_node_get_value_type (node) != G_TYPE_BOOLEAN)
+    return policy_fail (error, "“%s” must be true or false", name);
+
+  *(gboolean *) boolean = json_node_get_boolean (node);
+
+  return TRUE;
+}
+
+static gboolean
+read_gives (JsonNode *node, const char *name, gpointer gives, GError **error)
 {
   static const char *const names[] = {
     [GIVES_OK] = "ok", [GIVES_ERROR] = "error", [GIVES_CANCELLED] = "cancelled", NULL
   };
   g_autofree char *text = NULL;
-  int index;
+  int index = read_text (node, name, &text, error)
+                  ? policy_text_choose ("“gives”", policy_text_strip (text), names, error)
+                  : -1;
 
-  if (!require (object, "gives", error) || !read_text (object, "gives", &text, error))
-    return FALSE;
-
-  index = policy_text_choose ("“gives”", policy_text_strip (text), names, error);
-  *gives = MAX (index, 0);
+  *(Gives *) gives = MAX (index, 0);
 
   return index >= 0;
 }
 
 static gboolean
-read_attempt (JsonNode *node, Attempt *attempt, GError **error)
+read_attempts (JsonNode *node, const char *name, gpointer target, GError **error)
 {
-  static const char *const names[] = { "takes", "gives", "ignores_cancel", "retry_after", NULL };
-  gint64 retry_after = 0;
-  JsonObject *object;
-  JsonNode *ignores;
-
-  if (!check_members (node, "an attempt", names, error))
-    return FALSE;
-
-  object = json_node_get_object (node);
-  ignores = get_member (object, "ignores_cancel");
-  if (ignores != NULL && json_node_get_value_type (ignores) != G_TYPE_BOOLEAN)
-    return policy_fail (error, "“ignores_cancel” must be true or false");
-
-  if (!require (object, "takes", error)
-      || !read_time (object, "takes", MAX_TIME_MS, &attempt->takes, error)
-      || !read_gives (object, &attempt->gives, error)
-      || !read_time (object, "retry_after", MEDIATOR_SETTING_FINITE, &retry_after, error))
-    return FALSE;
-
-  attempt->ignores_cancel = ignores != NULL && json_node_get_boolean (ignores);
-  attempt->retry_after_ms = (int) ((retry_after + 999) / 1000);
-
-  return TRUE;
-}
-
-static gboolean
-read_call (JsonNode *node, ScriptedCall *call, GError **error)
-{
-  static const char *const names[] = {
-    "at", "attempts", "cancel_at", "kind", "key", "request", NULL
+  static const Field fields[] = {
+    { "takes", read_time, offsetof (Attempt, takes), TRUE },
+    { "gives", read_gives, offsetof (Attempt, gives), TRUE },
+    { "ignores_cancel", read_boolean, offsetof (Attempt, ignores_cancel) },
+    { "retry_after", read_time, offsetof (Attempt, retry_after) },
+    { NULL },
   };
-  JsonObject *object;
-  JsonNode *attempts;
+  GArray *attempts = *(GArray **) target;
 
-  if (!check_members (node, "each line", names, error))
-    return FALSE;
-
-  object = json_node_get_object (node);
-  attempts = get_member (object, "attempts");
-  if (attempts == NULL || !JSON_NODE_HOLDS_ARRAY (attempts)
-      || json_array_get_length (json_node_get_array (attempts)) == 0)
+  if (!JSON_NODE_HOLDS_ARRAY (node) || json_array_get_length (json_node_get_array (node)) == 0)
     return policy_fail (error, "“attempts” must be a list of at least one attempt");
 
-  g_array_set_size (call->attempts, json_array_get_length (json_node_get_array (attempts)));
-  for (guint i = 0; i < call->attempts->len; i++)
+  g_array_set_size (attempts, json_array_get_length (json_node_get_array (node)));
+  for (guint i = 0; i < attempts->len; i++)
     {
-      if (!read_attempt (json_array_get_element (json_node_get_array (attempts), i),
-                         &g_array_index (call->attempts, Attempt, i), error))
+      if (!read_object (json_array_get_element (json_node_get_array (node), i), "an attempt",
+                        fields, &g_array_index (attempts, Attempt, i), error))
         {
           g_prefix_error (error, "attempt %u: ", i + 1);
           return FALSE;
         }
     }
 
-  return require (object, "at", error) && read_time (object, "at", MAX_TIME_MS, &call->at, error)
-         && read_time (object, "cancel_at", MAX_TIME_MS, &call->cancel_at, error)
-         && read_text (object, "kind", &call->kind, error)
-         && read_text (object, "key", &call->key, error)
-         && read_text (object, "request", &call->request, error);
+  return TRUE;
 }
+
+static const Field call_fields[] = {
+  { "at", read_time, offsetof (ScriptedCall, at), TRUE },
+  { "attempts", read_attempts, offsetof (ScriptedCall, attempts), TRUE },
+  { "cancel_at", read_time, offsetof (ScriptedCall, cancel_at) },
+  { "kind", read_text, offsetof (ScriptedCall, kind) },
+  { "key", read_text, offsetof (ScriptedCall, key) },
+  { "request", read_text, offsetof (ScriptedCall, request) },
+  { NULL },
+};
 
 /* json-glib would recurse without bound, and keep only one of two values on a line. */
 static gboolean
@@ -233,7 +220,7 @@ parse_line (const char *line, guint number, GPtrArray *calls, GError **error)
                           .attempts = g_array_new (FALSE, TRUE, sizeof (Attempt)) };
   g_ptr_array_add (calls, call);
 
-  return read_call (json_parser_get_root (parser), call, error);
+  return read_object (json_parser_get_root (parser), "each line", call_fields, call, error);
 }
 
 /* Returns each ScriptedCall, or fails with the first problem of every line. */

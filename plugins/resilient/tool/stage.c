@@ -93,7 +93,8 @@ pending_end (gpointer data)
     }
   else if (self->attempt.gives == GIVES_ERROR)
     {
-      mediator_call_set_retry_after_ms (self->call, self->attempt.retry_after_ms);
+      mediator_call_set_retry_after_ms (self->call,
+                                        (int) ((self->attempt.retry_after + 999) / 1000));
       mediator_call_return_error (
           self->call, g_error_new (G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED, "%u", self->number));
     }

@@ -19,7 +19,7 @@ typedef struct
   GTimeSpan takes;
   Gives gives;
   gboolean ignores_cancel;
-  int retry_after_ms;
+  GTimeSpan retry_after;
 } Attempt;
 
 /* A real dispatcher on the manual clock, and a main context of its own, for one thread. */

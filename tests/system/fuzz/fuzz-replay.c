@@ -22,7 +22,7 @@ check_call (const ScriptedCall *call, const ScriptedCall *again)
       g_assert_cmpint (attempt->takes, >=, 0);
       g_assert_cmpint (attempt->takes, <, G_MAXINT64 - call->at);
       g_assert_cmpint (attempt->gives, <=, GIVES_CANCELLED);
-      g_assert_cmpint (attempt->retry_after_ms, >=, 0);
+      g_assert_cmpint (attempt->retry_after, >=, 0);
     }
 
   g_assert_cmpuint (again->line, ==, call->line);
