@@ -32,18 +32,6 @@ _mediator_peas_manifest_dup (const Manifest *self, const char *key)
   return value != NULL && *value != '\0' ? g_steal_pointer (&value) : NULL;
 }
 
-static gboolean
-require_key (Manifest *self, const char *key)
-{
-  g_autofree char *value = _mediator_peas_manifest_dup (self, key);
-
-  if (value == NULL)
-    self->problem = g_error_new (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
-                                 _ ("The group [Plugin] has no “%s”"), key);
-
-  return value != NULL;
-}
-
 /* Of two with one name, the first stays. */
 static void
 add_manifest (const char *folder, const char *basename, GHashTable *manifests)
@@ -51,6 +39,7 @@ add_manifest (const char *folder, const char *basename, GHashTable *manifests)
   Manifest *self = g_new0 (Manifest, 1);
   g_autoptr (GFile) file = NULL;
   g_autoptr (GBytes) bytes = NULL;
+  g_autofree char *title = NULL;
 
   self->folder = g_strdup (folder);
   self->path = g_strconcat (folder, "/", basename, NULL);
@@ -58,17 +47,22 @@ add_manifest (const char *folder, const char *basename, GHashTable *manifests)
 
   file = g_file_new_for_commandline_arg (self->path);
   bytes = g_file_load_bytes (file, NULL, NULL, &self->problem);
-  if (bytes != NULL && g_key_file_load_from_bytes (self->keys, bytes, 0, &self->problem)
-      && require_key (self, "Module"))
-    require_key (self, "Name");
+  if (bytes != NULL)
+    g_key_file_load_from_bytes (self->keys, bytes, 0, &self->problem);
 
-  /* So that a file too broken to give its name is still found, and explained. */
   self->name = _mediator_peas_manifest_dup (self, "Module");
-  if (self->name == NULL)
-    self->name = g_strndup (basename, strlen (basename) - strlen (SUFFIX));
+  title = _mediator_peas_manifest_dup (self, "Name");
+  if (self->problem == NULL && (self->name == NULL || title == NULL))
+    self->problem =
+        g_error_new (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
+                     _ ("The group [Plugin] has no “%s”"), self->name == NULL ? "Module" : "Name");
   else if (self->problem == NULL && strchr (self->name, G_DIR_SEPARATOR) != NULL)
     self->problem = g_error_new_literal (G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
                                          _ ("“Module” must be a name, not a path"));
+
+  /* So that a file too broken to give its name is still found, and explained. */
+  if (self->name == NULL)
+    self->name = g_strndup (basename, strlen (basename) - strlen (SUFFIX));
 
   if (!g_hash_table_contains (manifests, self->name))
     g_hash_table_insert (manifests, self->name, self);

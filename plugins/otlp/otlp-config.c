@@ -244,38 +244,34 @@ read_sampler (OtlpConfig *self, GVariant *settings)
 }
 
 static void
-put (GHashTable *table, const char *key, char *value)
+put_default (GHashTable *resource, const char *key, const char *value)
 {
-  g_hash_table_replace (table, g_strdup (key), value);
+  if (!g_hash_table_contains (resource, key))
+    g_hash_table_insert (resource, g_strdup (key), g_strdup (value));
 }
 
 static void
-put_copy (gpointer key, gpointer value, gpointer table)
+read_resource (GHashTable *resource, GVariant *settings)
 {
-  put (table, key, g_strdup (value));
-}
-
-static void
-read_resource (OtlpConfig *self, GVariant *settings)
-{
-  g_autoptr (GHashTable) given = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   Variable service = get (settings, "OTEL_SERVICE_NAME");
+  g_autofree char *unknown = g_strjoin (":", "unknown_service", g_get_prgname (), NULL);
+  g_autofree char *id = g_uuid_string_random ();
   g_autoptr (GError) error = NULL;
 
-  put (self->resource, "service.name", g_strjoin (":", "unknown_service", g_get_prgname (), NULL));
-  put (self->resource, "service.instance.id", g_uuid_string_random ());
-  put (self->resource, "telemetry.sdk.name", g_strdup ("libmediator"));
-  put (self->resource, "telemetry.sdk.language", g_strdup ("c"));
-  put (self->resource, "telemetry.sdk.version", g_strdup (PACKAGE_VERSION));
-
   /* One bad attribute discards the whole variable, as the specification asks. */
-  if (read_pairs (get (settings, "OTEL_RESOURCE_ATTRIBUTES"), given, &error))
-    g_hash_table_foreach (given, put_copy, self->resource);
-  else
-    g_warning ("Ignoring all resource attributes: %s", error->message);
-
+  if (!read_pairs (get (settings, "OTEL_RESOURCE_ATTRIBUTES"), resource, &error))
+    {
+      g_warning ("Ignoring all resource attributes: %s", error->message);
+      g_hash_table_remove_all (resource);
+    }
   if (service.value != NULL)
-    put (self->resource, "service.name", g_strdup (service.value));
+    g_hash_table_insert (resource, g_strdup ("service.name"), g_strdup (service.value));
+
+  put_default (resource, "service.name", unknown);
+  put_default (resource, "service.instance.id", id);
+  put_default (resource, "telemetry.sdk.name", "libmediator");
+  put_default (resource, "telemetry.sdk.language", "c");
+  put_default (resource, "telemetry.sdk.version", PACKAGE_VERSION);
 }
 
 static gboolean
@@ -319,7 +315,7 @@ read_all (OtlpConfig *self, GVariant *settings, GError **error)
                                       "cumulative, delta, lowmemory")
                         != 0;
   read_sampler (self, settings);
-  read_resource (self, settings);
+  read_resource (self->resource, settings);
 
   return read_target (&self->traces, settings, error)
          && read_target (&self->metrics, settings, error);
