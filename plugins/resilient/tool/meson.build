@@ -14,6 +14,7 @@ script_dep = declare_dependency(
 policy_tool = executable(
   'mediator-policy',
   'explain.c',
+  'harness.c',
   'main.c',
   cairo_dep.found() ? 'plot.c' : 'plot-none.c',
   'remote.c',
@@ -21,7 +22,6 @@ policy_tool = executable(
   'scenario.c',
   'simulate.c',
   'simulation.c',
-  'stage.c',
   'status-printer.c',
   'summary.c',
   'timeline.c',

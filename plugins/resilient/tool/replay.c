@@ -24,7 +24,7 @@ const GOptionEntry replay_options[] = {
   G_OPTION_ENTRY_NULL,
 };
 
-static Stage stage;
+static Harness harness;
 static guint n_attempts;
 static const ScriptedCall *endless; /* the call that reached a limit, after which all are stopped */
 
@@ -33,7 +33,7 @@ handle (MediatorCall *call, gpointer unused, GError **error)
 {
   ScriptedCall *script = g_value_get_pointer (mediator_call_get_item (call, CALL_ITEM));
   guint number = script->starts->len + 1;
-  gint64 now = stage_now (&stage);
+  gint64 now = harness_now (&harness);
 
   if (endless == NULL
       && (number > MAX_ATTEMPTS || ++n_attempts > MAX_ATTEMPTS_IN_ALL || now > MAX_TIME))
@@ -45,9 +45,9 @@ handle (MediatorCall *call, gpointer unused, GError **error)
     }
 
   g_array_append_val (script->starts, now);
-  stage_answer (&stage, call,
-                &g_array_index (script->attempts, Attempt, MIN (number, script->attempts->len) - 1),
-                number);
+  harness_answer (
+      &harness, call,
+      &g_array_index (script->attempts, Attempt, MIN (number, script->attempts->len) - 1), number);
 
   return TRUE;
 }
@@ -58,7 +58,7 @@ on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
   ScriptedCall *script = data;
 
   script->outcome = mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (dispatcher), result);
-  script->end = stage_now (&stage);
+  script->end = harness_now (&harness);
 }
 
 static const char *
@@ -80,8 +80,8 @@ arrive (gpointer data)
   if (script->cancel_at < script->at)
     g_cancellable_cancel (script->cancellable);
   else if (script->cancel_at != MEDIATOR_NEVER)
-    stage_call_at (&stage, script->cancel_at, (MediatorTimerFunc) g_cancellable_cancel,
-                   script->cancellable);
+    harness_call_at (&harness, script->cancel_at, (MediatorTimerFunc) g_cancellable_cancel,
+                     script->cancellable);
 
   mediator_options_set_key (options, script->key);
   g_value_set_pointer (g_value_init (&item, G_TYPE_POINTER), script);
@@ -91,7 +91,7 @@ arrive (gpointer data)
     g_value_set_static_string (g_value_init (&request, G_TYPE_STRING), script->request);
   else
     g_value_set_uint (g_value_init (&request, G_TYPE_UINT), script->line);
-  mediator_dispatcher_send_full_async (stage.dispatcher, get_kind (script), &request, options,
+  mediator_dispatcher_send_full_async (harness.dispatcher, get_kind (script), &request, options,
                                        script->cancellable, on_answered, script);
 }
 
@@ -110,8 +110,8 @@ add_kinds (const PolicySet *set, GPtrArray *calls, const char *label, GError **e
 
       policy =
           script->kind != NULL ? policy_set_match (set, script->kind) : set->policies->pdata[0];
-      if (!stage_add_kind (&stage, get_kind (script), policy != NULL ? policy->resilient : NULL,
-                           handle, NULL, error))
+      if (!harness_add_kind (&harness, get_kind (script), policy != NULL ? policy->resilient : NULL,
+                             handle, NULL, error))
         {
           g_prefix_error (error, "%s:%u: ", label, script->line);
           return FALSE;
@@ -147,7 +147,7 @@ print_result (const ScriptedCall *script)
   if (refused)
     tool_print_json_string (mediator_outcome_get_reason (script->outcome));
   else if (!cancelled)
-    printf (", \"answered_by\": %u", stage_get_attempt_number (script->outcome));
+    printf (", \"answered_by\": %u", harness_get_attempt_number (script->outcome));
   if (refused && retry_after > 0)
     printf (", \"retry_after\": %d", retry_after);
   puts ("}");
@@ -158,8 +158,8 @@ play (GPtrArray *calls, const char *label, GError **error)
 {
   /* Scheduled before anything else, arrivals come first at their instant. */
   for (guint i = 0; i < calls->len; i++)
-    stage_call_at (&stage, ((ScriptedCall *) calls->pdata[i])->at, arrive, calls->pdata[i]);
-  stage_run (&stage);
+    harness_call_at (&harness, ((ScriptedCall *) calls->pdata[i])->at, arrive, calls->pdata[i]);
+  harness_run (&harness);
 
   if (endless != NULL)
     return policy_fail (error,
@@ -193,9 +193,9 @@ tool_replay (GStrv operands, GError **error)
   g_autoptr (GPtrArray) calls = text != NULL ? script_parse (label, text, length, error) : NULL;
   gboolean done;
 
-  stage_init (&stage, seed);
+  harness_init (&harness, seed);
   done = calls != NULL && add_kinds (set, calls, label, error) && play (calls, label, error);
-  stage_clear (&stage);
+  harness_clear (&harness);
 
   return done;
 }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "stage.h"
+#include "harness.h"
 
 G_BEGIN_DECLS
 

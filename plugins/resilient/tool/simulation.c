@@ -4,8 +4,8 @@
 
 #include "simulation.h"
 
+#include "harness.h"
 #include "policy-text.h"
-#include "stage.h"
 
 #include <math.h>
 
@@ -28,7 +28,7 @@ typedef struct
   Simulation *simulation;
   const Scenario *scenario;
   GError *error; /* what has ended the run early */
-  Stage stage;
+  Harness harness;
   GPtrArray *kinds; /* one for each client */
   MediatorOptions *options;
   gboolean cancels_only_at_deadline;
@@ -145,7 +145,7 @@ static gboolean
 handle (MediatorCall *call, gpointer data, GError **error)
 {
   World *self = data;
-  gint64 now = stage_now (&self->stage);
+  gint64 now = harness_now (&self->harness);
   Attempt attempt = serve (self, now);
 
   if (self->error == NULL && ++self->n_calls > MAX_CALLS_A_REQUEST * self->n_requests + SPARE_CALLS)
@@ -157,7 +157,7 @@ handle (MediatorCall *call, gpointer data, GError **error)
   /* Listening for a cancellation is a third of a request's cost, so skip it if none can come. */
   attempt.ignores_cancel =
       self->cancels_only_at_deadline && now + attempt.takes < mediator_call_get_deadline (call);
-  stage_answer (&self->stage, call, &attempt, 1);
+  harness_answer (&self->harness, call, &attempt, 1);
 
   return TRUE;
 }
@@ -177,7 +177,7 @@ static Ending
 classify (const MediatorOutcome *outcome)
 {
   if (outcome->error == NULL)
-    return stage_get_attempt_number (outcome) != 0 ? ENDING_ANSWERED : ENDING_REPLACED;
+    return harness_get_attempt_number (outcome) != 0 ? ENDING_ANSWERED : ENDING_REPLACED;
 
   return g_error_matches (outcome->error, MEDIATOR_ERROR, MEDIATOR_ERROR_REFUSED) ? ENDING_REFUSED
                                                                                   : ENDING_FAILED;
@@ -192,7 +192,7 @@ on_answered (GObject *dispatcher, GAsyncResult *result, gpointer data)
       mediator_dispatcher_send_full_finish (MEDIATOR_DISPATCHER (dispatcher), result);
 
   self->in_flight--;
-  record (self, request->start, stage_now (&self->stage) - request->start, classify (outcome));
+  record (self, request->start, harness_now (&self->harness) - request->start, classify (outcome));
 }
 
 static void
@@ -201,7 +201,7 @@ send_under_policy (World *self, gint64 now, const char *kind)
   Request request = { self, now };
   GValue number = G_VALUE_INIT;
 
-  mediator_manual_clock_advance_to (self->stage.clock, now);
+  mediator_manual_clock_advance_to (self->harness.clock, now);
   if (++self->in_flight > MAX_IN_FLIGHT && self->error == NULL)
     policy_fail (&self->error,
                  "with %s more than %d requests wait at once, which is the limit; lower --rate or "
@@ -211,7 +211,7 @@ send_under_policy (World *self, gint64 now, const char *kind)
   /* Equal requests would be answered by a cache, or share one call. */
   g_value_set_uint64 (g_value_init (&number, G_TYPE_UINT64), self->n_requests);
   mediator_options_set_deadline (self->options, now + self->scenario->patience);
-  mediator_dispatcher_send_full_async (self->stage.dispatcher, kind, &number, self->options, NULL,
+  mediator_dispatcher_send_full_async (self->harness.dispatcher, kind, &number, self->options, NULL,
                                        on_answered, g_memdup2 (&request, sizeof request));
 }
 
@@ -259,7 +259,7 @@ send_requests (World *self, void (*progress) (double share))
       if (self->n_requests % 1024 == 0)
         {
           progress (time / (double) scenario->duration);
-          g_main_context_iteration (self->stage.context, FALSE);
+          g_main_context_iteration (self->harness.context, FALSE);
         }
 
       send_request (self, (gint64) time, random);
@@ -273,8 +273,8 @@ add_clients (World *self, const GPtrArray *pipelines)
     {
       self->cancels_only_at_deadline = cancels_only_at_deadline (pipelines->pdata[i]);
       g_ptr_array_add (self->kinds, g_strdup_printf ("client-%u", i + 1));
-      stage_add_kind (&self->stage, self->kinds->pdata[i], pipelines->pdata[i], handle, self,
-                      &self->error);
+      harness_add_kind (&self->harness, self->kinds->pdata[i], pipelines->pdata[i], handle, self,
+                        &self->error);
     }
 }
 
@@ -313,11 +313,11 @@ simulation_run (Simulation *self, void (*progress) (double share), GError **erro
   };
 
   timeline_init (&self->timeline, scenario);
-  stage_init (&world.stage, scenario->seed);
+  harness_init (&world.harness, scenario->seed);
   add_clients (&world, self->pipelines);
   send_requests (&world, progress);
-  stage_run (&world.stage);
-  stage_clear (&world.stage);
+  harness_run (&world.harness);
+  harness_clear (&world.harness);
 
   if (world.error != NULL)
     {

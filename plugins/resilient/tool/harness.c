@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "stage.h"
+#include "harness.h"
 
 /* An attempt that waits for its time or its cancellation. */
 typedef struct
@@ -13,7 +13,7 @@ typedef struct
 } Pending;
 
 void
-stage_init (Stage *self, guint32 seed)
+harness_init (Harness *self, guint32 seed)
 {
   self->context = g_main_context_new ();
   g_main_context_push_thread_default (self->context);
@@ -24,7 +24,7 @@ stage_init (Stage *self, guint32 seed)
 }
 
 void
-stage_clear (Stage *self)
+harness_clear (Harness *self)
 {
   g_clear_object (&self->dispatcher);
   while (g_main_context_iteration (self->context, FALSE))
@@ -37,12 +37,12 @@ stage_clear (Stage *self)
 
 /* @policy may be %NULL. */
 gboolean
-stage_add_kind (Stage *self,
-                const char *kind,
-                MediatorPipeline *policy,
-                MediatorCallFunc handler,
-                gpointer user_data,
-                GError **error)
+harness_add_kind (Harness *self,
+                  const char *kind,
+                  MediatorPipeline *policy,
+                  MediatorCallFunc handler,
+                  gpointer user_data,
+                  GError **error)
 {
   return mediator_dispatcher_add_handler_func (self->dispatcher, kind, MEDIATOR_RUN_ASYNC, handler,
                                                user_data, NULL, error)
@@ -54,13 +54,13 @@ stage_add_kind (Stage *self,
 }
 
 gint64
-stage_now (const Stage *self)
+harness_now (const Harness *self)
 {
   return mediator_clock_get_time (MEDIATOR_CLOCK (self->clock));
 }
 
 void
-stage_call_at (Stage *self, gint64 time, MediatorTimerFunc func, gpointer user_data)
+harness_call_at (Harness *self, gint64 time, MediatorTimerFunc func, gpointer user_data)
 {
   mediator_timer_unref (
       mediator_clock_call_at (MEDIATOR_CLOCK (self->clock), time, func, user_data, NULL));
@@ -68,7 +68,7 @@ stage_call_at (Stage *self, gint64 time, MediatorTimerFunc func, gpointer user_d
 
 /* Goes on until nothing more is due. */
 void
-stage_run (Stage *self)
+harness_run (Harness *self)
 {
   while (mediator_manual_clock_step (self->clock)
          || g_main_context_iteration (self->context, FALSE))
@@ -119,13 +119,14 @@ on_cancelled (GCancellable *cancellable, Pending *self)
 
 /* Has @call answered as @attempt says. @number is from 1. */
 void
-stage_answer (Stage *self, MediatorCall *call, const Attempt *attempt, guint number)
+harness_answer (Harness *self, MediatorCall *call, const Attempt *attempt, guint number)
 {
   Pending *pending = g_new (Pending, 1);
 
   *pending = (Pending){ g_object_ref (call), *attempt, number };
-  pending->timer = mediator_clock_call_at (
-      MEDIATOR_CLOCK (self->clock), stage_now (self) + attempt->takes, pending_end, pending, NULL);
+  pending->timer =
+      mediator_clock_call_at (MEDIATOR_CLOCK (self->clock), harness_now (self) + attempt->takes,
+                              pending_end, pending, NULL);
   if (attempt->ignores_cancel)
     return;
 
@@ -138,7 +139,7 @@ stage_answer (Stage *self, MediatorCall *call, const Attempt *attempt, guint num
 
 /* The attempt whose value or error this is, or 0 if a strategy made it up. */
 guint
-stage_get_attempt_number (const MediatorOutcome *outcome)
+harness_get_attempt_number (const MediatorOutcome *outcome)
 {
   if (g_error_matches (outcome->error, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED))
     return (guint) g_ascii_strtoull (outcome->error->message, NULL, 10);
