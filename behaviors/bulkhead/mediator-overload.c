@@ -63,6 +63,11 @@ raise_limit (Overload *self, const OverloadCall *call, gint64 now)
   else if (growth >= MOST_GROWTH
            && now - MAX (self->raised_at, self->refused_at) >= LIFT_EARLY_AFTER)
     self->limit = 0;
+
+  /* No answer has come within the time that callers waited, so the service is slow even
+   * under the limit, and they now wait longer. No answer would ever raise it. */
+  if (self->fastest == self->patience)
+    self->limit = 0;
 }
 
 void

@@ -79,6 +79,32 @@ test_cuts_raises_and_lifts (SendDriver *driver)
   assert_limit (bulkhead, MEDIATOR_UNLIMITED);
 }
 
+/* The calls that timed out make the automatic timeout longer, so the next ones are answered. */
+static void
+test_slow_answers_lift (SendDriver *driver)
+{
+  MediatorBulkhead *bulkhead = mediator_bulkhead_new (MEDIATOR_AUTOMATIC, 0);
+
+  driver_use (driver, bulkhead, mediator_timeout_new (MEDIATOR_AUTOMATIC), NULL);
+  for (int i = 0; i < 200; i++)
+    driver_send (driver, TAKES (0));
+  start_many (driver, 20, TAKES (16000));
+  driver_advance_to (driver, 10000);
+  assert_limit (bulkhead, 1);
+
+  /* A steady load is refused all the time, so that does not lift the limit. */
+  for (int now = 10000; now < 26000; now += 100)
+    {
+      driver_advance_to (driver, now);
+      driver_start (driver, TAKES (16000));
+    }
+  assert_limit (bulkhead, 1);
+
+  driver_advance_to (driver, 26000);
+  assert_limit (bulkhead, MEDIATOR_UNLIMITED);
+  driver_settle (driver);
+}
+
 static gpointer
 send_and_hand_over (gpointer dispatcher)
 {
@@ -209,6 +235,7 @@ main (int argc, char **argv)
   driver_add_mode ("/automatic/one-batch-does-not-limit-the-next", DRIVER_ASYNC,
                    test_one_batch_does_not_limit_the_next);
   driver_add_mode ("/automatic/quick-answers-lift-it", DRIVER_ASYNC, test_quick_answers_lift);
+  driver_add_mode ("/automatic/slow-answers-lift-it", DRIVER_ASYNC, test_slow_answers_lift);
   driver_add_mode ("/automatic/hears-deadlines-but-not-cancellations", DRIVER_ASYNC,
                    test_hears_deadlines);
   driver_add_mode ("/automatic/tries-past-calls-that-hang", DRIVER_ASYNC,
