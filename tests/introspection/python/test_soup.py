@@ -69,6 +69,16 @@ class Http(TestCase):
         self.assertEqual((response.get_status(), response.get_attempt()), (200, 2))
         self.assertEqual(response.get_body().get_data(), b"a\0b")
 
+    async def test_a_body_may_be_limited_or_left_to_a_stream(self):
+        message = self.serve(200, 200)
+        with self.assertRaises(GLib.Error) as caught:
+            await self.client.send_async(message, b"tea", max_response_size=2)
+        self.assertEqual(caught.exception.code, MediatorSoup.Error.TOO_LARGE)
+
+        response = self.client.send(message, b"tea", stream=True, key="shop")
+        self.assertEqual(response.get_body().get_size(), 0)
+        self.assertEqual(response.get_stream().read_bytes(9).get_data(), b"tea")
+
     def test_a_send_is_retried_with_its_body(self):
         message = self.serve(503, 200)
         self.check(self.client.send(message, b"a\0b"))
