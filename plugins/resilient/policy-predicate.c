@@ -8,6 +8,7 @@
 #include "policy-value.h"
 
 #define NO_CANCELLATION "no strategy acts on a cancellation"
+#define TWO_NAMES "is more than one name; separate the terms with ;"
 
 /* The domains whose codes have names. */
 static const struct
@@ -121,7 +122,8 @@ parse_reason (const char *reason, char **doubt)
   g_autoptr (GEnumClass) rejections = g_type_class_ref (MEDIATOR_TYPE_REJECTION);
   g_autofree const char **known = policy_list_nicks (rejections);
 
-  *doubt = find_slip ("reason", reason, known);
+  if (*doubt == NULL)
+    *doubt = find_slip ("reason", reason, known);
 
   return mediator_predicate_new_for_reason (reason);
 }
@@ -136,6 +138,7 @@ parse_error (const char *text, char **doubt, GError **error)
   const char *rest = policy_text_skip_spaces (text + length);
   const char *known[G_N_ELEMENTS (domains) + 3] = { NULL };
   const char *domain = name;
+  gboolean is_spaced = strpbrk (text, " \t") != NULL;
   int code = MEDIATOR_ANY_CODE;
 
   /* Written as its C macro, a domain would become a quark that no error has. */
@@ -143,8 +146,15 @@ parse_error (const char *text, char **doubt, GError **error)
 
   if (*rest == '\0' && is_macro)
     return parse_name (name, error);
-  if (*rest != '\0' && !policy_parse_count (rest, &code, error))
-    return NULL;
+  if (*rest != '\0' && !policy_parse_count (rest, &code, is_spaced ? error : NULL))
+    {
+      if (is_spaced)
+        return NULL;
+
+      /* Format 1 allows a no-break space in a domain. */
+      *doubt = g_strdup ("what follows the domain is no code");
+      return mediator_predicate_new_for_error (g_quark_from_string (text), MEDIATOR_ANY_CODE);
+    }
 
   known[G_N_ELEMENTS (domains)] = g_quark_to_string (MEDIATOR_REJECTION);
   known[G_N_ELEMENTS (domains) + 1] = g_quark_to_string (G_FILE_ERROR);
@@ -196,11 +206,15 @@ parse_term (const char *term, MediatorPredicate *preset, char **doubt, GError **
   const char *status = policy_text_after_word (term, "status");
   const char *name = class_name != NULL ? class_name : reason;
 
-  if (name != NULL && name[policy_text_measure_word (name)] != '\0')
+  if (name != NULL && strpbrk (name, " \t") != NULL)
     {
-      policy_fail_on (error, name, "is more than one name; separate the terms with ;");
+      policy_fail_on (error, name, TWO_NAMES);
       return NULL;
     }
+
+  /* Format 1 allows a no-break space in a name, so that is only warned of. */
+  if (name != NULL && name[policy_text_measure_word (name)] != '\0')
+    *doubt = g_strdup ("it " TWO_NAMES);
 
   if (policy_text_equal (domain != NULL ? domain : term, "g-io-error-cancelled")
       || (class_name != NULL && g_strv_contains (cancellations, class_name)))

@@ -78,6 +78,9 @@ test_never_matching (void)
     { "error g-io-eror-quark 26", "no such error domain; did you mean “g-io-error-quark”?" },
     { "error g-file-error", "did you mean “g-file-error-quark”?" },
     { "error SOUP_SESSION_ERROR 3", "not by its C macro" },
+    { "exception KeyError\u202fOSError", "is more than one name" },
+    { "reason timeout\u00a0sold-out", "is more than one name" },
+    { "error g-io-error-quark\u00a0busy", "is no code" },
     { "reason rate-limted", "no such reason; did you mean “rate-limited”?" },
     { "error g-io-error-quark 26; error g-tls-error-quark; error g-file-error-quark 4; error "
       "G_IO_ERROR" },
@@ -105,16 +108,12 @@ test_no_break_spaces (void)
       "error\u00a0%s\u00a0%d", g_quark_to_string (MEDIATOR_ERROR), MEDIATOR_ERROR_EXCEPTION);
   g_autoptr (PolicySet) set = parse (when, NULL);
   g_autoptr (MediatorOutcome) outcome = NULL;
-  g_autoptr (GError) error = NULL;
   guint status = 0;
 
   add_handler (dispatcher, "a", MEDIATOR_RUN_INLINE, raise_status_once, &status);
   take_behavior (dispatcher, "a", g_object_ref (policy_set_lookup (set, "p")->resilient));
   outcome = send_int (dispatcher, FALSE, "a", 0);
   g_assert_no_error (outcome->error);
-
-  g_assert_null (parse ("exception KeyError\u202fOSError", &error));
-  assert_contains (error->message, "is more than one name");
 }
 
 int
