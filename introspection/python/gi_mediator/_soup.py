@@ -22,12 +22,14 @@ Validator = Callable[[Any], bool]
 
 
 @contextlib.contextmanager
-def _make_request(message: Any, body: Any, settings: dict[str, Any]) -> Iterator[Any]:
-    """Give a request. Only a send's options stay in `settings`.
-
-    C cannot carry a validator's exception, so it comes out of the block.
-    """
-    validator: Validator | None = settings.pop("validator", None)
+def _make_request(
+    message: Any,
+    body: Any,
+    validator: Validator | None,
+    max_response_size: int | None,
+    stream: bool,
+) -> Iterator[Any]:
+    """Give a request. C cannot carry a validator's exception, so it comes out of the block."""
     raised: list[BaseException] = []
 
     def validate(response: Any) -> bool:
@@ -43,10 +45,10 @@ def _make_request(message: Any, body: Any, settings: dict[str, Any]) -> Iterator
         body = GLib.Bytes.new(bytes(memoryview(body)))
 
     request = RawSoup.Request.new(message, body)
-    request.set_streaming(settings.pop("stream", False))
+    request.set_streaming(stream)
     if validator is not None:
         request.set_validator(validate)
-    if (max_response_size := settings.pop("max_response_size", None)) is not None:
+    if max_response_size is not None:
         request.set_max_response_size(max_response_size)
 
     try:
@@ -91,20 +93,35 @@ class Client(RawSoup.Client):
 
     __module__ = "gi.overrides.MediatorSoup"
 
-    def send(self, message: Any, body: Any = None, cancellable: Any = None, **options: Any) -> Any:
-        """Give the response, of any status. `body` is bytes or a GLib.Bytes.
-
-        This also takes `validator`, `max_response_size` and `stream`.
-        """
-        with _make_request(message, body, options) as request:
+    def send(
+        self,
+        message: Any,
+        body: Any = None,
+        cancellable: Any = None,
+        *,
+        validator: Validator | None = None,
+        max_response_size: int | None = None,
+        stream: bool = False,
+        **options: Any,
+    ) -> Any:
+        """Give the response, of any status. `body` is bytes or a GLib.Bytes."""
+        with _make_request(message, body, validator, max_response_size, stream) as request:
             args = (request,), to_options(options), cancellable
             return conclude(*_split(call_blocking(self.send_full, *args)))
 
     async def send_async(
-        self, message: Any, body: Any = None, cancellable: Any = None, **options: Any
+        self,
+        message: Any,
+        body: Any = None,
+        cancellable: Any = None,
+        *,
+        validator: Validator | None = None,
+        max_response_size: int | None = None,
+        stream: bool = False,
+        **options: Any,
     ) -> Any:
         """Await what `send` waits for."""
-        with _make_request(message, body, options) as request:
+        with _make_request(message, body, validator, max_response_size, stream) as request:
             args = (request,), options, cancellable
             return await perform_method(self.send_full_async, self._finish_send, *args)
 
