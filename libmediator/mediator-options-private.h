@@ -15,27 +15,9 @@ typedef struct
   GDestroyNotify destroy;
 } ProgressListener;
 
-/* What a nested send needs of its parent call, for as long as it holds @lock. */
-typedef struct
-{
-  GMutex *lock;
-  MediatorFrame *frame; /* %NULL once the call is answered */
-  Items *items;
-  gboolean is_invoked_here; /* its step's function is on this thread's stack */
-} LockedParent;
-
-/* How the engine reaches a parent call, whose code is in a folder above it. */
-typedef struct
-{
-  GCancellable *(*get_cancellable) (MediatorCall *call);
-  guint (*get_depth) (MediatorCall *call);
-  void (*lock) (MediatorCall *call, LockedParent *parent);
-} ParentClass;
-
 struct _MediatorOptions
 {
   MediatorCall *parent;
-  const ParentClass *parent_class;
   Items *items;
   ProgressListener *progress;
   gint64 deadline;

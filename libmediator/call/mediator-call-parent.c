@@ -1,31 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A call as the parent of nested sends. */
+/* A call as the parent of nested sends. They follow its cancellable, which is therefore made here. */
 
 #include "mediator-call-private.h"
-
-static guint
-get_depth (MediatorCall *self)
-{
-  return self->depth;
-}
-
-static void
-lock (MediatorCall *self, LockedParent *parent)
-{
-  g_mutex_lock (&self->lock);
-  *parent = (LockedParent){ &self->lock, self->frame, self->items,
-                            _mediator_call_is_invoked_here (self) };
-}
-
-static const ParentClass parent_class = { mediator_call_get_cancellable, get_depth, lock };
 
 /* For options on the stack, which hold no references. */
 void
 _mediator_options_borrow_parent (MediatorOptions *self, MediatorCall *parent)
 {
   self->parent = parent;
-  self->parent_class = &parent_class;
+  mediator_call_get_cancellable (parent);
 }
 
 /**
@@ -45,5 +29,6 @@ mediator_options_set_parent (MediatorOptions *self, MediatorCall *parent)
   g_return_if_fail (parent == NULL || MEDIATOR_IS_CALL (parent));
 
   g_set_object (&self->parent, parent);
-  self->parent_class = &parent_class;
+  if (parent != NULL)
+    mediator_call_get_cancellable (parent);
 }

@@ -4,10 +4,9 @@
 
 #include "mediator-call.h"
 
-#include "mediator-blocked-calls-private.h"
+#include "mediator-call-fields-private.h"
 #include "mediator-options-private.h"
 #include "mediator-run-list-private.h"
-#include "mediator-send-private.h"
 #include "mediator-thread-pool-private.h"
 
 G_BEGIN_DECLS
@@ -45,47 +44,10 @@ typedef struct
   guint8 blocked;   /* a handler answered before its function returned, on the send's thread */
 } CallScratch;
 
-/* While @frame is set, the call keeps the frame and its send alive. */
-struct _MediatorCall
-{
-  GObject parent_instance;
-
-  GMutex lock;
-  MediatorFrame *frame;
-  const Target *target;
-  Items *items;
-  RunList *runs;
-  GCancellable *cancellable;
-  ThreadState *invoker; /* while its user code blocks the send */
-  union
-  {
-    BlockedCall *blocked; /* set while it does, once it has taken its cancellable */
-    PoolJob *job;         /* set only with CALL_QUEUED */
-  };
-
-  guint attempt;
-  guint last_run_id;
-  guint8 depth;
-  guint8 state;
-  guint16 scratch_offset; /* from @frame */
-  guint16 n_invocations;  /* functions of the user's that are running or queued */
-
-  MediatorOutcome answer; /* until then, the marks for it */
-};
-
 /* The type is final, so its check can do without a call of get_type(). */
 extern G_GNUC_INTERNAL gconstpointer _mediator_call_class;
 #define MEDIATOR_IS_CALL(self)                                                                     \
   ((self) != NULL && ((GTypeInstance *) (self))->g_class == _mediator_call_class)
-
-/* Whether this thread is inside the step's function, with the send waiting for it. */
-static inline gboolean
-_mediator_call_is_invoked_here (MediatorCall *self)
-{
-  ThreadState *invoker = __atomic_load_n (&self->invoker, __ATOMIC_RELAXED);
-
-  return invoker != NULL && invoker == _mediator_thread_state;
-}
 
 static inline CallScratch *
 _mediator_call_get_scratch (MediatorCall *self)
@@ -125,7 +87,6 @@ gboolean _mediator_call_answer (MediatorCall *self, MediatorOutcome *outcome);
 void _mediator_call_set_answer_locked (MediatorCall *self, MediatorOutcome *outcome);
 GError *_mediator_call_new_crash (MediatorCall *self, gboolean dropped);
 gboolean _mediator_call_unlock_and_notify (MediatorCall *self);
-void _mediator_call_list_as_blocked (MediatorCall *self);
 G_GNUC_INTERNAL GQuark _mediator_call_decided_quark (void);
 void _mediator_options_borrow_parent (MediatorOptions *self, MediatorCall *parent);
 

@@ -428,14 +428,6 @@ mediator_call_is_at_most_once (MediatorCall *self)
   return frame != NULL && mediator_frame_is_at_most_once (frame);
 }
 
-/* With the call locked, while its user code blocks the send and has the cancellable. */
-void
-_mediator_call_list_as_blocked (MediatorCall *self)
-{
-  self->blocked = _mediator_blocked_calls_add (
-      self->frame, self->cancellable, self->target->context != NULL ? self->invoker : NULL);
-}
-
 static gboolean
 is_cancelled_locked (MediatorCall *self)
 {
@@ -489,7 +481,7 @@ mediator_call_get_cancellable (MediatorCall *self)
   self->state |= CALL_GAVE_CANCELLABLE;
 
   if (self->invoker != NULL)
-    _mediator_call_list_as_blocked (self);
+    _mediator_blocked_calls_add (self);
 
   /* Nobody has it yet, so this runs no user code. */
   if (is_cancelled_locked (self))

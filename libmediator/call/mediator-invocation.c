@@ -73,7 +73,7 @@ begin_again (MediatorCall *call, ThreadState *thread)
   g_mutex_lock (&call->lock);
   g_atomic_pointer_set (&call->invoker, thread);
   if ((call->state & CALL_GAVE_CANCELLABLE) && call->blocked == NULL)
-    _mediator_call_list_as_blocked (call);
+    _mediator_blocked_calls_add (call);
   g_mutex_unlock (&call->lock);
 }
 

@@ -4,8 +4,6 @@
  * timeout. If that code has taken its call's cancellable, it is listed here, and
  * whichever thread notices cancels it: the canceller's, or the watchdog. */
 
-#include "mediator-blocked-calls-private.h"
-
 #include "mediator-engine-private.h"
 #include "mediator-watchdog-private.h"
 
@@ -78,30 +76,31 @@ check_all (void)
   return search.next_expiry;
 }
 
-/* The caller must check afterwards whether @frame is due already. */
-BlockedCall *
-_mediator_blocked_calls_add (MediatorFrame *frame, GCancellable *cancellable, ThreadState *bound_to)
+/* With @call locked, while its user code blocks the send and has the cancellable. The caller
+ * must check afterwards whether the call is due already. */
+void
+_mediator_blocked_calls_add (MediatorCall *call)
 {
   BlockedCall *self = _mediator_spares_pop (&_mediator_thread_get ()->spares[SPARE_BLOCKED_CALLS]);
+  MediatorFrame *frame = call->frame;
   const Send *send = frame->send;
 
   if (G_UNLIKELY (self == NULL))
     self = g_new0 (BlockedCall, 1);
 
   self->frame = frame;
-  self->cancellable = cancellable;
-  self->bound_to = bound_to;
+  self->cancellable = call->cancellable;
+  self->bound_to = call->target->context != NULL ? call->invoker : NULL;
+  call->blocked = self;
 
   _mediator_watchdog_set_func (check_all);
   _mediator_cancel_table_add (
       &table, &self->link, send->cancellable != NULL ? send->cancellable : (gpointer) self, self);
   if (send->extra != NULL && send->extra->parent != NULL)
-    _mediator_cancel_table_add (&table, &self->parent_link, send->extra->parent_cancellable, self);
+    _mediator_cancel_table_add (&table, &self->parent_link, send->extra->parent->cancellable, self);
 
   if (frame->scope != NULL && !_mediator_watchdog_wakes_by (_mediator_scope_soonest (frame->scope)))
     _mediator_watchdog_wake_at (get_expiry (self));
-
-  return self;
 }
 
 /* On the thread that runs the send. */

@@ -603,16 +603,11 @@ _mediator_frame_find_scratch (MediatorFrame *self, gpointer behavior)
 }
 
 G_NO_INLINE static gboolean
-find_in_parent (const Extra *extra, MediatorFrameFunc func, gpointer user_data)
+find_in_parent (MediatorCall *parent, MediatorFrameFunc func, gpointer user_data)
 {
-  LockedParent parent;
-  gboolean found;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&parent->lock);
 
-  extra->parent_class->lock (extra->parent, &parent);
-  found = parent.frame != NULL && mediator_frame_find_outer (parent.frame, func, user_data);
-  g_mutex_unlock (parent.lock);
-
-  return found;
+  return parent->frame != NULL && mediator_frame_find_outer (parent->frame, func, user_data);
 }
 
 /**
@@ -643,5 +638,5 @@ mediator_frame_find_outer (MediatorFrame *self, MediatorFrameFunc func, gpointer
         return TRUE;
     }
 
-  return extra != NULL && extra->parent != NULL && find_in_parent (extra, func, user_data);
+  return extra != NULL && extra->parent != NULL && find_in_parent (extra->parent, func, user_data);
 }

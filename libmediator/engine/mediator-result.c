@@ -4,6 +4,7 @@
 
 #include "mediator-result-private.h"
 
+#include "mediator-call-fields-private.h"
 #include "mediator-context-private.h"
 #include "mediator-internal.h"
 #include "mediator-options-private.h"
@@ -134,8 +135,7 @@ _mediator_result_fail_later (gpointer source_object,
 
   g_set_object (&self->cancellable, cancellable);
   if (options != NULL && options->parent != NULL)
-    self->outer_cancellable =
-        g_object_ref (options->parent_class->get_cancellable (options->parent));
+    self->outer_cancellable = g_object_ref (options->parent->cancellable);
 
   mediator_outcome_take_error (&self->outcome, error);
   _mediator_result_deliver_later (self, g_main_context_get_thread_default ());

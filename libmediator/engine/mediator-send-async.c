@@ -36,8 +36,8 @@ run (Send *send, MediatorFrame *woken)
 
           sender_context = g_steal_pointer (&send->sender_context);
           result = _mediator_result_of (g_steal_pointer (&send->outcome));
-          if (send->extra != NULL)
-            g_set_object (&result->outer_cancellable, send->extra->parent_cancellable);
+          if (send->extra != NULL && send->extra->parent != NULL)
+            result->outer_cancellable = g_object_ref (send->extra->parent->cancellable);
           if (_mediator_route_is_aborted (route))
             _mediator_outcome_set_cancelled (&result->outcome);
 

@@ -4,10 +4,10 @@
 
 #pragma once
 
+#include "mediator-call-fields-private.h"
 #include "mediator-cancel-table-private.h"
 #include "mediator-manual-clock-private.h"
 #include "mediator-options-private.h"
-#include "mediator-send-private.h"
 
 G_BEGIN_DECLS
 
@@ -23,8 +23,6 @@ typedef enum
 typedef struct
 {
   MediatorCall *parent;
-  const ParentClass *parent_class;
-  GCancellable *parent_cancellable;
   CancelLink parent_link;
   Items *inherited_items;
   gboolean at_most_once;
@@ -148,7 +146,8 @@ _mediator_send_sender_cancelled (const Send *send)
 {
   return g_cancellable_is_cancelled (send->cancellable)
          || __atomic_load_n (&send->interrupted, __ATOMIC_RELAXED)
-         || (send->extra != NULL && g_cancellable_is_cancelled (send->extra->parent_cancellable));
+         || (send->extra != NULL && send->extra->parent != NULL
+             && g_cancellable_is_cancelled (send->extra->parent->cancellable));
 }
 
 static inline void

@@ -52,7 +52,7 @@ copy_items_onto (const Items *items, Items *inherited)
 
 /* Returns the deadline of @parent, on the clock of @send. */
 static gint64
-inherit_deadline (Send *send, const LockedParent *parent)
+inherit_deadline (Send *send, MediatorCall *parent)
 {
   const Send *outer = parent->frame->send;
   gint64 deadline = parent->frame->scope->deadline;
@@ -66,33 +66,24 @@ inherit_deadline (Send *send, const LockedParent *parent)
 
   /* A blocking nested send holds up its parent's thread, so it must stop waiting for its
    * handlers when the parent's sender does. */
-  if (send->blocking && parent->is_invoked_here && outer->extra != NULL
+  if (send->blocking && _mediator_call_is_invoked_here (parent) && outer->extra != NULL
       && deadline <= outer->extra->gives_up_at)
     send->extra->gives_up_at = outer->extra->gives_up_at;
 
   return deadline;
 }
 
-/* Nests @send in the parent of @options, and returns the deadline that it inherits. */
+/* Nests @send in @parent, and returns the deadline that it inherits. */
 static gint64
-inherit (Send *send, const MediatorOptions *options)
+inherit (Send *send, MediatorCall *parent)
 {
-  Extra *extra = send->extra;
-  gint64 deadline = MEDIATOR_NEVER;
-  LockedParent parent;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&parent->lock);
 
-  extra->parent = g_object_ref (options->parent);
-  extra->parent_class = options->parent_class;
-  extra->parent_cancellable = extra->parent_class->get_cancellable (extra->parent);
-  send->depth = extra->parent_class->get_depth (extra->parent) + 1;
+  send->depth = parent->depth + 1;
+  send->extra->inherited_items = _mediator_items_ref (parent->items);
 
-  extra->parent_class->lock (extra->parent, &parent);
-  extra->inherited_items = _mediator_items_ref (parent.items);
-  if (parent.frame != NULL && parent.frame->scope != NULL)
-    deadline = inherit_deadline (send, &parent);
-  g_mutex_unlock (parent.lock);
-
-  return deadline;
+  return parent->frame != NULL && parent->frame->scope != NULL ? inherit_deadline (send, parent)
+                                                               : MEDIATOR_NEVER;
 }
 
 static void
@@ -100,12 +91,13 @@ apply_options (Send *send, const MediatorOptions *options)
 {
   MediatorFrame *root = _mediator_send_root (send);
   Extra *extra = send->extra;
-  gint64 inherited = options->parent != NULL ? inherit (send, options) : MEDIATOR_NEVER;
+  gint64 inherited = options->parent != NULL ? inherit (send, options->parent) : MEDIATOR_NEVER;
   gint64 own = options->deadline;
 
   if (options->timeout != MEDIATOR_NEVER)
     own = MIN (own, _mediator_send_now (send) + options->timeout);
 
+  g_set_object (&extra->parent, options->parent);
   extra->at_most_once = options->at_most_once;
   extra->is_eager = options->is_eager;
   extra->gives_up_at = MIN (extra->gives_up_at, own);
@@ -127,7 +119,7 @@ check_args (ThreadState *thread, const SendArgs *args, GError **error)
 
   if (thread->depth >= MEDIATOR_MAX_DEPTH
       || (options != NULL && options->parent != NULL
-          && options->parent_class->get_depth (options->parent) + 1 >= MEDIATOR_MAX_DEPTH))
+          && options->parent->depth + 1 >= MEDIATOR_MAX_DEPTH))
     {
       g_autofree char *message =
           g_strdup_printf (_ ("“%s” would run inside %d other sends, which is the limit; does a "

@@ -29,7 +29,7 @@ _mediator_waiting_sends_add (Send *send)
       &table, &send->link, send->cancellable != NULL ? send->cancellable : (gpointer) send->route,
       send);
   if (extra != NULL && extra->parent != NULL)
-    _mediator_cancel_table_add (&table, &extra->parent_link, extra->parent_cancellable, send);
+    _mediator_cancel_table_add (&table, &extra->parent_link, extra->parent->cancellable, send);
 
   if (_mediator_send_sender_cancelled (send) || _mediator_route_is_aborted (send->route))
     ask_to_poll (send, NULL);
