@@ -16,12 +16,6 @@ struct _BlockedCall
   CancelLink parent_link;
 };
 
-typedef struct
-{
-  GSList *to_cancel;
-  gint64 next_expiry;
-} Search;
-
 /* When the watchdog must look at @self, on the system's clock. */
 static gint64
 get_expiry (const BlockedCall *self)
@@ -53,27 +47,22 @@ on_cancelled (gpointer self, GSList **to_cancel)
 
 static CancelTable table = { .cancelled = on_cancelled };
 
-static void
-check_one (gpointer self, gpointer data)
-{
-  Search *search = data;
-
-  if (!take_if_due (self, &search->to_cancel))
-    search->next_expiry = MIN (search->next_expiry, get_expiry (self));
-}
-
 static gint64
 check_all (void)
 {
-  Search search = { .next_expiry = MEDIATOR_NEVER };
+  g_autoptr (GPtrArray) calls = _mediator_cancel_table_lock_and_list (&table);
+  gint64 next_expiry = MEDIATOR_NEVER;
+  GSList *to_cancel = NULL;
 
-  _mediator_cancel_table_lock (&table);
-  _mediator_cancel_table_foreach_locked (&table, check_one, &search);
+  for (guint i = 0; i < calls->len; i++)
+    {
+      if (!take_if_due (calls->pdata[i], &to_cancel))
+        next_expiry = MIN (next_expiry, get_expiry (calls->pdata[i]));
+    }
   _mediator_cancel_table_unlock (&table);
+  _mediator_cancel_all_and_free (to_cancel);
 
-  _mediator_cancel_all_and_free (search.to_cancel);
-
-  return search.next_expiry;
+  return next_expiry;
 }
 
 /* With @call locked, while its user code blocks the send and has the cancellable. The caller

@@ -43,32 +43,19 @@ _mediator_waiting_sends_remove (Send *send)
     _mediator_cancel_table_remove (&table, &send->extra->parent_link);
 }
 
-typedef struct
-{
-  ShutdownState *shutdown;
-  GPtrArray *sends;
-} Search;
-
-static void
-collect (gpointer data, gpointer user_data)
-{
-  Search *search = user_data;
-  Send *send = data;
-
-  if (send->route->shutdown == search->shutdown)
-    g_ptr_array_add (search->sends, send);
-}
-
 /* Locks the table, which keeps alive the sends of a dispatcher that it returns. */
 static GPtrArray *
 lock_and_find (ShutdownState *shutdown)
 {
-  Search search = { shutdown, g_ptr_array_new () };
+  GPtrArray *sends = _mediator_cancel_table_lock_and_list (&table);
 
-  _mediator_cancel_table_lock (&table);
-  _mediator_cancel_table_foreach_locked (&table, collect, &search);
+  for (guint i = sends->len; i-- > 0;)
+    {
+      if (((Send *) sends->pdata[i])->route->shutdown != shutdown)
+        g_ptr_array_remove_index_fast (sends, i);
+    }
 
-  return search.sends;
+  return sends;
 }
 
 static int

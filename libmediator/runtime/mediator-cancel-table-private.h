@@ -44,8 +44,7 @@ struct _CancelTable
 void _mediator_cancel_table_add (CancelTable *self, CancelLink *link, gpointer key, gpointer owner);
 void _mediator_cancel_table_remove (CancelTable *self, CancelLink *link);
 
-void _mediator_cancel_table_lock (CancelTable *self);
-void _mediator_cancel_table_foreach_locked (CancelTable *self, GFunc func, gpointer user_data);
+GPtrArray *_mediator_cancel_table_lock_and_list (CancelTable *self);
 void _mediator_cancel_table_unlock (CancelTable *self);
 
 void _mediator_cancel_tables_lock (void);

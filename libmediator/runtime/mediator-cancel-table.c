@@ -103,6 +103,13 @@ _mediator_get_cancelled_signal (void)
   return (guint) id;
 }
 
+static void
+lock_shards (CancelTable *self)
+{
+  for (guint i = 0; i < N_CANCEL_SHARDS; i++)
+    g_mutex_lock (&self->shards[i].lock);
+}
+
 G_NO_INLINE static void
 hook (CancelTable *self)
 {
@@ -110,7 +117,7 @@ hook (CancelTable *self)
 
   G_LOCK (tables);
 
-  _mediator_cancel_table_lock (self);
+  lock_shards (self);
   for (guint i = 0; i < N_CANCEL_SHARDS; i++)
     resize (&self->shards[i], MIN_BUCKETS);
   _mediator_cancel_table_unlock (self);
@@ -193,35 +200,26 @@ _mediator_cancel_table_remove (CancelTable *self, CancelLink *link)
 }
 
 void
-_mediator_cancel_table_lock (CancelTable *self)
-{
-  for (guint i = 0; i < N_CANCEL_SHARDS; i++)
-    g_mutex_lock (&self->shards[i].lock);
-}
-
-void
 _mediator_cancel_table_unlock (CancelTable *self)
 {
   for (guint i = 0; i < N_CANCEL_SHARDS; i++)
     g_mutex_unlock (&self->shards[i].lock);
 }
 
-/* Calls @func with the owner of each link. */
-void
-_mediator_cancel_table_foreach_locked (CancelTable *self, GFunc func, gpointer user_data)
+/* Returns the owner of each link. They stay alive until the caller unlocks the table. */
+GPtrArray *
+_mediator_cancel_table_lock_and_list (CancelTable *self)
 {
+  GPtrArray *owners = g_ptr_array_new ();
+
+  lock_shards (self);
   for (CancelShard *shard = self->shards; shard < self->shards + N_CANCEL_SHARDS; shard++)
-    {
-      for (guint i = 0; shard->n_keys > 0 && i < shard->n_buckets; i++)
-        {
-          for (CancelLink *ring = shard->buckets[i]; ring != NULL; ring = ring->next_key)
-            {
-              for (CancelLink *link = ring; link != NULL;
-                   link = link->next != ring ? link->next : NULL)
-                func (link->owner, user_data);
-            }
-        }
-    }
+    for (guint i = 0; shard->n_keys > 0 && i < shard->n_buckets; i++)
+      for (CancelLink *ring = shard->buckets[i]; ring != NULL; ring = ring->next_key)
+        for (CancelLink *link = ring; link != NULL; link = link->next != ring ? link->next : NULL)
+          g_ptr_array_add (owners, link->owner);
+
+  return owners;
 }
 
 void
@@ -229,7 +227,7 @@ _mediator_cancel_tables_lock (void)
 {
   G_LOCK (tables);
   for (CancelTable *table = tables; table != NULL; table = table->next)
-    _mediator_cancel_table_lock (table);
+    lock_shards (table);
 }
 
 void
