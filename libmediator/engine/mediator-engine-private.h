@@ -23,7 +23,7 @@ MediatorFrame *_mediator_send_take_post (Send *send, PostFlags *flags);
 
 Scheduler *_mediator_send_ensure_scheduler (Send *send);
 void _mediator_send_move (Send *send, Scheduler *scheduler);
-gboolean _mediator_send_may_move (Send *send, gboolean thread_has_ended);
+gboolean _mediator_send_may_move (Job *job, gboolean thread_has_ended);
 gboolean _mediator_send_can_end_elsewhere (Send *send);
 
 void _mediator_frame_block_init (FrameBlock *block);

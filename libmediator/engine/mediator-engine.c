@@ -8,7 +8,6 @@
 
 #include "mediator-error-private.h"
 #include "mediator-kind-private.h"
-#include "mediator-result-private.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -370,8 +369,7 @@ _mediator_engine_act (MediatorFrame *frame, MediatorAction action, MediatorOutco
     return;
 
   if (!send->blocking)
-    send->outcome = &_mediator_result_new (g_steal_pointer (&send->source_object), send->callback,
-                                           send->user_data)
-                         ->outcome;
-  _mediator_outcome_transfer (send->outcome, outcome);
+    send->result = _mediator_result_new (g_steal_pointer (&send->source_object), send->callback,
+                                         send->user_data);
+  _mediator_outcome_transfer (send->blocking ? send->outcome : &send->result->outcome, outcome);
 }

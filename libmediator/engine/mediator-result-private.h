@@ -38,11 +38,4 @@ void _mediator_result_fail_later (gpointer source_object,
                                   GAsyncReadyCallback callback,
                                   gpointer user_data);
 
-static inline MediatorResult *
-_mediator_result_of (MediatorOutcome *outcome)
-{
-  return (MediatorResult *) (gpointer) ((char *) outcome
-                                        - G_STRUCT_OFFSET (MediatorResult, outcome));
-}
-
 G_END_DECLS

@@ -3,7 +3,6 @@
 /* The async edge of the engine. */
 
 #include "mediator-progress-private.h"
-#include "mediator-result-private.h"
 #include "mediator-route-hazard-private.h"
 #include "mediator-send-life-private.h"
 
@@ -30,12 +29,12 @@ run (Send *send, MediatorFrame *woken)
     {
       _mediator_engine_drain (send);
 
-      if (send->outcome != NULL)
+      if (send->result != NULL)
         {
           _mediator_progress_end (send);
 
           sender_context = g_steal_pointer (&send->sender_context);
-          result = _mediator_result_of (g_steal_pointer (&send->outcome));
+          result = g_steal_pointer (&send->result);
           if (send->extra != NULL && send->extra->parent != NULL)
             result->outer_cancellable = g_object_ref (send->extra->parent->cancellable);
           if (_mediator_route_is_aborted (route))
@@ -90,9 +89,21 @@ _mediator_send_run_claimed (MediatorFrame *frame)
 }
 
 static void
-run_job (Job *job)
+run_job (Job *job, Scheduler *scheduler)
 {
-  run ((Send *) job, NULL);
+  Send *send = (Send *) job;
+  Scheduler *former = send->scheduler;
+
+  /* The callback of a rescued send still goes to the sender's context. */
+  if (G_UNLIKELY (scheduler != former))
+    {
+      _mediator_send_move (send, scheduler);
+      if (send->result != NULL || !_mediator_send_is_answered (send))
+        send->sender_context = g_main_context_ref (former->context);
+      _mediator_scheduler_release (former);
+    }
+
+  run (send, NULL);
 }
 
 /* How many share a turn depends on real time, and a test on a manual clock must repeat exactly. */
@@ -102,31 +113,10 @@ may_share_turn (Job *job)
   return ((Send *) job)->route->manual == NULL;
 }
 
-static gboolean
-may_move (Job *job, gboolean thread_has_ended)
-{
-  return _mediator_send_may_move ((Send *) job, thread_has_ended);
-}
-
-/* The sender's callback still goes to the sender's context. */
-static void
-move_and_run (Job *job, Scheduler *scheduler)
-{
-  Send *send = (Send *) job;
-  Scheduler *former = send->scheduler;
-
-  _mediator_send_move (send, scheduler);
-  if (send->outcome != NULL || !_mediator_send_is_answered (send))
-    send->sender_context = g_main_context_ref (former->context);
-  _mediator_scheduler_release (former);
-
-  run (send, NULL);
-}
-
 __attribute__ ((constructor)) static void
 set_job_class (void)
 {
-  static const JobClass job_class = { run_job, may_share_turn, may_move, move_and_run };
+  static const JobClass job_class = { run_job, _mediator_send_may_move, may_share_turn };
 
   _mediator_job_class = &job_class;
 }
@@ -161,7 +151,7 @@ _mediator_send_async (ThreadState *thread,
   if (args->cancellable != NULL)
     g_object_ref (args->cancellable);
 
-  send->outcome = NULL;
+  send->result = NULL;
   send->source_object = g_object_ref (source_object);
   send->callback = callback;
   send->user_data = user_data;
@@ -175,8 +165,8 @@ _mediator_send_async (ThreadState *thread,
   _mediator_waiting_sends_add (send);
 
   /* Unless the send is eager, an answer that is already there still comes from the main loop. */
-  if (_mediator_send_is_eager (send) && send->outcome != NULL)
+  if (_mediator_send_is_eager (send) && send->result != NULL)
     run (send, NULL);
-  else if (send->outcome != NULL || !_mediator_send_try_park (send))
+  else if (send->result != NULL || !_mediator_send_try_park (send))
     _mediator_scheduler_push (send->scheduler, &send->job);
 }

@@ -119,7 +119,7 @@ orphan (Send *send)
   _mediator_waiting_sends_add (send);
 
   _mediator_route_ref (send->route);
-  send->outcome = NULL;
+  send->result = NULL;
 
   _mediator_send_move (send,
                        send->lent_context ? send->scheduler : _mediator_reaper_get_scheduler ());

@@ -8,6 +8,7 @@
 #include "mediator-cancel-table-private.h"
 #include "mediator-manual-clock-private.h"
 #include "mediator-options-private.h"
+#include "mediator-result-private.h"
 
 G_BEGIN_DECLS
 
@@ -44,7 +45,11 @@ struct _Send
   gint64 now;
   Extra *extra;
   GCancellable *cancellable;
-  MediatorOutcome *outcome; /* where the answer goes */
+  union
+  {
+    MediatorOutcome *outcome; /* of a blocking send: where its answer goes */
+    MediatorResult *result;   /* of an async one, from its answer until its callback */
+  };
   GValue request;
 
   /* Where the next run of the frame that has FRAME_HAS_DETOUR goes. */

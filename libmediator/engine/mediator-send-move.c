@@ -44,15 +44,16 @@ may_call_local_code (MediatorFrame *frame)
 static gboolean
 has_called_back (Send *send)
 {
-  return _mediator_send_is_answered (send) && send->outcome == NULL;
+  return _mediator_send_is_answered (send) && send->result == NULL;
 }
 
 /* These two are for an async send that no thread is running. */
 
 /* While the sender's thread lives, its callbacks must not run on another. */
 gboolean
-_mediator_send_may_move (Send *send, gboolean thread_has_ended)
+_mediator_send_may_move (Job *job, gboolean thread_has_ended)
 {
+  Send *send = (Send *) job;
   MediatorFrame *root = _mediator_send_root (send);
   gboolean is_cancelled = (root->flags & FRAME_CANCELLED) || _mediator_send_sender_cancelled (send)
                           || _mediator_route_is_aborted (send->route);

@@ -39,25 +39,22 @@ arm (Check *self)
   _mediator_scheduler_arm (self->rescuer, &self->timer, g_get_monotonic_time () + wait);
 }
 
-static Job *
-take_jobs (Scheduler *from, gboolean thread_has_ended)
+static void
+move_jobs (Scheduler *from, Scheduler *to, gboolean thread_has_ended)
 {
-  g_autoptr (GMutexLocker) no_fork = _mediator_thread_delay_fork ();
+  GMutexLocker *no_fork = _mediator_thread_delay_fork ();
+  Job *job;
 
   /* Sends that wait only for a timer are not queued, so their timers are fired to queue them. */
   if (thread_has_ended)
     _mediator_heap_fire_early (&from->timers);
+  job = _mediator_scheduler_take_movable (from, thread_has_ended);
+  g_mutex_locker_free (no_fork);
 
-  return _mediator_scheduler_take_movable (from, thread_has_ended);
-}
-
-static void
-move_jobs (Scheduler *from, Scheduler *to, gboolean thread_has_ended)
-{
-  for (Job *job = take_jobs (from, thread_has_ended), *next; job != NULL; job = next)
+  for (Job *next; job != NULL; job = next)
     {
       next = job->next;
-      _mediator_job_class->move_and_run (job, to);
+      _mediator_job_class->run (job, to);
     }
 }
 

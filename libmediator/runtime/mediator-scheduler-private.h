@@ -12,15 +12,14 @@ typedef struct _Scheduler Scheduler;
 
 typedef struct
 {
-  void (*run) (Job *job);
+  /* @scheduler is the one that it was queued on, or the reaper's if it has been rescued. */
+  void (*run) (Job *job, Scheduler *scheduler);
+
+  /* Whether a queued job may be rescued. This is asked under the scheduler's lock. */
+  gboolean (*may_move) (Job *job, gboolean thread_has_ended);
 
   /* Whether it may run in the turn of the main loop that queued it. */
   gboolean (*may_share_turn) (Job *job);
-
-  /* For mediator-rescue.c: whether a queued job may run on another thread, which
-   * is asked under the scheduler's lock, and running it as a job of @scheduler. */
-  gboolean (*may_move) (Job *job, gboolean thread_has_ended);
-  void (*move_and_run) (Job *job, Scheduler *scheduler);
 } JobClass;
 
 /* That of all jobs. The engine sets it when the library is loaded. */

@@ -137,7 +137,7 @@ _mediator_scheduler_run_next (Scheduler *self, gboolean shares_turn)
   g_mutex_unlock (&self->lock);
 
   if (job != NULL)
-    _mediator_job_class->run (job);
+    _mediator_job_class->run (job, self);
 
   return job != NULL;
 }
