@@ -12,24 +12,17 @@
 
 #include <glib/gi18n-lib.h>
 
+/* The step's `self` is its target, or %NULL if each send brings its own handler. */
 static gpointer
-prepare_handler (gpointer handler, const MediatorStep *step)
+prepare (gpointer object, const MediatorStep *step)
 {
   Target target;
 
-  if (handler == NULL)
+  if (object == NULL)
     return NULL;
 
-  target = _mediator_target_for_handler (handler);
-  target.is_handler = !step->route->aside;
-
-  return g_memdup2 (&target, sizeof target);
-}
-
-static gpointer
-prepare_behavior (gpointer behavior, const MediatorStep *step)
-{
-  Target target = _mediator_target_for_behavior (behavior);
+  target = _mediator_target_for (object, step->klass == &_mediator_handler_step_class);
+  target.is_handler &= !step->route->aside;
 
   return g_memdup2 (&target, sizeof target);
 }
@@ -222,12 +215,12 @@ enter_behavior (gpointer target, MediatorFrame *frame, gpointer scratch, Mediato
              : enter_any (target, frame, scratch, outcome);
 }
 
-#define CALL_STEP_CLASS(role)                                                                      \
+#define CALL_STEP_CLASS(enter_func)                                                                \
   {                                                                                                \
-    .scratch_size = sizeof (CallScratch), .prepare = prepare_##role, .unprepare = g_free,          \
-    .enter = enter_##role, .resume = _mediator_call_step_resume,                                   \
+    .scratch_size = sizeof (CallScratch), .prepare = prepare, .unprepare = g_free,                 \
+    .enter = (enter_func), .resume = _mediator_call_step_resume,                                   \
     .wake = _mediator_call_step_collect, .cancel = _mediator_call_step_cancel                      \
   }
 
-const MediatorStepClass _mediator_handler_step_class = CALL_STEP_CLASS (handler);
-const MediatorStepClass _mediator_behavior_step_class = CALL_STEP_CLASS (behavior);
+const MediatorStepClass _mediator_handler_step_class = CALL_STEP_CLASS (enter_handler);
+const MediatorStepClass _mediator_behavior_step_class = CALL_STEP_CLASS (enter_behavior);

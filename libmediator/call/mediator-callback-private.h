@@ -7,8 +7,7 @@
 
 G_BEGIN_DECLS
 
-Target _mediator_target_for_handler (MediatorHandler *handler);
-Target _mediator_target_for_behavior (MediatorBehavior *behavior);
+Target _mediator_target_for (gpointer object, gboolean is_handler);
 const char *_mediator_object_get_name (gpointer object);
 
 G_END_DECLS

@@ -265,10 +265,14 @@ _mediator_object_get_name (gpointer object)
                                        : G_OBJECT_TYPE_NAME (object);
 }
 
-static Target
-target_for (gpointer object, MediatorCallFunc invoke, gboolean is_handler)
+/* @object is a MediatorHandler, or else a MediatorBehavior. */
+Target
+_mediator_target_for (gpointer object, gboolean is_handler)
 {
-  Target target = { .func = invoke, .data = object, .flags = MEDIATOR_RUN_ASYNC, .owner = object };
+  Target target = { .func = is_handler ? invoke_handler : invoke_behavior,
+                    .data = object,
+                    .flags = MEDIATOR_RUN_ASYNC,
+                    .owner = object };
 
   if (MEDIATOR_IS_CALLBACK (object))
     target = MEDIATOR_CALLBACK (object)->target;
@@ -276,18 +280,6 @@ target_for (gpointer object, MediatorCallFunc invoke, gboolean is_handler)
   target.name = _mediator_object_get_name (object);
 
   return target;
-}
-
-Target
-_mediator_target_for_handler (MediatorHandler *handler)
-{
-  return target_for (handler, invoke_handler, TRUE);
-}
-
-Target
-_mediator_target_for_behavior (MediatorBehavior *behavior)
-{
-  return target_for (behavior, invoke_behavior, FALSE);
 }
 
 /**
@@ -305,5 +297,5 @@ mediator_handler_get_run_flags (MediatorHandler *self)
 {
   g_return_val_if_fail (MEDIATOR_IS_HANDLER (self), MEDIATOR_RUN_INLINE);
 
-  return _mediator_target_for_handler (self).flags;
+  return _mediator_target_for (self, TRUE).flags;
 }

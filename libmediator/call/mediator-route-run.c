@@ -40,7 +40,7 @@ _mediator_route_run (MediatorRoute *self,
                      GCancellable *cancellable,
                      MediatorOutcome *outcome)
 {
-  Target target = _mediator_target_for_handler (handler);
+  Target target = _mediator_target_for (handler, TRUE);
 
   run_target (self, &target, request, options, cancellable, outcome);
 }
@@ -92,7 +92,7 @@ _mediator_route_run_async (MediatorRoute *self,
                            GAsyncReadyCallback callback,
                            gpointer user_data)
 {
-  Target target = _mediator_target_for_handler (handler);
+  Target target = _mediator_target_for (handler, TRUE);
   SendArgs args = { _mediator_route_ref (self), NULL, request, options, cancellable, &target };
 
   _mediator_send_async (_mediator_thread_get (), &args, source_object, callback, user_data);

@@ -191,7 +191,7 @@ _mediator_stream_closer_expect (Closer *self, const Source *source)
 void
 _mediator_stream_closer_run (Closer *self, const Source *source)
 {
-  Target target = _mediator_target_for_handler (self->handler);
+  Target target = _mediator_target_for (self->handler, TRUE);
   gboolean waits = (target.flags & (MEDIATOR_RUN_ASYNC | MEDIATOR_RUN_THREAD_POOL)) != 0;
   gboolean is_async;
 
