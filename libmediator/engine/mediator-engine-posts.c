@@ -80,7 +80,7 @@ _mediator_engine_attend (MediatorFrame *frame, PostFlags reason)
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
   MediatorAction action = MEDIATOR_ACTION_WAIT;
 
-  _mediator_send_note_user_code (frame->send);
+  mediator_frame_note_user_code (frame);
   _mediator_engine_poll (frame->send);
   if (reason == POST_TIMER)
     {

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "mediator-frame.h"
 #include "mediator-send-fields-private.h"
 
 G_BEGIN_DECLS

@@ -146,7 +146,7 @@ release_path (MediatorFrame *frame)
        parent = frame->parent)
     frame = parent;
 
-  if ((frame->flags & FRAME_AWAITS_SETTLING) && _mediator_frame_is_settled (frame))
+  if ((frame->flags & FRAME_AWAITS_SETTLING) && mediator_frame_is_settled (frame))
     {
       frame->flags &= ~FRAME_AWAITS_SETTLING;
       _mediator_send_post (frame, POST_WAKE);
@@ -267,7 +267,7 @@ finish (Send *send, MediatorFrame *root, MediatorOutcome *outcome)
   if (root->n_attempts > 0)
     outcome->flags |= MEDIATOR_OUTCOME_HANDLER_RAN;
 
-  if (G_UNLIKELY (!_mediator_frame_is_settled (root)))
+  if (G_UNLIKELY (!mediator_frame_is_settled (root)))
     _mediator_frame_block_arm_path (root);
 }
 

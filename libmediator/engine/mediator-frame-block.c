@@ -20,10 +20,10 @@ _mediator_frame_block_init (FrameBlock *block)
 inline void
 _mediator_frame_disarm_if_head (MediatorFrame *frame)
 {
-  FrameBlock *block = _mediator_frame_get_headed_block (frame);
+  FrameBlock *block = (FrameBlock *) frame - 1;
   Send *send = frame->send;
 
-  if (block == NULL || block->timer.time == MEDIATOR_NEVER)
+  if (!(frame->flags & FRAME_IS_HEAD) || block->timer.time == MEDIATOR_NEVER)
     return;
 
   _mediator_heap_disarm (send->route->manual != NULL ? &send->route->manual->timers
@@ -54,11 +54,11 @@ _mediator_frame_block_next_to_wake (MediatorFrame *head)
 void
 _mediator_frame_arm_if_head (MediatorFrame *frame)
 {
-  FrameBlock *block = _mediator_frame_get_headed_block (frame);
+  FrameBlock *block = (FrameBlock *) frame - 1;
   Send *send = frame->send;
   const MediatorFrame *next;
 
-  if (block == NULL)
+  if (!(frame->flags & FRAME_IS_HEAD))
     return;
 
   next = _mediator_frame_block_next_to_wake (frame);

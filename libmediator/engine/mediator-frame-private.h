@@ -10,7 +10,6 @@ G_BEGIN_DECLS
 
 typedef struct _Send Send;
 typedef struct _Scope Scope;
-typedef struct _FrameBlock FrameBlock;
 typedef struct _Branch Branch;
 
 typedef enum
@@ -56,10 +55,10 @@ struct _MediatorFrame
 
 /* One block of memory for a chain of frames, which follow it. They share a
  * timer. A send needs a second frame block only while two runs are alive at once. */
-struct _FrameBlock
+typedef struct
 {
   Timer timer; /* its time is %MEDIATOR_NEVER once it is known not to be armed */
-};
+} FrameBlock;
 
 /* Any frame block but a send's first, in the list of the frame that it runs beneath. */
 struct _Branch
@@ -79,13 +78,6 @@ static inline MediatorFrame *
 _mediator_frame_block_head (FrameBlock *block)
 {
   return (MediatorFrame *) (block + 1);
-}
-
-/* The block that @frame is the first of, or %NULL. */
-static inline FrameBlock *
-_mediator_frame_get_headed_block (MediatorFrame *frame)
-{
-  return frame->flags & FRAME_IS_HEAD ? (FrameBlock *) frame - 1 : NULL;
 }
 
 static inline MediatorFrame *
@@ -113,12 +105,6 @@ _mediator_frame_set_items (MediatorFrame *frame, Items *items)
   frame->items = items;
   if (items != NULL)
     frame->flags |= FRAME_HAS_ITEMS;
-}
-
-static inline gboolean
-_mediator_frame_is_settled (const MediatorFrame *frame)
-{
-  return !(frame->flags & FRAME_HAS_CHILDREN);
 }
 
 G_END_DECLS

@@ -222,7 +222,8 @@ mediator_frame_get_deadline (MediatorFrame *self)
 void
 mediator_frame_note_user_code (MediatorFrame *self)
 {
-  _mediator_send_note_user_code (self->send);
+  self->send->time_known = TIME_UNKNOWN;
+  self->send->stale = TRUE;
 }
 
 /*< private >
@@ -362,7 +363,7 @@ mediator_frame_is_cancelled (MediatorFrame *self)
 gboolean
 mediator_frame_is_settled (MediatorFrame *self)
 {
-  return _mediator_frame_is_settled (self);
+  return !(self->flags & FRAME_HAS_CHILDREN);
 }
 
 /**

@@ -7,7 +7,6 @@
 #include "mediator-progress-private.h"
 
 #include "mediator-engine-private.h"
-#include "mediator-frame.h"
 
 typedef struct
 {

@@ -58,7 +58,7 @@ struct _MediatorRoute
                               const MediatorOptions *options);
 
   Policy default_policy; /* of the steps that are attached one by one, which so work together */
-  GSList *policies;      /* the others */
+  GSList *policies;      /* the others, and their names */
 
   /* Until it is sealed. */
   Policy *open_policy; /* %NULL afterwards */

@@ -30,15 +30,6 @@ static const MediatorStepClass root_class = { 0 };
 static const MediatorStepClass dead_end_class = { .enter = enter_dead_end };
 
 static void
-policy_free (gpointer data)
-{
-  Policy *policy = data;
-
-  g_free (policy->name);
-  g_free (policy);
-}
-
-static void
 insert (MediatorRoute *self, guint index, const MediatorStepClass *klass, gpointer behavior)
 {
   gsize size = sizeof (MediatorFrame) + klass->scratch_size
@@ -60,18 +51,6 @@ insert (MediatorRoute *self, guint index, const MediatorStepClass *klass, gpoint
 
   memmove (&self->steps[index + 1], &self->steps[index], (self->n_steps++ - index) * sizeof step);
   self->steps[index] = step;
-}
-
-static void
-open_policy (MediatorRoute *self, const char *name, gboolean refuses)
-{
-  Policy *policy = g_new (Policy, 1);
-
-  *policy = (Policy){
-    .name = g_strdup (name), .refuses = refuses, .depth = 1, .outer = self->open_policy
-  };
-  self->policies = g_slist_prepend (self->policies, policy);
-  self->open_policy = policy;
 }
 
 /*< private >
@@ -149,7 +128,7 @@ mediator_route_unref (MediatorRoute *self)
     }
 
   g_free (self->steps);
-  g_slist_free_full (self->policies, policy_free);
+  g_slist_free_full (self->policies, g_free);
   g_object_unref (self->kind);
   g_object_unref (self->clock);
   if (!self->borrows_shutdown)
@@ -244,7 +223,13 @@ _mediator_route_begin_policy (MediatorRoute *self, const char *name, gboolean re
   if (!refuses && self->open_policy->outer != NULL)
     self->open_policy->depth++;
   else
-    open_policy (self, name, refuses);
+    {
+      Policy policy = { g_strdup (name), refuses, .depth = 1, .outer = self->open_policy };
+
+      self->open_policy = g_memdup2 (&policy, sizeof policy);
+      self->policies =
+          g_slist_prepend (g_slist_prepend (self->policies, policy.name), self->open_policy);
+    }
 }
 
 /*< private >

@@ -12,6 +12,7 @@ static void
 run (Send *send, MediatorFrame *woken)
 {
   ThreadState *thread = _mediator_thread_get ();
+  MediatorFrame *root = _mediator_send_root (send);
   MediatorRoute *route = send->route;
   Scheduler *scheduler = send->scheduler;
   GCancellable *cancellable = send->cancellable;
@@ -41,19 +42,18 @@ run (Send *send, MediatorFrame *woken)
             _mediator_outcome_set_cancelled (&result->outcome);
 
           /* A send that ends here passes its reference on. */
-          result->cancellable =
-              cancellable == NULL || _mediator_frame_is_settled (_mediator_send_root (send))
-                  ? g_steal_pointer (&cancellable)
-                  : g_object_ref (cancellable);
+          result->cancellable = cancellable == NULL || mediator_frame_is_settled (root)
+                                    ? g_steal_pointer (&cancellable)
+                                    : g_object_ref (cancellable);
         }
 
-      ended = _mediator_send_has_ended (send);
+      ended = _mediator_send_is_answered (send) && mediator_frame_is_settled (root);
     }
   while (!ended && !_mediator_send_try_park (send));
 
   if (ended)
     {
-      _mediator_send_stop_waiting (send);
+      _mediator_waiting_sends_remove (send);
       _mediator_send_free (send);
     }
 

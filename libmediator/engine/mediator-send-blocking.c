@@ -80,7 +80,7 @@ _mediator_frame_run_until (MediatorFrame *frame, MediatorAction action, const gu
   MediatorOutcome in_transit = MEDIATOR_OUTCOME_INIT;
   Send *send = frame->send;
 
-  _mediator_send_note_user_code (send);
+  mediator_frame_note_user_code (frame);
   _mediator_engine_act (frame, action, &in_transit);
   if (!*is_done)
     _mediator_engine_drain (send);
@@ -98,7 +98,7 @@ wind_up (Send *send)
   gboolean busy = TRUE;
 
   for (guint i = 0;
-       busy && i < MAX_FINAL_ITERATIONS && !_mediator_frame_is_settled (_mediator_send_root (send));
+       busy && i < MAX_FINAL_ITERATIONS && !mediator_frame_is_settled (_mediator_send_root (send));
        i++)
     {
       g_main_context_push_thread_default (context);
@@ -138,7 +138,7 @@ wait_and_finish (ThreadState *thread, Send *send)
     wait_for_posts (send);
   _mediator_progress_end (send);
 
-  if (!_mediator_frame_is_settled (root))
+  if (!mediator_frame_is_settled (root))
     wind_up (send);
 
   scheduler = send->scheduler;
@@ -147,9 +147,9 @@ wait_and_finish (ThreadState *thread, Send *send)
   if (scheduler != NULL && _mediator_route_is_aborted (send->route))
     _mediator_outcome_set_cancelled (send->outcome);
 
-  if (_mediator_frame_is_settled (root))
+  if (mediator_frame_is_settled (root))
     {
-      _mediator_send_stop_waiting (send);
+      _mediator_waiting_sends_remove (send);
       _mediator_send_free (send);
     }
   else
@@ -178,7 +178,7 @@ _mediator_send_blocking (ThreadState *thread, const SendArgs *args, MediatorOutc
           wait_and_finish (thread, send);
           _mediator_outcome_transfer (outcome, &later);
         }
-      else if (G_UNLIKELY (!_mediator_frame_is_settled (root) || send->scheduler != NULL
+      else if (G_UNLIKELY (!mediator_frame_is_settled (root) || send->scheduler != NULL
                            || send->route->manual != NULL))
         {
           send->outcome = outcome;

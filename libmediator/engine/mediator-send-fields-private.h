@@ -106,14 +106,6 @@ _mediator_send_is_answered (Send *send)
   return (_mediator_send_root (send)->flags & FRAME_ANSWERED) != 0;
 }
 
-/* Whether it is answered, and every handler has really ended. */
-static inline gboolean
-_mediator_send_has_ended (Send *send)
-{
-  return (_mediator_send_root (send)->flags & (FRAME_ANSWERED | FRAME_HAS_CHILDREN))
-         == FRAME_ANSWERED;
-}
-
 static inline gboolean
 _mediator_send_is_eager (const Send *send)
 {
@@ -136,13 +128,6 @@ static inline gboolean
 _mediator_send_has_passed (Send *send, gint64 time)
 {
   return time != MEDIATOR_NEVER && time <= _mediator_send_now (send);
-}
-
-static inline void
-_mediator_send_note_user_code (Send *send)
-{
-  send->time_known = TIME_UNKNOWN;
-  send->stale = TRUE;
 }
 
 /* Whether the sender, or the call that the send is nested in, has cancelled. */

@@ -16,7 +16,6 @@ G_NO_INLINE Send *_mediator_send_new_checked (ThreadState *thread,
 void _mediator_send_free_block (gpointer send);
 G_NO_INLINE Send *_mediator_send_new_block (Send *small, guint capacity);
 G_NO_INLINE void _mediator_send_clear_extra (Send *send);
-void _mediator_send_stop_waiting (Send *send);
 
 /* The part of starting a send that needs no checks. It leaves the request unset. */
 G_ALWAYS_INLINE static inline Send *

@@ -171,14 +171,6 @@ _mediator_send_new_checked (ThreadState *thread,
   return send;
 }
 
-/* Once this returns, neither a cancellation nor a timer posts to @send. */
-void
-_mediator_send_stop_waiting (Send *send)
-{
-  _mediator_waiting_sends_remove (send);
-  _mediator_frame_disarm_if_head (_mediator_send_root (send));
-}
-
 void
 _mediator_send_clear_extra (Send *send)
 {

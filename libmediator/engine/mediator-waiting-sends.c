@@ -35,12 +35,14 @@ _mediator_waiting_sends_add (Send *send)
     ask_to_poll (send, NULL);
 }
 
+/* Once this returns, neither a cancellation nor the timer of its first frames posts to @send. */
 void
 _mediator_waiting_sends_remove (Send *send)
 {
   _mediator_cancel_table_remove (&table, &send->link);
   if (send->extra != NULL)
     _mediator_cancel_table_remove (&table, &send->extra->parent_link);
+  _mediator_frame_disarm_if_head (_mediator_send_root (send));
 }
 
 /* Locks the table, which keeps alive the sends of a dispatcher that it returns. */
