@@ -19,10 +19,10 @@
 typedef struct _KindQueue
 {
   gconstpointer kind;
-  char *name;
   GQueue waiting;
   guint n_running;
   GList turn; /* its data is set while the kind is among the pool's turns */
+  char name[];
 } KindQueue;
 
 /* The place of a running job. The job and those that it queued hold references. */
@@ -54,15 +54,6 @@ static _Thread_local Lender *own_place;
 
 static gpointer work (gpointer data);
 
-static void
-kind_queue_free (gpointer data)
-{
-  KindQueue *queue = data;
-
-  g_free (queue->name);
-  g_free (queue);
-}
-
 static Pool *
 get_pool (void)
 {
@@ -70,7 +61,7 @@ get_pool (void)
     {
       Pool *self = g_new0 (Pool, 1);
 
-      self->queues = g_hash_table_new_full (NULL, NULL, NULL, kind_queue_free);
+      self->queues = g_hash_table_new_full (NULL, NULL, NULL, g_free);
       if (!g_atomic_pointer_compare_and_exchange (&pool, NULL, self))
         {
           g_hash_table_unref (self->queues);
@@ -113,23 +104,16 @@ update_or_free (Pool *self, KindQueue *queue)
     g_cond_broadcast (&self->is_empty);
 }
 
-/* Returns the reference that @job had on its lender, if any. */
-static Lender *
-stop_waiting (PoolJob *job)
+/* @job keeps its lender only if it @borrows that one's place. */
+static void
+stop_waiting (PoolJob *job, gboolean borrows)
 {
   job->is_waiting = FALSE;
   g_queue_unlink (&job->queue->waiting, &job->link);
   if (job->lender != NULL)
     g_queue_unlink (&job->lender->waiting, &job->lender_link);
-
-  return g_steal_pointer (&job->lender);
-}
-
-static void
-lender_unref (Lender *lender)
-{
-  if (lender != NULL)
-    g_rc_box_release (lender);
+  if (!borrows)
+    g_clear_pointer (&job->lender, g_rc_box_release);
 }
 
 static void
@@ -169,7 +153,7 @@ admit_in_turn (Pool *self)
       KindQueue *queue = g_steal_pointer (&g_queue_pop_head_link (&self->turns)->data);
       PoolJob *job = g_queue_peek_head (&queue->waiting);
 
-      lender_unref (stop_waiting (job));
+      stop_waiting (job, FALSE);
       admit (self, job);
     }
 }
@@ -183,7 +167,7 @@ lend (Pool *self, Lender *lender)
     return;
 
   lender->is_lent = TRUE;
-  job->lender = stop_waiting (job);
+  stop_waiting (job, TRUE);
   admit (self, job);
 }
 
@@ -196,13 +180,13 @@ end_job (Pool *self, KindQueue *queue, Lender *borrowed_from)
 
   if (own_place != NULL)
     own_place->has_ended = TRUE;
-  lender_unref (g_steal_pointer (&own_place));
+  g_clear_pointer (&own_place, g_rc_box_release);
 
   if (borrowed_from != NULL)
     {
       borrowed_from->is_lent = FALSE;
       lend (self, borrowed_from);
-      lender_unref (borrowed_from);
+      g_rc_box_release (borrowed_from);
     }
 
   admit_in_turn (self);
@@ -269,8 +253,11 @@ _mediator_thread_pool_push (PoolJob *job, MediatorKind *kind)
   job->queue = g_hash_table_lookup (self->queues, kind);
   if (job->queue == NULL)
     {
-      job->queue = g_new (KindQueue, 1);
-      *job->queue = (KindQueue){ kind, g_strdup (mediator_kind_get_name (kind)) };
+      gsize size = strlen (mediator_kind_get_name (kind)) + 1;
+
+      job->queue = g_malloc0 (sizeof (KindQueue) + size);
+      job->queue->kind = kind;
+      g_strlcpy (job->queue->name, mediator_kind_get_name (kind), size);
       g_hash_table_insert (self->queues, kind, job->queue);
     }
 
@@ -304,7 +291,7 @@ _mediator_thread_pool_withdraw (PoolJob *job)
   if (!job->is_waiting)
     return FALSE;
 
-  lender_unref (stop_waiting (job));
+  stop_waiting (job, FALSE);
   update_or_free (self, job->queue);
 
   return TRUE;
