@@ -4,7 +4,7 @@
  * frames to its inbox, and the send looks at that frame on its own thread. */
 
 #include "mediator-engine-private.h"
-#include "mediator-rescue-private.h"
+#include "mediator-reaper-private.h"
 
 /* Has the reaper watch the send's context, which its sender may have stopped iterating.
  * A thread that moves a manual clock is left alone, so that tests repeat exactly. Call

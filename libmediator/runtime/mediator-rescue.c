@@ -10,8 +10,6 @@
  * Whether the context has an owner cannot be asked. That takes acquiring it, and a
  * g_main_context_push_thread_default() of the application's would fail meanwhile. */
 
-#include "mediator-rescue-private.h"
-
 #include "mediator-reaper-private.h"
 #include "mediator-thread-private.h"
 

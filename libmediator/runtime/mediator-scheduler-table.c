@@ -2,7 +2,7 @@
 
 /* Finds the scheduler of a main context, and counts its users. */
 
-#include "mediator-scheduler-source-private.h"
+#include "mediator-scheduler-private.h"
 
 G_LOCK_DEFINE_STATIC (schedulers);
 static GHashTable *schedulers; /* GMainContext to Scheduler, neither owned */

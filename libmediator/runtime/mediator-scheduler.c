@@ -2,7 +2,7 @@
 
 /* The GSource that fires a main context's timers and runs its ready jobs. */
 
-#include "mediator-scheduler-source-private.h"
+#include "mediator-scheduler-private.h"
 
 #include "mediator-manual-clock-private.h"
 

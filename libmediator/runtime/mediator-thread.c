@@ -2,7 +2,7 @@
 
 #include "mediator-thread-private.h"
 
-#include "mediator-rescue-private.h"
+#include "mediator-reaper-private.h"
 
 _Thread_local ThreadState *_mediator_thread_state;
 
