@@ -41,24 +41,6 @@ refuse_repeat (MediatorFrame *frame, MediatorOutcome *outcome)
   return MEDIATOR_ACTION_ANSWER;
 }
 
-/* Whether @thread is blocked in @send, or in one that waits for it through blocking nested sends. */
-static gboolean
-blocks_thread (Send *send, GThread *thread)
-{
-  GThread *blocked = _mediator_send_get_blocked_thread (send);
-  MediatorCall *parent = _mediator_send_get_parent (send);
-  g_autoptr (GMutexLocker) locker = NULL;
-
-  if (blocked == thread || blocked == NULL || parent == NULL)
-    return blocked == thread;
-
-  /* A call that is cancelled or answered may no longer be waited for. */
-  locker = g_mutex_locker_new (&parent->lock);
-
-  return parent->frame != NULL && !(parent->state & (CALL_CANCELLED | CALL_DECIDED))
-         && blocks_thread (parent->frame->send, thread);
-}
-
 /* Whether the step may start. If not, @action is what to do instead. */
 G_NO_INLINE static gboolean
 may_start (MediatorFrame *frame,
@@ -66,8 +48,6 @@ may_start (MediatorFrame *frame,
            MediatorOutcome *outcome,
            MediatorAction *action)
 {
-  Send *send = frame->send;
-
   if (frame->scope != NULL && frame->scope->deadline <= mediator_frame_get_time (frame)
       && _mediator_frame_post_if_overdue (frame))
     *action = MEDIATOR_ACTION_WAIT;
@@ -81,8 +61,8 @@ may_start (MediatorFrame *frame,
     *action = _mediator_call_step_would_block (
         frame, target, outcome,
         _ ("it needs this thread's main context to answer; send it asynchronously"));
-  else if ((target->flags & MEDIATOR_RUN_THIS_THREAD) && _mediator_send_get_parent (send) != NULL
-           && !_mediator_target_is_local (target) && blocks_thread (send, target->thread))
+  else if ((target->flags & MEDIATOR_RUN_THIS_THREAD) && !_mediator_target_is_local (target)
+           && _mediator_send_blocks_thread (frame->send, target->thread))
     *action = _mediator_call_step_would_block (frame, target, outcome,
                                                _ ("its thread is blocked in a send that this one "
                                                   "is nested in; send that one asynchronously"));

@@ -11,6 +11,21 @@ G_BEGIN_DECLS
 
 typedef struct _BlockedCall BlockedCall;
 
+typedef enum
+{
+  CALL_ANSWERED = 1 << 0,
+  CALL_FORWARDED = 1 << 1, /* the answer is whatever the rest of the route gives */
+  CALL_CANCELLED = 1 << 2,
+  CALL_QUEUED = 1 << 3, /* for another thread, which has not started it */
+  CALL_OWNED = 1 << 4,  /* its frame holds a reference on it */
+  CALL_GAVE_CANCELLABLE = 1 << 5,
+
+  CALL_BOUND = 1 << 6,  /* the shutdown state counts it as needing its target's main context */
+  CALL_MARKED = 1 << 7, /* its answer may hold more than a value */
+} CallState;
+
+#define CALL_DECIDED (CALL_ANSWERED | CALL_FORWARDED)
+
 /* While @frame is set, the call keeps the frame and its send alive. */
 struct _MediatorCall
 {

@@ -12,12 +12,6 @@ _mediator_send_get_route (const Send *send)
   return send->route;
 }
 
-MediatorCall *
-_mediator_send_get_parent (const Send *send)
-{
-  return send->extra != NULL ? send->extra->parent : NULL;
-}
-
 /* Only for a send that brought its own handler. */
 const Target *
 _mediator_send_get_target (const Send *send)
@@ -32,6 +26,24 @@ _mediator_send_get_blocked_thread (Send *send)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&send->lock);
 
   return send->blocking ? send->thread->thread : NULL;
+}
+
+/* Whether @thread is blocked in @send, or in one that waits for it through blocking nested sends. */
+gboolean
+_mediator_send_blocks_thread (Send *send, GThread *thread)
+{
+  GThread *blocked = _mediator_send_get_blocked_thread (send);
+  MediatorCall *parent = send->extra != NULL ? send->extra->parent : NULL;
+  g_autoptr (GMutexLocker) locker = NULL;
+
+  if (blocked == thread || blocked == NULL || parent == NULL)
+    return blocked == thread;
+
+  /* A call that is cancelled or answered may no longer be waited for. */
+  locker = g_mutex_locker_new (&parent->lock);
+
+  return parent->frame != NULL && !(parent->state & (CALL_CANCELLED | CALL_DECIDED))
+         && _mediator_send_blocks_thread (parent->frame->send, thread);
 }
 
 /* Returns %NULL unless it runs on its sender's main context. */

@@ -46,12 +46,12 @@ void _mediator_send_post (MediatorFrame *frame, PostFlags flags);
 gboolean _mediator_send_claim_or_wake (MediatorFrame *frame);
 void _mediator_send_run_claimed (MediatorFrame *frame);
 MediatorRoute *_mediator_send_get_route (const Send *send);
-MediatorCall *_mediator_send_get_parent (const Send *send);
 const Target *_mediator_send_get_target (const Send *send);
 const Items *_mediator_send_inherited_items (const Send *send);
 const GValue *_mediator_send_get_request (const Send *send, const Items *items);
 const char *_mediator_send_get_key (const Send *send, const Items *items);
 GThread *_mediator_send_get_blocked_thread (Send *send);
+gboolean _mediator_send_blocks_thread (Send *send, GThread *thread);
 GThread *_mediator_send_get_async_thread (Send *send);
 gboolean _mediator_frame_is_due (const MediatorFrame *frame);
 
