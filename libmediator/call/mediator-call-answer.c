@@ -11,13 +11,12 @@ mark (MediatorCall *self, MediatorOutcomeFlags flags, int retry_after_ms)
 {
   g_return_if_fail (MEDIATOR_IS_CALL (self));
 
-  g_mutex_lock (&self->lock);
-  if (self->frame != NULL && !(self->state & CALL_DECIDED))
-    {
-      self->state |= CALL_MARKED;
-      self->answer.flags |= flags;
-      self->answer.retry_after_ms = MAX (self->answer.retry_after_ms, retry_after_ms);
-    }
+  if (!_mediator_call_lock_undecided (self))
+    return;
+
+  self->state |= CALL_MARKED;
+  self->answer.flags |= flags;
+  self->answer.retry_after_ms = MAX (self->answer.retry_after_ms, retry_after_ms);
   g_mutex_unlock (&self->lock);
 }
 

@@ -8,19 +8,6 @@
 #include "mediator-internal.h"
 #include "mediator-send-private.h"
 
-static void
-run_target (MediatorRoute *self,
-            const Target *target,
-            const GValue *request,
-            const MediatorOptions *options,
-            GCancellable *cancellable,
-            MediatorOutcome *outcome)
-{
-  SendArgs args = { _mediator_route_ref (self), NULL, request, options, cancellable, target };
-
-  _mediator_send_blocking (_mediator_thread_get (), &args, outcome);
-}
-
 /*< private >
  * _mediator_route_run:
  * @self: a route that was sealed without a handler
@@ -41,8 +28,9 @@ _mediator_route_run (MediatorRoute *self,
                      MediatorOutcome *outcome)
 {
   Target target = _mediator_target_for (handler, TRUE);
+  SendArgs args = { _mediator_route_ref (self), NULL, request, options, cancellable, &target };
 
-  run_target (self, &target, request, options, cancellable, outcome);
+  _mediator_send_blocking (_mediator_thread_get (), &args, outcome);
 }
 
 /*< private >
@@ -65,8 +53,9 @@ _mediator_route_run_func (MediatorRoute *self,
                           MediatorOutcome *outcome)
 {
   Target target = { .func = func, .data = user_data, .is_handler = TRUE, .name = "callback" };
+  SendArgs args = { _mediator_route_ref (self), NULL, NULL, options, cancellable, &target };
 
-  run_target (self, &target, NULL, options, cancellable, outcome);
+  _mediator_send_blocking (_mediator_thread_get (), &args, outcome);
 }
 
 /*< private >

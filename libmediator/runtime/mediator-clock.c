@@ -136,8 +136,14 @@ double
 mediator_clock_get_random (MediatorClock *self)
 {
   MediatorManualClock *manual = _mediator_clock_as_manual (self);
+  g_autoptr (GMutexLocker) locker = NULL;
 
-  return manual != NULL ? _mediator_manual_clock_random (manual) : g_random_double ();
+  if (manual == NULL)
+    return g_random_double ();
+
+  locker = g_mutex_locker_new (&manual->random_lock);
+
+  return manual->fixed_random >= 0 ? manual->fixed_random : g_rand_double (manual->generator);
 }
 
 /**

@@ -73,7 +73,6 @@ _mediator_clock_next_order (MediatorManualClock *manual)
                                    : __atomic_add_fetch (&manual->next_order, 1, __ATOMIC_RELAXED);
 }
 
-double _mediator_manual_clock_random (MediatorManualClock *self);
 void _mediator_manual_clock_arm (
     MediatorManualClock *self, GMainContext *context, Timer *timer, gint64 time, guint32 order);
 

@@ -102,14 +102,6 @@ mediator_manual_clock_set_random (MediatorManualClock *self, double random)
   g_mutex_unlock (&self->random_lock);
 }
 
-double
-_mediator_manual_clock_random (MediatorManualClock *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->random_lock);
-
-  return self->fixed_random >= 0 ? self->fixed_random : g_rand_double (self->generator);
-}
-
 /**
  * mediator_manual_clock_set_auto_advance:
  * @self: a manual clock

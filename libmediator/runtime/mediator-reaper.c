@@ -44,24 +44,19 @@ static int
 prepare (Adopted *adopted, GArray *fds)
 {
   GMainContext *context = adopted->scheduler->context;
-  guint room = 1;
-  int timeout;
+  int timeout = -1;
 
   g_main_context_prepare (context, &adopted->priority);
   adopted->first_fd = fds->len;
 
-  for (;;)
+  /* A query tells how many descriptors there are, and gives them if they fit. */
+  for (adopted->n_fds = 1; fds->len != adopted->first_fd + adopted->n_fds;)
     {
-      g_array_set_size (fds, adopted->first_fd + room);
-      adopted->n_fds =
-          g_main_context_query (context, adopted->priority, &timeout,
-                                &g_array_index (fds, GPollFD, adopted->first_fd), (int) room);
-      if (adopted->n_fds <= room)
-        break;
-      room = adopted->n_fds;
+      g_array_set_size (fds, adopted->first_fd + adopted->n_fds);
+      adopted->n_fds = g_main_context_query (context, adopted->priority, &timeout,
+                                             &g_array_index (fds, GPollFD, adopted->first_fd),
+                                             (int) adopted->n_fds);
     }
-
-  g_array_set_size (fds, adopted->first_fd + adopted->n_fds);
 
   return timeout;
 }

@@ -22,7 +22,6 @@ typedef struct
 {
   Timer timer;
   Scheduler *scheduler;
-  Scheduler *rescuer;
   guint n_dispatches;
   GTimeSpan waited; /* without a dispatch */
 } Check;
@@ -34,7 +33,8 @@ arm (Check *self)
   GTimeSpan wait = MAX (self->waited, FIRST_WAIT);
 
   self->waited += wait;
-  _mediator_scheduler_arm (self->rescuer, &self->timer, g_get_monotonic_time () + wait);
+  _mediator_scheduler_arm (_mediator_reaper_get_scheduler (), &self->timer,
+                           g_get_monotonic_time () + wait);
 }
 
 static void
@@ -77,7 +77,7 @@ run_check (Timer *timer)
   thread_has_ended = g_atomic_pointer_get (&scheduler->thread) == NULL;
 
   if (!has_dispatched)
-    move_jobs (scheduler, self->rescuer, thread_has_ended);
+    move_jobs (scheduler, _mediator_reaper_get_scheduler (), thread_has_ended);
   else if (g_atomic_int_get (&scheduler->n_ready) > 0 || thread_has_ended)
     _mediator_rescue_if_stalled (scheduler);
 
@@ -104,7 +104,6 @@ _mediator_rescue_if_stalled (Scheduler *scheduler)
   *check = (Check){
     .timer = { run_check, .fires_unlocked = TRUE },
     .scheduler = _mediator_scheduler_add_user (scheduler),
-    .rescuer = rescuer,
     .n_dispatches = __atomic_load_n (&scheduler->n_dispatches, __ATOMIC_RELAXED),
   };
   arm (check);
