@@ -163,13 +163,13 @@ MEDIATOR_INTERNAL
 void _mediator_fork_set_busy (gboolean is_busy);
 
 /* The inspector. */
-typedef void (*MediatorBehaviorVisitFunc) (const char *pattern,
-                                           MediatorBehavior *behavior,
-                                           gpointer user_data);
+typedef void (*MediatorBehaviorFunc) (const char *pattern,
+                                      MediatorBehavior *behavior,
+                                      gpointer user_data);
 
 MEDIATOR_INTERNAL
 void _mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
-                                            MediatorBehaviorVisitFunc func,
+                                            MediatorBehaviorFunc func,
                                             gpointer user_data);
 
 /* Bindings. */

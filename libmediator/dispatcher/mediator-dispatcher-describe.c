@@ -151,7 +151,7 @@ mediator_dispatcher_describe (MediatorDispatcher *self)
  */
 void
 _mediator_dispatcher_foreach_behavior (MediatorDispatcher *self,
-                                       MediatorBehaviorVisitFunc func,
+                                       MediatorBehaviorFunc func,
                                        gpointer user_data)
 {
   g_autoptr (GPtrArray) entries = NULL;

@@ -27,7 +27,7 @@ typedef struct
   gboolean stops_at_failure;
   gboolean will_wake;
   GPtrArray *failures; /* in the order of the subscribers, with gaps; %NULL until there is one */
-} Progress;
+} FanoutScratch;
 
 gboolean
 _mediator_fanout_check_mode (MediatorPublishMode mode,
@@ -53,10 +53,10 @@ _mediator_fanout_check_mode (MediatorPublishMode mode,
 }
 
 static inline void
-use_mode (Progress *progress, MediatorPublishMode mode, guint limit)
+use_mode (FanoutScratch *state, MediatorPublishMode mode, guint limit)
 {
-  progress->stops_at_failure = mode == MEDIATOR_PUBLISH_SEQUENTIAL;
-  progress->at_once = mode == MEDIATOR_PUBLISH_PARALLEL ? G_MAXUINT : MAX (limit, 1);
+  state->stops_at_failure = mode == MEDIATOR_PUBLISH_SEQUENTIAL;
+  state->at_once = mode == MEDIATOR_PUBLISH_PARALLEL ? G_MAXUINT : MAX (limit, 1);
 }
 
 static gboolean
@@ -73,7 +73,7 @@ find_number (MediatorFrame *frame, const char *name, guint *number)
 
 /* What the sender or the application's own publisher asked for. */
 static gboolean
-apply_items (MediatorFrame *frame, Progress *progress, GError **error)
+apply_items (MediatorFrame *frame, FanoutScratch *state, GError **error)
 {
   const char *kind = mediator_kind_get_name (frame->step->route->kind);
   guint mode, limit;
@@ -82,21 +82,21 @@ apply_items (MediatorFrame *frame, Progress *progress, GError **error)
     {
       if (!_mediator_fanout_check_mode (mode, limit, kind, error))
         return FALSE;
-      use_mode (progress, mode, limit);
+      use_mode (state, mode, limit);
     }
 
-  if (!find_number (frame, ITEM_SUBSCRIBER, &progress->next))
+  if (!find_number (frame, ITEM_SUBSCRIBER, &state->next))
     return TRUE;
 
-  if (progress->next >= progress->end)
+  if (state->next >= state->end)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                    _ ("The publisher of “%s” chose subscriber %u, but there are only %u"), kind,
-                   progress->next, progress->end);
+                   state->next, state->end);
       return FALSE;
     }
 
-  progress->end = progress->next + 1;
+  state->end = state->next + 1;
 
   return TRUE;
 }
@@ -109,39 +109,37 @@ free_failure (gpointer failure)
 }
 
 G_NO_INLINE static void
-keep_failure (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome, guint run)
+keep_failure (MediatorFrame *frame, FanoutScratch *state, MediatorOutcome *outcome, guint run)
 {
-  if (progress->in_place != NULL)
+  if (state->in_place != NULL)
     {
-      run = progress->next - 1;
+      run = state->next - 1;
       outcome->flags |= frame->n_attempts > 0 ? MEDIATOR_OUTCOME_HANDLER_RAN : 0;
     }
 
   _mediator_outcome_complete_refusal (outcome);
-  if (progress->failures == NULL)
-    progress->failures = g_ptr_array_new_with_free_func (free_failure);
-  if (run >= progress->failures->len)
-    g_ptr_array_set_size (progress->failures, (int) run + 1);
-  progress->failures->pdata[run] = mediator_outcome_steal (outcome);
+  if (state->failures == NULL)
+    state->failures = g_ptr_array_new_with_free_func (free_failure);
+  if (run >= state->failures->len)
+    g_ptr_array_set_size (state->failures, (int) run + 1);
+  state->failures->pdata[run] = mediator_outcome_steal (outcome);
 
-  if (progress->stops_at_failure || mediator_frame_is_cancelled (frame))
-    progress->end = progress->next;
+  if (state->stops_at_failure || mediator_frame_is_cancelled (frame))
+    state->end = state->next;
 }
 
 G_ALWAYS_INLINE static inline MediatorAction
-start_next (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome)
+start_next (MediatorFrame *frame, FanoutScratch *state, MediatorOutcome *outcome)
 {
-  const MediatorStep *step =
-      _mediator_route_first (progress->fanout->routes->pdata[progress->next++]);
+  const MediatorStep *step = _mediator_route_first (state->fanout->routes->pdata[state->next++]);
 
   if (!(frame->flags & FRAME_COUNTS_APART))
     {
       /* If this subscriber does not answer at once, waking the fanout starts the next one
        * alongside it. */
-      if (!progress->will_wake && frame->n_pending + 1 < progress->at_once
-          && progress->next < progress->end)
+      if (!state->will_wake && frame->n_pending + 1 < state->at_once && state->next < state->end)
         {
-          progress->will_wake = TRUE;
+          state->will_wake = TRUE;
           mediator_frame_wake (frame);
         }
 
@@ -156,16 +154,16 @@ start_next (MediatorFrame *frame, Progress *progress, MediatorOutcome *outcome)
 
   *outcome = (MediatorOutcome) MEDIATOR_OUTCOME_INIT;
   frame->n_attempts = 0;
-  progress->in_place = step;
+  state->in_place = step;
 
-  return step->enter (step->self, frame, &progress->call, outcome);
+  return step->enter (step->self, frame, &state->call, outcome);
 }
 
 /* Takes in the answer of a subscriber, if @action is one. Then starts more for as long as the
  * mode allows, and answers after the last. An empty @outcome stands for no answer at all. */
 G_ALWAYS_INLINE static inline MediatorAction
 go_on (MediatorFrame *frame,
-       Progress *progress,
+       FanoutScratch *state,
        MediatorAction action,
        MediatorOutcome *outcome,
        guint run)
@@ -176,20 +174,20 @@ go_on (MediatorFrame *frame,
         {
           if (outcome->flags & MEDIATOR_OUTCOME_INTERRUPT)
             break;
-          keep_failure (frame, progress, outcome, run);
+          keep_failure (frame, state, outcome, run);
         }
       else if (G_UNLIKELY (outcome->value.g_type != G_TYPE_INVALID))
         mediator_outcome_clear (outcome); /* may run user code, which may cancel the send */
 
-      if (progress->next < progress->end && frame->n_pending < progress->at_once)
-        action = start_next (frame, progress, outcome);
+      if (state->next < state->end && frame->n_pending < state->at_once)
+        action = start_next (frame, state, outcome);
       else if (frame->n_pending > 0)
         action = MEDIATOR_ACTION_WAIT;
       else
         {
-          if (G_UNLIKELY (progress->failures != NULL))
-            _mediator_outcome_combine (outcome, (MediatorOutcome **) progress->failures->pdata,
-                                       progress->failures->len, TRUE);
+          if (G_UNLIKELY (state->failures != NULL))
+            _mediator_outcome_combine (outcome, (MediatorOutcome **) state->failures->pdata,
+                                       state->failures->len, TRUE);
           break;
         }
     }
@@ -201,69 +199,69 @@ static MediatorAction
 fanout_enter (gpointer data, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
   const Fanout *self = data;
-  Progress *progress = scratch;
+  FanoutScratch *state = scratch;
 
-  *progress = (Progress){ .fanout = self, .end = self->routes->len };
-  use_mode (progress, self->mode, self->limit);
+  *state = (FanoutScratch){ .fanout = self, .end = self->routes->len };
+  use_mode (state, self->mode, self->limit);
 
-  if ((G_UNLIKELY (frame->items != NULL) && !apply_items (frame, progress, &outcome->error))
+  if ((G_UNLIKELY (frame->items != NULL) && !apply_items (frame, state, &outcome->error))
       || (G_UNLIKELY (self->typed) && !_mediator_frame_check_request (frame, &outcome->error)))
     return MEDIATOR_ACTION_ANSWER;
 
   /* On a route of its own, the frame numbers each subscriber's attempts from 1. */
-  if (self->in_place != NULL && progress->at_once == 1)
+  if (self->in_place != NULL && state->at_once == 1)
     {
       frame->step = _mediator_route_first (self->in_place);
       frame->flags |= FRAME_COUNTS_APART;
     }
 
-  return go_on (frame, progress, MEDIATOR_ACTION_ANSWER, outcome, 0);
+  return go_on (frame, state, MEDIATOR_ACTION_ANSWER, outcome, 0);
 }
 
 static MediatorAction
 fanout_resume (
     gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome, guint run)
 {
-  Progress *progress = scratch;
-  const MediatorStep *step = progress->in_place;
+  FanoutScratch *state = scratch;
+  const MediatorStep *step = state->in_place;
   MediatorAction action = step != NULL
-                              ? step->resume (step->self, frame, &progress->call, outcome, run)
+                              ? step->resume (step->self, frame, &state->call, outcome, run)
                               : MEDIATOR_ACTION_ANSWER;
 
-  return go_on (frame, progress, action, outcome, run);
+  return go_on (frame, state, action, outcome, run);
 }
 
 static MediatorAction
 fanout_wake (gpointer self, MediatorFrame *frame, gpointer scratch, MediatorOutcome *outcome)
 {
-  Progress *progress = scratch;
-  const MediatorStep *step = progress->in_place;
+  FanoutScratch *state = scratch;
+  const MediatorStep *step = state->in_place;
   MediatorAction action = step != NULL
-                              ? step->klass->wake (step->self, frame, &progress->call, outcome)
+                              ? step->klass->wake (step->self, frame, &state->call, outcome)
                               : MEDIATOR_ACTION_ANSWER;
 
-  progress->will_wake = FALSE;
+  state->will_wake = FALSE;
 
-  return go_on (frame, progress, action, outcome, 0);
+  return go_on (frame, state, action, outcome, 0);
 }
 
 static void
 fanout_cancel (
     gpointer data, MediatorFrame *frame, gpointer scratch, const MediatorStep *by, gboolean expired)
 {
-  Progress *progress = scratch;
-  const MediatorStep *step = progress->in_place;
+  FanoutScratch *state = scratch;
+  const MediatorStep *step = state->in_place;
 
   if (step != NULL)
-    step->klass->cancel (step->self, frame, &progress->call, by, expired);
+    step->klass->cancel (step->self, frame, &state->call, by, expired);
 }
 
 static void
 fanout_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 {
-  Progress *progress = scratch;
+  FanoutScratch *state = scratch;
 
-  g_clear_pointer (&progress->failures, g_ptr_array_unref);
+  g_clear_pointer (&state->failures, g_ptr_array_unref);
 }
 
 /* @data is %NULL for the step of the route @in_place. */
@@ -280,7 +278,7 @@ fanout_free (gpointer data)
 }
 
 static const MediatorStepClass fanout_step = {
-  .scratch_size = sizeof (Progress),
+  .scratch_size = sizeof (FanoutScratch),
   .unprepare = fanout_free,
   .enter = fanout_enter,
   .resume = fanout_resume,
