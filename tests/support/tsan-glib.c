@@ -224,7 +224,8 @@ free_parcel (gpointer data)
 void
 g_source_set_callback (GSource *source, GSourceFunc func, gpointer data, GDestroyNotify destroy)
 {
-  if (source->source_funcs == &g_idle_funcs || source->source_funcs == &g_timeout_funcs)
+  if (source->source_funcs == &g_idle_funcs || source->source_funcs == &g_timeout_funcs
+      || g_strcmp0 (g_source_get_name (source), "[mediator] deferred") == 0)
     REAL (g_source_set_callback)
   (source, dispatch_parcel, pack ((GCallback) func, data, destroy), free_parcel);
   else REAL (g_source_set_callback) (source, func, data, destroy);
