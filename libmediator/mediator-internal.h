@@ -55,7 +55,7 @@ struct _MediatorSpan
 typedef gboolean (*MediatorInterruptFunc) (void);
 
 /* May replace either object, as g_set_object() does. */
-typedef void (*MediatorStandInFunc) (MediatorBehavior **behavior, MediatorClock **clock);
+typedef void (*MediatorTestDoubleFunc) (MediatorBehavior **behavior, MediatorClock **clock);
 
 /* Running behaviors without a dispatcher, as a pipeline does. */
 MEDIATOR_INTERNAL
@@ -190,6 +190,6 @@ void _mediator_stream_close_async (MediatorStream *self,
 MEDIATOR_INTERNAL
 void _mediator_set_interrupt_func (MediatorInterruptFunc func);
 MEDIATOR_INTERNAL
-void _mediator_set_stand_in_func (MediatorStandInFunc func);
+void _mediator_set_test_double_func (MediatorTestDoubleFunc func);
 
 G_END_DECLS

@@ -7,24 +7,24 @@
 #include "mediator-fanout-private.h"
 #include "mediator-internal.h"
 
-static MediatorStandInFunc stand_in_func;
+static MediatorTestDoubleFunc test_double_func;
 
 /*< private >
- * _mediator_set_stand_in_func:
+ * _mediator_set_test_double_func:
  * @func: (nullable): gives what runs in the place of a dispatcher's behavior
  *
  * For a binding's test helpers. It holds for the routes that are composed from now on.
  */
 void
-_mediator_set_stand_in_func (MediatorStandInFunc func)
+_mediator_set_test_double_func (MediatorTestDoubleFunc func)
 {
-  g_atomic_pointer_set (&stand_in_func, func);
+  g_atomic_pointer_set (&test_double_func, func);
 }
 
 static MediatorRoute *
 begin_route (const Plan *self, MediatorKind *kind, MediatorClock *clock, MediatorWraps wraps)
 {
-  MediatorStandInFunc find_stand_in = g_atomic_pointer_get (&stand_in_func);
+  MediatorTestDoubleFunc find_test_double = g_atomic_pointer_get (&test_double_func);
   g_autoptr (GPtrArray) behaviors = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (MediatorClock) route_clock = g_object_ref (clock);
   MediatorRoute *route;
@@ -37,8 +37,8 @@ begin_route (const Plan *self, MediatorKind *kind, MediatorClock *clock, Mediato
         g_ptr_array_add (behaviors, g_object_ref (entry->object));
     }
 
-  for (guint i = 0; find_stand_in != NULL && i < behaviors->len; i++)
-    find_stand_in ((MediatorBehavior **) &behaviors->pdata[i], &route_clock);
+  for (guint i = 0; find_test_double != NULL && i < behaviors->len; i++)
+    find_test_double ((MediatorBehavior **) &behaviors->pdata[i], &route_clock);
 
   route = _mediator_route_new (kind, route_clock);
   for (guint i = 0; i < self->entries->len; i++)

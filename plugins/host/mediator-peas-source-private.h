@@ -23,8 +23,8 @@ MediatorPlugin *_mediator_peas_create_from_manifest (PeasEngine *engine,
                                                      GStrv search_path,
                                                      GError **error);
 
-/* Returns the folder of a stand-in for a Python plugin that libpeas could not load
- * as it is. The stand-in has the folder's name. */
+/* Returns the folder of an alias for a Python plugin that libpeas could not load
+ * as it is. The alias has the folder's name. */
 char *_mediator_peas_alias_create (const Manifest *manifest, GError **error);
 void _mediator_peas_alias_remove (const char *path);
 

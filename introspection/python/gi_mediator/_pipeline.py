@@ -22,7 +22,7 @@ from ._typelib import OVERRIDES, Raw, override
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Set by gi_mediator.testing: gives what runs in a pipeline's place.
-find_stand_in: Callable[["Pipeline"], Any] | None = None
+find_test_double: Callable[["Pipeline"], Any] | None = None
 
 
 @functools.cache
@@ -50,7 +50,7 @@ class Pipeline(Owner, Raw.Pipeline):
             adopt(self, behaviors)
 
     def _get_target(self) -> Any:
-        return self if find_stand_in is None else find_stand_in(self)
+        return self if find_test_double is None else find_test_double(self)
 
     def lookup(self, name: str) -> Any:
         """Give the outermost strategy of that name, or None."""

@@ -85,8 +85,8 @@ _active: list[_Copies] = []
 
 
 def _switch() -> None:
-    _pipeline.find_stand_in = _active[-1].find if _active else None
-    native.set_stand_in_finder(_active[-1].find_for_route if _active else None)
+    _pipeline.find_test_double = _active[-1].find if _active else None
+    native.set_test_double_finder(_active[-1].find_for_route if _active else None)
     for dispatcher in list(dispatchers):
         dispatcher.recompose()
 

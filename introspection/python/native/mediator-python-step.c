@@ -305,13 +305,13 @@ replace_request (PyObject *module, PyObject *args)
   return parse_and_hand_over (args, FALSE);
 }
 
-static PyObject *stand_in_finder; /* of testing.py */
+static PyObject *test_double_finder; /* of testing.py */
 
 static void
-find_stand_in (MediatorBehavior **behavior, MediatorClock **clock)
+find_test_double (MediatorBehavior **behavior, MediatorClock **clock)
 {
   g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
-  g_autoptr (PyObject) finder = entry.has_gil ? Py_NewRef (stand_in_finder) : NULL;
+  g_autoptr (PyObject) finder = entry.has_gil ? Py_NewRef (test_double_finder) : NULL;
   g_autoptr (PyObject) pair = NULL;
   gpointer new_behavior, new_clock;
 
@@ -334,15 +334,15 @@ find_stand_in (MediatorBehavior **behavior, MediatorClock **clock)
 
 /* Takes None, or a function of a dispatcher's behavior and clock that gives the two to use. */
 static PyObject *
-set_stand_in_finder (PyObject *module, PyObject *func)
+set_test_double_finder (PyObject *module, PyObject *func)
 {
-  Py_XSETREF (stand_in_finder, Py_NewRef (func));
-  _mediator_set_stand_in_func (func != Py_None ? find_stand_in : NULL);
+  Py_XSETREF (test_double_finder, Py_NewRef (func));
+  _mediator_set_test_double_func (func != Py_None ? find_test_double : NULL);
   Py_RETURN_NONE;
 }
 
 PyMethodDef mediator_python_step_functions[] = {
-  { "set_stand_in_finder", set_stand_in_finder, METH_O },
+  { "set_test_double_finder", set_test_double_finder, METH_O },
   { "callback", callback, METH_VARARGS },
   { "decider", decider, METH_VARARGS },
   { "answer", answer, METH_VARARGS },

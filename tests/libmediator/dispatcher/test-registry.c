@@ -324,9 +324,9 @@ test_change_while_composing (MediatorDispatcher *dispatcher, gboolean async)
   composing = dispatcher;
   id_to_remove = add_behavior (dispatcher, "*", MEDIATOR_RUN_INLINE, answer_zero, NULL);
 
-  _mediator_set_stand_in_func (remove_while_composing);
+  _mediator_set_test_double_func (remove_while_composing);
   assert_answer (send_int (dispatcher, async, "add", 1), 0);
-  _mediator_set_stand_in_func (NULL);
+  _mediator_set_test_double_func (NULL);
 
   assert_answer (send_int (dispatcher, async, "add", 1), 2);
 }
