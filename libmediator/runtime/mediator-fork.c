@@ -22,6 +22,7 @@
 
 static guint generation;
 static int n_busy;
+static _Thread_local int n_busy_here; /* 1 on a thread that is among them */
 static GMutex forking;
 
 /*< private >
@@ -34,6 +35,7 @@ static GMutex forking;
 void
 _mediator_fork_set_busy (gboolean is_busy)
 {
+  n_busy_here = is_busy;
   if (!is_busy)
     g_atomic_int_add (&n_busy, -1);
 
@@ -49,7 +51,7 @@ prepare (void)
   gint64 limit = g_get_monotonic_time () + PATIENCE;
 
   g_mutex_lock (&forking);
-  while (g_atomic_int_get (&n_busy) > 0 && g_get_monotonic_time () < limit)
+  while (g_atomic_int_get (&n_busy) > n_busy_here && g_get_monotonic_time () < limit)
     g_usleep (100);
 
   /* In the order in which other code nests these locks. */
@@ -77,7 +79,7 @@ static void
 resume_child (void)
 {
   generation++;
-  n_busy = 0;
+  n_busy = n_busy_here;
   unlock_tables (TRUE);
 
   _mediator_thread_pool_reset_after_fork ();
