@@ -133,12 +133,12 @@ parse_reason (const char *reason, char **doubt)
 static MediatorPredicate *
 parse_error (const char *text, char **doubt, GError **error)
 {
-  gsize length = policy_text_measure_word (text);
-  g_autofree char *name = g_strndup (text, length);
+  gboolean is_spaced = strpbrk (text, " \t") != NULL;
+  gsize length = is_spaced ? strcspn (text, " \t") : policy_text_measure_word (text);
+  g_autofree char *name = policy_text_strip (g_strndup (text, length));
   const char *rest = policy_text_skip_spaces (text + length);
   const char *known[G_N_ELEMENTS (domains) + 3] = { NULL };
   const char *domain = name;
-  gboolean is_spaced = strpbrk (text, " \t") != NULL;
   int code = MEDIATOR_ANY_CODE;
 
   /* Written as its C macro, a domain would become a quark that no error has. */
@@ -165,7 +165,9 @@ parse_error (const char *text, char **doubt, GError **error)
         domain = known[i];
     }
 
-  if (is_macro && domain == name)
+  if (name[policy_text_measure_word (name)] != '\0')
+    *doubt = g_strdup ("the domain has a space in it");
+  else if (is_macro && domain == name)
     *doubt = g_strdup (
         "a domain goes by the string of its quark, such as g-file-error-quark, not by its C macro");
   else if (g_quark_from_string (domain) == G_IO_ERROR && code == G_IO_ERROR_CANCELLED)

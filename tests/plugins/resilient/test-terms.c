@@ -81,6 +81,8 @@ test_never_matching (void)
     { "exception KeyError\u202fOSError", "is more than one name" },
     { "reason timeout\u00a0sold-out", "is more than one name" },
     { "error g-io-error-quark\u00a0busy", "is no code" },
+    { "error my\u00a0errors 3", "the domain has a space in it" },
+    { "error g-io-error-quark\u00a0 26" },
     { "reason rate-limted", "no such reason; did you mean “rate-limited”?" },
     { "error g-io-error-quark 26; error g-tls-error-quark; error g-file-error-quark 4; error "
       "G_IO_ERROR" },
