@@ -3,6 +3,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,8 +50,10 @@ def find_faults() -> Iterator[str]:
             elif home != path.parent and home not in beneath.get(path.parent, []):
                 yield f"{path} includes {header}, but {home} is not beneath its folder"
 
-    for folder in sorted({path.parent for path in files}):
-        if (count := len(list(folder.glob("*.c")))) > MAX_SOURCES:
+    sources = (path for top in LIBRARIES + OTHERS for path in Path(top).rglob("*"))
+    counts = Counter(path.parent for path in sources if path.suffix in (".c", ".js", ".py"))
+    for folder, count in sorted(counts.items()):
+        if count > MAX_SOURCES:
             yield f"{folder} has {count} sources; split it"
 
 

@@ -14,8 +14,9 @@ from gi.repository import GObject
 
 import _gi_mediator as native
 
-from . import _outcomes, _pipeline
-from ._dispatcher import dispatchers
+from . import _outcomes
+from ._behaviors import _pipeline
+from ._dispatch._dispatcher import dispatchers
 from ._typelib import Raw
 
 _WRITABLE = GObject.ParamFlags.WRITABLE

@@ -278,7 +278,7 @@ class Interrupts(TestCase):
                     time.sleep(0.001)
 
             hasty = Mediator.Pipeline(Mediator.Fallback(value=0), Mediator.Timeout(after_ms=50))
-            Mediator._dispatcher._EXIT_WAIT_MS = 100
+            Mediator._dispatch._dispatcher._EXIT_WAIT_MS = 100
             hasty.execute(busy, thread_pool=True)
             """
         status, _, errors = self.run_child(script, None)

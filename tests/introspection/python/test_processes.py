@@ -211,7 +211,7 @@ class Exits(TestCase):
 
     def test_the_waits_are_bounded_and_say_what_was_left(self):
         script = """
-            Mediator._dispatcher._EXIT_WAIT_MS = 200
+            Mediator._dispatch._dispatcher._EXIT_WAIT_MS = 200
             with dispatcher:
                 time_out(dispatcher.send, 3600)
             """

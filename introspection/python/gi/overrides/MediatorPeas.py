@@ -2,6 +2,6 @@
 
 """What PyGObject lays over the MediatorPeas typelib. The code is in the gi_mediator package."""
 
-from gi_mediator._peas import Host
+from gi_mediator._dispatch._peas import Host
 
 __all__ = ["Host"]

@@ -2,6 +2,6 @@
 
 """What PyGObject lays over the MediatorSoup typelib. The code is in the gi_mediator package."""
 
-from gi_mediator._soup import Client
+from gi_mediator._behaviors._soup import Client
 
 __all__ = ["Client"]

@@ -13,15 +13,15 @@ from gi.repository import Gio, GLib
 
 import _gi_mediator as native
 
-from ._awaiting import Ending, Waiter, conclude, perform
-from ._coroutines import list_own_calls
-from ._errors import IO_DOMAIN, Cancelled, checked
-from ._events import LOGGER
-from ._kinds import KindName, address
-from ._options import to_options
-from ._ownership import Owner, adopt, disown
+from .._awaiting import Ending, Waiter, conclude, perform
+from .._coroutines import list_own_calls
+from .._errors import IO_DOMAIN, Cancelled, checked
+from .._events import LOGGER
+from .._kinds import KindName, address
+from .._options import to_options
+from .._ownership import Owner, adopt, disown
+from .._typelib import OVERRIDES, Raw, override
 from ._registry import Group, Registry
-from ._typelib import OVERRIDES, Raw, override
 
 
 # How long leaving `with dispatcher`, and then the program, waits for handlers that still run.

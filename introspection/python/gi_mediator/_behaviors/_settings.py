@@ -13,13 +13,13 @@ from gi.repository import GLib, GObject
 
 import _gi_mediator as native
 
-from ._errors import BadSetting
-from ._kinds import check_text
-from ._options import to_enum, to_milliseconds
-from ._ownership import Owner, adopt
+from .._errors import BadSetting
+from .._kinds import check_text
+from .._options import to_enum, to_milliseconds
+from .._ownership import Owner, adopt
+from .._steps import to_handler
+from .._typelib import OVERRIDES, Raw, override
 from ._predicates import make_decider, predicate
-from ._steps import to_handler
-from ._typelib import OVERRIDES, Raw, override
 
 _PLAIN_TYPES = GObject.TYPE_INT, GObject.TYPE_DOUBLE, GObject.TYPE_BOOLEAN, GObject.TYPE_ENUM
 _TYPE_WORDS = {

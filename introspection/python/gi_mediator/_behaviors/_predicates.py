@@ -11,10 +11,10 @@ from gi.repository import GLib
 
 import _gi_mediator as native
 
-from ._errors import KnownError, Refusal, Refused, Rejected, TimedOut
-from ._outcomes import full_name, split, to_outcome
-from ._ownership import adopt, hold
-from ._typelib import Raw
+from .._errors import KnownError, Refusal, Refused, Rejected, TimedOut
+from .._outcomes import full_name, split, to_outcome
+from .._ownership import adopt, hold
+from .._typelib import Raw
 
 _PRESETS = {
     "default": Raw.Predicate.new_for_default,

@@ -5,11 +5,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._kinds import KindName, ancestry, kind_name
-from ._options import publish_mode
-from ._ownership import Owner, adopt
-from ._steps import to_behavior, to_handler
-from ._typelib import OVERRIDES, Raw, override
+from .._kinds import KindName, ancestry, kind_name
+from .._options import publish_mode
+from .._ownership import Owner, adopt
+from .._steps import to_behavior, to_handler
+from .._typelib import OVERRIDES, Raw, override
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]

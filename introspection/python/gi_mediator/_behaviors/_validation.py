@@ -14,11 +14,11 @@ from typing import Any
 
 from gi.repository import GLib
 
-from ._errors import Invalid
-from ._kinds import check_text
-from ._ownership import Owner, adopt
-from ._steps import count_arguments, is_async, name_of, to_handler
-from ._typelib import OVERRIDES, Raw, override
+from .._errors import Invalid
+from .._kinds import check_text
+from .._ownership import Owner, adopt
+from .._steps import count_arguments, is_async, name_of, to_handler
+from .._typelib import OVERRIDES, Raw, override
 
 # What a C string cannot hold. Each is replaced by one character, so that lengths stay right.
 _NOT_FOR_C = re.compile("[\0\ud800-\udfff]")

@@ -10,12 +10,12 @@ from typing import Any
 from gi.module import get_introspection_module
 from gi.repository import Gio, GLib
 
-from ._awaiting import Ending, conclude, perform_method
-from ._interrupts import call_blocking
-from ._kinds import check_text
-from ._options import to_options
-from ._outcomes import split
-from ._typelib import override
+from .._awaiting import Ending, conclude, perform_method
+from .._interrupts import call_blocking
+from .._kinds import check_text
+from .._options import to_options
+from .._outcomes import split
+from .._typelib import override
 
 RawSoup: Any = get_introspection_module("MediatorSoup")
 Validator = Callable[[Any], bool]

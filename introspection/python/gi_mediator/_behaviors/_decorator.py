@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 
 import _gi_mediator as native
 
-from ._awaiting import Waiter
-from ._call import Call
-from ._coroutines import decorated
-from ._generators import read_first
-from ._loops import spawn
-from ._options import make_options, to_options
-from ._steps import choose_flags, fail_handler, is_async, make_callback, name_of, unwrap
+from .._awaiting import Waiter
+from .._call import Call
+from .._coroutines import decorated
+from .._generators import read_first
+from .._loops import spawn
+from .._options import make_options, to_options
+from .._steps import choose_flags, fail_handler, is_async, make_callback, name_of, unwrap
 
 Function = Callable[..., Any]
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from gi.repository import GLib
 
-from ._errors import DOMAIN
-from ._outcomes import clean
-from ._steps import is_async
-from ._typelib import OVERRIDES, Raw, override
+from .._errors import DOMAIN
+from .._outcomes import clean
+from .._steps import is_async
+from .._typelib import OVERRIDES, Raw, override
 
 
 def _describe(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from gi.module import get_introspection_module
 from gi.repository import GLib
 
-from ._typelib import override
+from .._typelib import override
 
 RawPeas: Any = get_introspection_module("MediatorPeas")
 

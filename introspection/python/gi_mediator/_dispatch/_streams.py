@@ -7,10 +7,10 @@ from typing import Any
 
 import _gi_mediator as native
 
-from ._awaiting import perform
-from ._errors import Cancelled, checked
-from ._steps import to_behavior, to_handler
-from ._typelib import OVERRIDES, Raw, override
+from .._awaiting import perform
+from .._errors import Cancelled, checked
+from .._steps import to_behavior, to_handler
+from .._typelib import OVERRIDES, Raw, override
 
 
 @override

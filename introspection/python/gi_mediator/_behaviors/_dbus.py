@@ -8,13 +8,13 @@ from gi.repository import GLib
 
 import _gi_mediator as native
 
-from ._awaiting import Ending, perform_method
-from ._errors import Refusal
-from ._interrupts import call_blocking
-from ._kinds import check_text
-from ._options import to_options
-from ._outcomes import split
-from ._typelib import OVERRIDES, Raw, override
+from .._awaiting import Ending, perform_method
+from .._errors import Refusal
+from .._interrupts import call_blocking
+from .._kinds import check_text
+from .._options import to_options
+from .._outcomes import split
+from .._typelib import OVERRIDES, Raw, override
 
 
 def _to_method_call(

@@ -14,13 +14,13 @@ from gi.repository import Gio, GLib
 
 import _gi_mediator as native
 
-from ._awaiting import Ending, Waiter, conclude
-from ._call import Call
-from ._coroutines import CoroutineStep, decorated
+from .._awaiting import Ending, Waiter, conclude
+from .._call import Call
+from .._coroutines import CoroutineStep, decorated
+from .._options import to_options
+from .._outcomes import cancellation, to_outcome
+from .._typelib import Raw
 from ._decorator import Running, nest
-from ._options import to_options
-from ._outcomes import cancellation, to_outcome
-from ._typelib import Raw
 
 
 class Block:

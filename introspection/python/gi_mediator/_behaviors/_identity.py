@@ -18,10 +18,10 @@ from gi.repository import Gio, GLib
 
 import _gi_mediator as native
 
-from ._copying import copy_plain_data, get_attributes, is_tuple
-from ._kinds import KindName, address, kind_name
+from .._copying import copy_plain_data, get_attributes, is_tuple
+from .._kinds import KindName, address, kind_name
+from .._typelib import OVERRIDES, Raw, override
 from ._settings import Strategy
-from ._typelib import OVERRIDES, Raw, override
 
 # Classes whose text is all there is to an instance. A subclass may have more.
 _AS_TEXT: dict[type, Callable[[Any], str]] = {

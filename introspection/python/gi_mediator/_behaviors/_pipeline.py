@@ -8,16 +8,16 @@ from typing import Any, TypeVar, cast
 
 import _gi_mediator as native
 
+from .._awaiting import perform
+from .._call import Call
+from .._errors import checked
+from .._options import make_options, to_options
+from .._ownership import Owner, adopt
+from .._steps import choose_flags, fail_handler, is_async, make_callback, to_behavior
+from .._typelib import OVERRIDES, Raw, override
 from ._attempts import Attempts
-from ._awaiting import perform
-from ._call import Call
 from ._decorator import Guard
-from ._errors import checked
-from ._options import make_options, to_options
-from ._ownership import Owner, adopt
 from ._settings import complain, convert_all
-from ._steps import choose_flags, fail_handler, is_async, make_callback, to_behavior
-from ._typelib import OVERRIDES, Raw, override
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
+"""The dispatcher, and what is registered with it or read from it."""
