@@ -20,6 +20,15 @@ from ._typelib import OVERRIDES, Raw, override
 _FAILURES_ITEM = ".python.failures"
 _MAX_FAILURES = 16
 
+# A generator keeps the call that its first item answered. While it runs for a later read, or is
+# closed, this maps that call to the one that stands in for it.
+stand_ins: dict["Call", "Call"] = {}
+
+
+def _find_live(call: "Call") -> "Call":
+    stand_in = stand_ins.get(call) if stand_ins else None
+    return call if stand_in is None or call.dup_dispatcher() is not None else stand_in
+
 
 def _get_failures(call: "Call", step: Any) -> tuple[Any, ...]:
     return tuple((step.failures or ()) if step else call.get_item(_FAILURES_ITEM, ()))
@@ -108,17 +117,26 @@ class Call(Raw.Call):
         """Set an item for the steps inside this one and for nested sends."""
         Raw.Call.set_item(self, check_text(name, "The name of an item"), native.pack(value))
 
+    def get_cancellable(self) -> Any:
+        """Give the cancellable of this attempt, or of the present read of its stream."""
+        return Raw.Call.get_cancellable(_find_live(self))
+
+    def is_cancelled(self) -> bool:
+        """Tell whether this attempt, or the present read of its stream, is cancelled."""
+        return bool(Raw.Call.is_cancelled(_find_live(self)))
+
     def get_remaining_ms(self) -> int:
         """Give the time that is left for this attempt: Mediator.UNLIMITED, if there is no limit."""
-        remaining: int = Raw.Call.get_remaining_ms(self)
+        remaining: int = Raw.Call.get_remaining_ms(_find_live(self))
         return remaining if remaining >= 0 else int(Raw.UNLIMITED)
 
     def report_progress(self, amount: int | None = None, total: int | None = None) -> None:
         """Say that the work goes on. The sender hears how far it is, if `amount` says so."""
+        call = _find_live(self)
         if amount is None:
-            Raw.Call.report_progress(self)
+            Raw.Call.report_progress(call)
         else:
-            self.report_progress_full(amount, -1 if total is None else total)
+            call.report_progress_full(amount, -1 if total is None else total)
 
     def return_value(self, value: object) -> bool:
         """Answer with any value. A function answers by returning; this is for `do_handle`."""
@@ -156,16 +174,20 @@ class Call(Raw.Call):
 
     def send(self, kind: object, request: object = None, **options: Any) -> Any:
         """Send a request that inherits this call's cancellation, deadline, trace and items."""
-        return self._get_dispatcher().send(kind, request, parent=self, **options)
+        call = _find_live(self)
+        return call._get_dispatcher().send(kind, request, parent=call, **options)
 
     async def send_async(self, kind: object, request: object = None, **options: Any) -> Any:
         """Await what `send` waits for."""
-        return await self._get_dispatcher().send_async(kind, request, parent=self, **options)
+        call = _find_live(self)
+        return await call._get_dispatcher().send_async(kind, request, parent=call, **options)
 
     def publish(self, kind: object, event: object = None, **options: Any) -> None:
         """Publish an event that inherits as in `send`."""
-        self._get_dispatcher().publish(kind, event, parent=self, **options)
+        call = _find_live(self)
+        call._get_dispatcher().publish(kind, event, parent=call, **options)
 
     async def publish_async(self, kind: object, event: object = None, **options: Any) -> None:
         """Await what `publish` waits for."""
-        await self._get_dispatcher().publish_async(kind, event, parent=self, **options)
+        call = _find_live(self)
+        await call._get_dispatcher().publish_async(kind, event, parent=call, **options)

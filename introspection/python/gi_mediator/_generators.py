@@ -13,6 +13,7 @@ from typing import Any
 
 import _gi_mediator as native
 
+from ._call import stand_ins
 from ._coroutines import Fail, current_step, start_coroutine
 from ._events import LOGGER
 from ._loops import CleanUpTask, keep_task, wait_for_clean_up
@@ -33,12 +34,22 @@ def _fail_closer(error: BaseException, call: Any) -> Any:
     return to_outcome(error)
 
 
-def _from_generator(generator: Generator[Any, None, None], flags: int) -> Any:
+def _from_generator(generator: Generator[Any, None, None], flags: int, owner: Any) -> Any:
     context = contextvars.copy_context()
 
+    def run_for_owner(func: Any, request: object, call: Any) -> Any:
+        stand_ins[owner] = call
+        try:
+            return context.run(func)
+        finally:
+            del stand_ins[owner]
+
     def make(name: str, func: Any, fail: Fail = to_outcome) -> Any:
-        run = functools.partial(context.run, func)
-        return native.callback(name, flags, run, 0, None, fail, None, False)
+        run: Any = context.run if owner is None else run_for_owner
+        n_args = 0 if owner is None else 2
+        return native.callback(
+            name, flags, functools.partial(run, func), n_args, None, fail, None, False
+        )
 
     def produce() -> object:
         for item in generator:
@@ -102,8 +113,9 @@ class _AsyncSource:
     _is_close_awaited = True
     _closing_task: asyncio.Task[Any] | None = None
 
-    def __init__(self, generator: "types.AsyncGeneratorType[Any, None]") -> None:
+    def __init__(self, generator: "types.AsyncGeneratorType[Any, None]", owner: Any) -> None:
         self._generator = generator
+        self._owner = owner
 
         # Any task may read the next item, and what the generator sets must last until then.
         self._context = contextvars.copy_context()
@@ -111,15 +123,21 @@ class _AsyncSource:
     def make_stream(self) -> Any:
         def make(name: str, func: Any, defer: Any, fail: Fail) -> Any:
             args = defer, fail, native.answer, False
-            return native.callback(name, Raw.RunFlags.ASYNC, func, 0, *args)
+            n_args = 0 if self._owner is None else 2
+            return native.callback(name, Raw.RunFlags.ASYNC, func, n_args, *args)
 
         return Raw.Stream.new(
-            make("producer", lambda: self._run(self._produce), _start, to_outcome),
+            make("producer", functools.partial(self._run, self._produce), _start, to_outcome),
             make("closer", self._close, self._start_closing, _fail_closer),
         )
 
-    async def _run(self, func: Callable[[], Any]) -> Any:
-        return await _await_in(self._context, func())
+    async def _run(self, func: Callable[[], Any], request: object = None, call: Any = None) -> Any:
+        if call is not None:
+            stand_ins[self._owner] = call
+        try:
+            return await _await_in(self._context, func())
+        finally:
+            stand_ins.pop(self._owner, None)
 
     async def _produce(self) -> object:
         generator, has_begun, self._has_begun = self._generator, self._has_begun, True
@@ -153,9 +171,9 @@ class _AsyncSource:
         finally:
             self._closing_task = None
 
-    def _close(self) -> object:
+    def _close(self, request: object = None, call: Any = None) -> object:
         is_dealt_with = self._generator.ag_frame is None or self._generator.ag_running
-        return None if is_dealt_with else self._run(self._wind_up)
+        return None if is_dealt_with else self._run(self._wind_up, request, call)
 
     def _start_closing(self, call: Any, coroutine: Coroutine[Any, Any, Any], waiter: Any) -> None:
         loop = asyncio._get_running_loop()
@@ -179,8 +197,11 @@ class _AsyncSource:
             await wait_for_clean_up(self._closing_task)
 
 
-def to_stream(generator: Any, flags: int) -> Any:
-    """Give a stream that reads a generator, plain or async, and closes it in the end."""
+def to_stream(generator: Any, flags: int, owner: Any) -> Any:
+    """Give a stream that reads a generator, plain or async, and closes it in the end.
+
+    `owner` is the call that the generator may hold, or None.
+    """
     if isinstance(generator, types.AsyncGeneratorType):
-        return _AsyncSource(generator).make_stream()
-    return _from_generator(generator, flags)
+        return _AsyncSource(generator, owner).make_stream()
+    return _from_generator(generator, flags, owner)

@@ -110,7 +110,7 @@ def make_callback(
 
     def answer_or_stream(call: Any, value: Any) -> None:
         if isinstance(value, (GeneratorType, AsyncGeneratorType)):
-            call.return_stream(to_stream(value, flags & _THREAD_POOL))
+            call.return_stream(to_stream(value, flags & _THREAD_POOL, call if n_args > 1 else None))
         elif isinstance(value, CoroutineType):
             value.close()
             raise TypeError(f"{name} returned the coroutine {value.__qualname__}() without `await`")

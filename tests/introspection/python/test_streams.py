@@ -81,6 +81,54 @@ class Streams(TestCase):
         self.assertRaises(OSError, next, stream)
         self.assertEqual(self.log, [1, 2])
 
+    def test_a_generator_sends_through_its_call_after_a_yield(self):
+        self.dispatcher.add_handler("page", lambda number: number * 10)
+        self.dispatcher.subscribe("read", self.log.append)
+
+        def plain(count, call):
+            for number in range(count):
+                yield call.send("page", number)
+            call.publish("read", count)
+
+        async def asynchronous(count, call):
+            for number in range(count):
+                yield await call.send_async("page", number)
+            await call.publish_async("read", count)
+
+        self.dispatcher.add_handler("pages.plain", plain)
+        self.dispatcher.add_handler("pages.pool", plain, thread_pool=True)
+        self.dispatcher.add_handler("pages.async", asynchronous)
+        for kind in ("pages.plain", "pages.pool", "pages.async"):
+            self.log.clear()
+            self.assertEqual(list(self.dispatcher.send(kind, 3)), [0, 10, 20])
+            self.assertEqual(self.log, [3])
+
+    async def test_a_generator_sends_while_the_dispatcher_drains(self):
+        self.dispatcher.add_handler("page", lambda number: number)
+
+        @self.dispatcher.handler("pages")
+        async def pages(request, call):
+            yield 0
+            self.dispatcher.close(Mediator.CloseMode.DRAIN)
+            yield await call.send_async("page", 1)
+
+        stream = await self.dispatcher.send_async("pages")
+        self.assertEqual([item async for item in stream], [0, 1])
+
+    def test_a_generator_hears_that_a_later_read_is_cancelled(self):
+        @self.dispatcher.handler("closing")
+        def closing(request, call):
+            yield 1
+            cancellable = call.get_cancellable()
+            self.log.append((call.is_cancelled(), cancellable.is_cancelled()))
+            stream.close()
+            self.log.append((call.is_cancelled(), cancellable.is_cancelled()))
+
+        stream = self.dispatcher.send("closing")
+        with contextlib.suppress(Mediator.Cancelled):
+            list(stream)
+        self.assertEqual(self.log, [(False, False), (True, True)])
+
     def test_leaving_a_block_or_dropping_the_stream_closes_the_generator(self):
         for kind in ("plain", "async"):
             self.log.clear()
