@@ -40,8 +40,9 @@ typedef struct
 {
   MediatorOutcome outcome; /* that is being retried */
   gint64 wake_at;
-  NetworkWaiter waiter; /* waits during a delay, if there is an online strategy */
-  guint epoch;          /* of the network, as last seen */
+  NetworkWaiter waiter;   /* waits during a delay, if there is an online strategy */
+  guint epoch;            /* of the network, as last seen */
+  gboolean has_timed_out; /* whether a timeout of the policy ended any attempt so far */
 } Setback;
 
 typedef struct
@@ -402,6 +403,8 @@ begin_retry (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
 
   if (state->last == NULL)
     state->last = g_memdup2 (&(Setback){ MEDIATOR_OUTCOME_INIT }, sizeof (Setback));
+  state->last->has_timed_out |=
+      is_own_rejection (mediator_frame_get_step (frame), MEDIATOR_REJECTION_TIMEOUT, outcome);
   mediator_outcome_move (&state->last->outcome, outcome);
 
   if (self->recovery == NULL)
@@ -547,16 +550,14 @@ _mediator_retry_attempt_got_further (MediatorFrame *frame)
   return state != NULL && __atomic_load_n (&state->got_further, __ATOMIC_RELAXED);
 }
 
-/* Whether @frame is in the retry of an attempt that a timeout of its policy ended. */
+/* Whether @frame is in any retry after an attempt that a timeout of its policy ended. */
 gboolean
 _mediator_retry_attempt_follows_timeout (MediatorFrame *frame)
 {
   MediatorRetry *retry = find_retry (frame);
   const Retrying *state = retry != NULL ? _mediator_frame_find_scratch (frame, retry) : NULL;
 
-  return state != NULL && state->last != NULL
-         && is_own_rejection (mediator_frame_get_step (frame), MEDIATOR_REJECTION_TIMEOUT,
-                              &state->last->outcome);
+  return state != NULL && state->last != NULL && state->last->has_timed_out;
 }
 
 const MediatorStepClass _mediator_retry_step = {

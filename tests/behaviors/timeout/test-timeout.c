@@ -322,6 +322,19 @@ test_automatic_describes_its_limit (SendDriver *driver)
 }
 
 static void
+test_automatic_forgets_a_hang_after_an_error (SendDriver *driver)
+{
+  MediatorTimeout *timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+
+  driver_use (driver, mediator_retry_new (3, 0), timeout, NULL);
+  driver_send (driver, TAKES (0));
+  assert_sent (
+      driver_send (driver, SCRIPT ({ 1000000, GIVES_OK }, { 0, GIVES_ERROR }, { 0, GIVES_OK })),
+      "ok 3 at 10000 after 0 10000 10000");
+  g_assert_cmpint (get_learned_limit_ms (timeout), ==, 10000);
+}
+
+static void
 test_automatic_adds_a_wait_once (SendDriver *driver)
 {
   MediatorTimeout *timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
@@ -377,6 +390,8 @@ main (int argc, char **argv)
               test_automatic_idle_follows_silences);
   driver_add ("/timeout/automatic/describes-what-it-has-learned",
               test_automatic_describes_its_limit);
+  driver_add ("/timeout/automatic/forgets-a-hang-when-a-later-retry-succeeds",
+              test_automatic_forgets_a_hang_after_an_error);
   driver_add ("/timeout/automatic/spares-what-cannot-be-repeated",
               test_automatic_spares_at_most_once);
 
