@@ -2,12 +2,14 @@ if not mediator_soup_dep.found()
   subdir_done()
 endif
 
-test(
-  'fetch',
-  executable('fetch', 'fetch.c', dependencies: soup_server_dep),
-  env: test_env,
-  suite: ['examples', 'soup'],
-)
+foreach example : ['fetch', 'handler']
+  test(
+    example,
+    executable(example, example + '.c', dependencies: soup_server_dep),
+    env: test_env,
+    suite: ['examples', 'soup'],
+  )
+endforeach
 
 if is_variable('python_test_env')
   foreach example : ['download.py', 'fetch.py']
