@@ -72,17 +72,29 @@ mediator_dispatcher_is_closed (MediatorDispatcher *self)
 typedef struct
 {
   GSource source;
+  GMainContext *context;
+  gboolean is_ready; /* atomic */
   CancelLink emptied;
   CancelLink cancelled;
 } DrainSource;
 
+/* Another thread may just have dropped the last reference, so no function of GSource may be used. */
 static void
 make_ready (gpointer source, GSList **to_cancel)
 {
-  g_source_set_ready_time (source, 0);
+  DrainSource *self = source;
+
+  g_atomic_int_set (&self->is_ready, TRUE);
+  g_main_context_wakeup (self->context);
 }
 
 static CancelTable drains = { .cancelled = make_ready };
+
+static gboolean
+drain_source_prepare (GSource *source, int *timeout)
+{
+  return g_atomic_int_get (&((DrainSource *) source)->is_ready);
+}
 
 static gboolean
 drain_source_dispatch (GSource *source, GSourceFunc callback, gpointer data)
@@ -91,7 +103,7 @@ drain_source_dispatch (GSource *source, GSourceFunc callback, gpointer data)
 }
 
 static void
-drain_source_dispose (GSource *source)
+drain_source_finalize (GSource *source)
 {
   _mediator_cancel_table_remove (&drains, &((DrainSource *) source)->emptied);
   _mediator_cancel_table_remove (&drains, &((DrainSource *) source)->cancelled);
@@ -117,20 +129,21 @@ drain_source_attach_new (ShutdownState *shutdown,
                          GMainContext *context,
                          GTask *task)
 {
-  static GSourceFuncs funcs = { .dispatch = drain_source_dispatch };
+  static GSourceFuncs funcs = { .prepare = drain_source_prepare,
+                                .dispatch = drain_source_dispatch,
+                                .finalize = drain_source_finalize };
   DrainSource *self = (DrainSource *) g_source_new (&funcs, sizeof (DrainSource));
 
   if (task != NULL)
     g_source_set_callback (&self->source, on_emptied_or_cancelled, task, g_object_unref);
-  g_source_set_dispose_function (&self->source, drain_source_dispose);
 
-  /* Only an attached source may be made ready by another thread. */
-  g_source_attach (&self->source, context);
+  self->context = context;
   _mediator_cancel_table_add (&drains, &self->emptied, shutdown->emptied, self);
   if (cancellable != NULL)
     _mediator_cancel_table_add (&drains, &self->cancelled, cancellable, self);
   if (g_cancellable_is_cancelled (shutdown->emptied) || g_cancellable_is_cancelled (cancellable))
-    make_ready (self, NULL);
+    g_atomic_int_set (&self->is_ready, TRUE);
+  g_source_attach (&self->source, context);
 
   return &self->source;
 }

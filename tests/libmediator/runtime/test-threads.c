@@ -361,6 +361,53 @@ test_stuck_pool_keeps_nothing (MediatorDispatcher *dispatcher, gboolean async)
   mediator_set_max_threads (0);
 }
 
+/* Cancels each cancellable that appears in @slot, a varying moment later, until that holds itself. */
+static gpointer
+cancel_each (gpointer data)
+{
+  gpointer *slot = data;
+  gpointer taken;
+
+  while ((taken = g_atomic_pointer_exchange (slot, NULL)) != slot)
+    {
+      for (int i = g_random_int_range (0, 6000); taken != NULL && i > 0; i--)
+        g_atomic_pointer_get (slot);
+      g_cancellable_cancel (taken);
+      g_clear_object (&taken);
+    }
+
+  return NULL;
+}
+
+/* It fails by a critical, if a cancellation touches the wait while that is being freed. */
+static void
+test_cancel_as_a_drain_ends (void)
+{
+  g_autoptr (MediatorDispatcher) dispatcher = mediator_dispatcher_new ();
+  gint64 end = g_get_monotonic_time () + G_TIME_SPAN_SECOND / 2;
+  gpointer slot = NULL;
+  GThread *thread = g_thread_new ("canceller", cancel_each, &slot);
+
+  mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_DRAIN);
+  while (g_get_monotonic_time () < end)
+    {
+      g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+      g_autoptr (GAsyncResult) result = NULL;
+
+      g_atomic_pointer_set (&slot, g_object_ref (cancellable));
+      mediator_dispatcher_wait_closed_async (dispatcher, cancellable, keep_result, &result);
+      while (result == NULL)
+        g_main_context_iteration (NULL, TRUE);
+      g_assert_true (mediator_dispatcher_wait_closed_finish (dispatcher, result, NULL));
+
+      while (g_atomic_pointer_get (&slot) != NULL)
+        g_thread_yield ();
+    }
+
+  g_atomic_pointer_set (&slot, &slot);
+  g_thread_join (thread);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -375,6 +422,8 @@ main (int argc, char **argv)
   add_send_test ("/threads/the-pool-is-bounded", test_pool_is_bounded);
   add_send_case ("/threads/a-stuck-pool-keeps-no-cancelled-call", test_stuck_pool_keeps_nothing,
                  TRUE);
+  g_test_add_func ("/threads/a-wait-may-be-cancelled-as-the-drain-ends",
+                   test_cancel_as_a_drain_ends);
 
   return g_test_run ();
 }
