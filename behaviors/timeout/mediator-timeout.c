@@ -25,6 +25,9 @@
 
 #define DEFAULT_AFTER_MS 30000
 
+/* For one handler, since a subscriber may hear of any number of classes. */
+#define MAX_LESSONS 4096
+
 /* A handler that passes its remaining time on ends a little after it: by up to
  * this part of the limit, or the least grace if that is more. */
 #define GRACE_PART 10
@@ -36,6 +39,7 @@ struct _MediatorTimeout
 
   int after_ms;
   int idle_ms;
+  guint serial;         /* unlike its address, no later timeout has it */
   gboolean has_overrun; /* atomic */
   GQueue limits;        /* the AttemptLimit of each route that it is on */
 };
@@ -43,14 +47,22 @@ struct _MediatorTimeout
 /* For the limits of every timeout. It is taken to make, free or describe a route. */
 static GMutex limits_lock;
 
+/* What an automatic timeout has learned of one kind and handler. A route is made anew after a
+ * registration, and for each nested send during a drain, so the handler keeps this. */
+typedef struct
+{
+  AttemptLimit limit;
+  guint serial; /* of the timeout */
+} Lesson;
+
 typedef struct
 {
   MediatorTimeout *timeout;
   GTimeSpan after; /* this and @idle mean nothing if the limit is automatic */
   GTimeSpan idle;
   char *description[2]; /* by whether it is idle; made at the first expiry of a fixed limit */
-  AttemptLimit learned;
-  GList link; /* in the timeout's limits */
+  Lesson *learned;      /* an atomic RcBox */
+  GList link;           /* in the timeout's limits */
 } TimeoutStep;
 
 /* The scratch of an automatic timeout. */
@@ -111,17 +123,65 @@ describe (const MediatorStep *step, int limit_ms, gboolean idle)
       mediator_strategy_get_name (mediator_step_get_behavior (step)));
 }
 
+/* Returns the lessons of the handler that @step leads to, by kind; or %NULL if each send
+ * brings its own handler. Call it with the lock held. */
+static GHashTable *
+ensure_lessons (const MediatorStep *step)
+{
+  GQuark quark = g_quark_from_static_string ("mediator-timeout-lessons");
+  GHashTable *lessons;
+  GObject *handler;
+
+  while (mediator_step_get_inner (step) != NULL)
+    step = mediator_step_get_inner (step);
+
+  handler = mediator_step_get_behavior (step);
+  if (handler == NULL)
+    return NULL;
+
+  lessons = g_object_get_qdata (handler, quark);
+  if (lessons == NULL)
+    {
+      lessons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_atomic_rc_box_release);
+      g_object_set_qdata_full (handler, quark, lessons, (GDestroyNotify) g_hash_table_unref);
+    }
+
+  return lessons;
+}
+
+/* Call it with the lock held. */
+static Lesson *
+dup_lesson (const MediatorTimeout *self, const MediatorStep *step)
+{
+  const char *kind =
+      mediator_kind_get_name (mediator_route_get_kind (mediator_step_get_route (step)));
+  GHashTable *lessons = self->after_ms == MEDIATOR_AUTOMATIC ? ensure_lessons (step) : NULL;
+  Lesson *lesson = lessons != NULL ? g_hash_table_lookup (lessons, kind) : NULL;
+
+  if (lesson != NULL && lesson->serial == self->serial)
+    return g_atomic_rc_box_acquire (lesson);
+
+  lesson = g_atomic_rc_box_new0 (Lesson);
+  lesson->serial = self->serial;
+  if (lessons != NULL && g_hash_table_size (lessons) < MAX_LESSONS)
+    g_hash_table_insert (lessons, g_strdup (kind), g_atomic_rc_box_acquire (lesson));
+
+  return lesson;
+}
+
 static gpointer
 timeout_prepare (gpointer behavior, const MediatorStep *step)
 {
   MediatorTimeout *timeout = behavior;
   TimeoutStep *self = g_new (TimeoutStep, 1);
 
-  *self = (TimeoutStep){ .timeout = timeout, .link = { &self->learned } };
+  *self = (TimeoutStep){ .timeout = timeout };
   self->after = mediator_ms_to_span (timeout->after_ms);
   self->idle = mediator_ms_to_span (timeout->idle_ms);
 
   g_mutex_lock (&limits_lock);
+  self->learned = dup_lesson (timeout, step);
+  self->link.data = &self->learned->limit;
   g_queue_push_tail_link (&timeout->limits, &self->link);
   g_mutex_unlock (&limits_lock);
 
@@ -137,6 +197,7 @@ timeout_unprepare (gpointer data)
   g_queue_unlink (&self->timeout->limits, &self->link);
   g_mutex_unlock (&limits_lock);
 
+  g_atomic_rc_box_release (self->learned);
   g_free (self->description[FALSE]);
   g_free (self->description[TRUE]);
   g_free (self);
@@ -245,7 +306,7 @@ automatic_enter (gpointer data, MediatorFrame *frame, gpointer scratch, Mediator
 
   /* Ending an attempt that cannot be made again would only lose its answer. */
   if (G_LIKELY (!mediator_frame_is_at_most_once (frame)))
-    attempt->limit = _mediator_attempt_limit_begin (&self->learned, &attempt->is_trial);
+    attempt->limit = _mediator_attempt_limit_begin (&self->learned->limit, &attempt->is_trial);
 
   if (self->timeout->idle_ms == MEDIATOR_AUTOMATIC)
     mediator_frame_set_expiry (frame, MEDIATOR_NEVER, attempt->limit);
@@ -312,7 +373,7 @@ review_suspects (TimeoutStep *self, MediatorFrame *frame, const TimedAttempt *at
 {
   gint64 now = mediator_frame_get_coarse_time (frame);
 
-  _mediator_attempt_limit_review_suspects (&self->learned, measure (attempt, now), now,
+  _mediator_attempt_limit_review_suspects (&self->learned->limit, measure (attempt, now), now,
                                            _mediator_retry_attempt_follows_timeout (frame));
 }
 
@@ -327,12 +388,12 @@ automatic_resume (
     return MEDIATOR_ACTION_ANSWER;
 
   /* A value such as an HTTP 503 does not show that the service can answer quickly. */
-  if (G_UNLIKELY (g_atomic_int_get (&self->learned.n_suspects) != 0)
+  if (G_UNLIKELY (g_atomic_int_get (&self->learned->limit.n_suspects) != 0)
       && !mediator_failure_is_transient (outcome))
     review_suspects (self, frame, scratch);
 
   now = mediator_frame_get_coarse_time (frame);
-  _mediator_attempt_limit_learn (&self->learned, measure (scratch, now), now);
+  _mediator_attempt_limit_learn (&self->learned->limit, measure (scratch, now), now);
 
   return MEDIATOR_ACTION_ANSWER;
 }
@@ -344,7 +405,7 @@ automatic_expire (
   TimeoutStep *self = data;
   gint64 now = mediator_frame_get_coarse_time (frame);
 
-  _mediator_attempt_limit_add_suspect (&self->learned, measure (scratch, now), now);
+  _mediator_attempt_limit_add_suspect (&self->learned->limit, measure (scratch, now), now);
   timeout_expire (self, frame, scratch, outcome, idle);
 }
 
@@ -352,7 +413,7 @@ static void
 automatic_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 {
   if (G_UNLIKELY (((TimedAttempt *) scratch)->is_trial))
-    _mediator_attempt_limit_end_trial (&((TimeoutStep *) data)->learned);
+    _mediator_attempt_limit_end_trial (&((TimeoutStep *) data)->learned->limit);
 }
 
 static const MediatorStepClass automatic_step = {
@@ -448,6 +509,9 @@ mediator_timeout_class_init (MediatorTimeoutClass *klass)
 static void
 mediator_timeout_init (MediatorTimeout *self)
 {
+  static guint n_made; /* atomic */
+
+  self->serial = (guint) g_atomic_int_add (&n_made, 1);
 }
 
 /**

@@ -334,6 +334,56 @@ test_automatic_forgets_a_hang_after_an_error (SendDriver *driver)
   g_assert_cmpint (get_learned_limit_ms (timeout), ==, 10000);
 }
 
+static gboolean
+tell_remaining (MediatorCall *call, gpointer data, GError **error)
+{
+  return mediator_call_return_int (call, mediator_call_get_remaining_ms (call));
+}
+
+static gboolean
+drain_and_nest (MediatorCall *call, gpointer dispatcher, GError **error)
+{
+  g_auto (GValue) remaining = G_VALUE_INIT;
+
+  mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_DRAIN);
+
+  return mediator_call_send (call, "inner.a", NULL, &remaining, error)
+         && mediator_call_return_value (call, &remaining);
+}
+
+static int
+ask_remaining (MediatorDispatcher *dispatcher, const char *kind)
+{
+  g_auto (GValue) remaining = G_VALUE_INIT;
+
+  g_assert_true (mediator_dispatcher_send (dispatcher, kind, NULL, &remaining, NULL, NULL));
+
+  return g_value_get_int (&remaining);
+}
+
+static void
+test_automatic_outlasts_its_route (SendDriver *driver)
+{
+  MediatorDispatcher *dispatcher = driver->dispatcher;
+  g_autoptr (MediatorTimeout) timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+  g_autoptr (MediatorCallback) handler =
+      mediator_callback_new (NULL, MEDIATOR_RUN_INLINE, tell_remaining, NULL, NULL);
+
+  mediator_dispatcher_add_behavior (dispatcher, "inner.*", MEDIATOR_BEHAVIOR (timeout), NULL);
+  mediator_dispatcher_add_handler (dispatcher, "inner.a", MEDIATOR_HANDLER (handler), NULL);
+  mediator_dispatcher_add_handler (dispatcher, "inner.b", MEDIATOR_HANDLER (handler), NULL);
+  mediator_dispatcher_add_handler_func (dispatcher, "outer", MEDIATOR_RUN_INLINE, drain_and_nest,
+                                        dispatcher, NULL, NULL);
+
+  g_assert_cmpint (ask_remaining (dispatcher, "inner.a"), ==, 30000);
+  g_assert_cmpint (ask_remaining (dispatcher, "inner.b"), ==, 30000);
+
+  mediator_dispatcher_add_hook_func (dispatcher, "inner.*", MEDIATOR_HOOK_PRE_PROCESSOR,
+                                     MEDIATOR_RUN_INLINE, tell_remaining, NULL, NULL, NULL);
+  g_assert_cmpint (ask_remaining (dispatcher, "inner.a"), ==, 10000);
+  g_assert_cmpint (ask_remaining (dispatcher, "outer"), ==, 10000);
+}
+
 static void
 test_automatic_adds_a_wait_once (SendDriver *driver)
 {
@@ -392,6 +442,8 @@ main (int argc, char **argv)
               test_automatic_describes_its_limit);
   driver_add ("/timeout/automatic/forgets-a-hang-when-a-later-retry-succeeds",
               test_automatic_forgets_a_hang_after_an_error);
+  driver_add ("/timeout/automatic/survives-a-registration-and-a-drain",
+              test_automatic_outlasts_its_route);
   driver_add ("/timeout/automatic/spares-what-cannot-be-repeated",
               test_automatic_spares_at_most_once);
 
