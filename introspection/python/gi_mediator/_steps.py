@@ -88,7 +88,15 @@ def _get_awaiter() -> tuple[Any, Any]:
 
 def _block_on(awaitable: Any, call: Any) -> Any:
     """Await something for a step that was taken for a blocking one, in a nested execution."""
-    return native.execute(*_get_awaiter(), awaitable, make_options(parent=call), None, None)
+    try:
+        return native.execute(*_get_awaiter(), awaitable, make_options(parent=call), None, None)
+    finally:
+        # If the call was out of time already, the execution did not start.
+        if (
+            inspect.iscoroutine(awaitable)
+            and inspect.getcoroutinestate(awaitable) == "CORO_CREATED"
+        ):
+            awaitable.close()
 
 
 def make_callback(

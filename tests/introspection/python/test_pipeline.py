@@ -105,6 +105,17 @@ class Execute(TestCase):
         hasty = Mediator.Pipeline(Mediator.Timeout(after_ms=5))
         self.assertRaises(TimeoutError, hasty.execute, lambda call: asyncio.sleep(3600))
 
+    def test_a_hidden_coroutine_that_comes_too_late_is_closed(self):
+        clock, coroutine = Mediator.ManualClock(), asyncio.sleep(3600)
+
+        def work(call):
+            clock.advance(10)
+            return coroutine
+
+        hasty = Mediator.Pipeline(Mediator.Timeout(after_ms=5), clock=clock)
+        self.assertRaises(TimeoutError, hasty.execute, work)
+        self.assertIsNone(coroutine.cr_frame)
+
     def test_the_handler_knows_how_long_it_has(self):
         pipeline = Mediator.Pipeline(clock=Mediator.ManualClock())
         self.assertEqual(pipeline.execute(Mediator.Call.get_remaining_ms, timeout_ms=70), 70)
