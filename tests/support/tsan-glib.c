@@ -141,6 +141,13 @@ g_atomic_rc_box_release_full (gpointer box, GDestroyNotify clear)
   REAL (g_atomic_rc_box_release_full) (released (box), acquire_and_clear_box);
 }
 
+/* Copies of an error share the array of its causes, which the last one frees. */
+void
+g_ptr_array_unref (GPtrArray *array)
+{
+  REAL (g_ptr_array_unref) (acquired (released (array)));
+}
+
 void
 g_async_queue_push (GAsyncQueue *queue, gpointer item)
 {
