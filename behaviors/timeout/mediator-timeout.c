@@ -153,8 +153,7 @@ ensure_lessons (const MediatorStep *step)
 static Lesson *
 dup_lesson (const MediatorTimeout *self, const MediatorStep *step)
 {
-  const char *kind =
-      mediator_kind_get_name (mediator_route_get_kind (mediator_step_get_route (step)));
+  const char *kind = _mediator_step_get_kind_name (step);
   GHashTable *lessons = self->after_ms == MEDIATOR_AUTOMATIC ? ensure_lessons (step) : NULL;
   Lesson *lesson = lessons != NULL ? g_hash_table_lookup (lessons, kind) : NULL;
 
