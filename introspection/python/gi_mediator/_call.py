@@ -21,13 +21,13 @@ _FAILURES_ITEM = ".python.failures"
 _MAX_FAILURES = 16
 
 # A generator keeps the call that its first item answered. While it runs for a later read, or is
-# closed, this maps that call to the one that stands in for it.
-stand_ins: dict["Call", "Call"] = {}
+# closed, this maps that call to the one that it runs under now.
+later_calls: dict["Call", "Call"] = {}
 
 
 def _find_live(call: "Call") -> "Call":
-    stand_in = stand_ins.get(call) if stand_ins else None
-    return call if stand_in is None or call.dup_dispatcher() is not None else stand_in
+    later = later_calls.get(call) if later_calls else None
+    return call if later is None or call.dup_dispatcher() is not None else later
 
 
 def _get_failures(call: "Call", step: Any) -> tuple[Any, ...]:

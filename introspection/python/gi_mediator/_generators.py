@@ -13,7 +13,7 @@ from typing import Any
 
 import _gi_mediator as native
 
-from ._call import stand_ins
+from ._call import later_calls
 from ._coroutines import Fail, current_step, start_coroutine
 from ._events import LOGGER
 from ._loops import CleanUpTask, keep_task, wait_for_clean_up
@@ -38,11 +38,11 @@ def _from_generator(generator: Generator[Any, None, None], flags: int, owner: An
     context = contextvars.copy_context()
 
     def run_for_owner(func: Any, request: object, call: Any) -> Any:
-        stand_ins[owner] = call
+        later_calls[owner] = call
         try:
             return context.run(func)
         finally:
-            del stand_ins[owner]
+            del later_calls[owner]
 
     def make(name: str, func: Any, fail: Fail = to_outcome) -> Any:
         run: Any = context.run if owner is None else run_for_owner
@@ -133,11 +133,11 @@ class _AsyncSource:
 
     async def _run(self, func: Callable[[], Any], request: object = None, call: Any = None) -> Any:
         if call is not None:
-            stand_ins[self._owner] = call
+            later_calls[self._owner] = call
         try:
             return await _await_in(self._context, func())
         finally:
-            stand_ins.pop(self._owner, None)
+            later_calls.pop(self._owner, None)
 
     async def _produce(self) -> object:
         generator, has_begun, self._has_begun = self._generator, self._has_begun, True
