@@ -13,6 +13,7 @@ append_value (GString *text, GVariant *value)
   const char *word =
       g_variant_is_of_type (value, G_VARIANT_TYPE_STRING) ? g_variant_get_string (value, NULL) : "";
   gboolean is_plain = *word != '\0';
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
   for (const char *p = word; is_plain && *p != '\0'; p = g_utf8_next_char (p))
     is_plain = g_unichar_isgraph (g_utf8_get_char (p)) && !g_unichar_isspace (g_utf8_get_char (p))
@@ -20,6 +21,9 @@ append_value (GString *text, GVariant *value)
 
   if (is_plain)
     g_string_append (text, word);
+  else if (g_variant_is_of_type (value, G_VARIANT_TYPE_DOUBLE))
+    g_string_append (
+        text, g_ascii_formatd (digits, sizeof digits, "%.10g", g_variant_get_double (value)));
   else
     g_variant_print_string (value, text, FALSE);
 }

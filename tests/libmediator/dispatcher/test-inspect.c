@@ -90,6 +90,21 @@ test_text (StepRecorder *recorder)
                    "  handler 'two\\nlines'\n");
 }
 
+static void
+test_text_of_fractions (StepRecorder *recorder)
+{
+  g_autofree char *text = NULL;
+
+  REGISTER (recorder, add_handler, "k", ACTOR (recorder, "h"));
+  take_behavior (recorder->dispatcher, "k",
+                 mediator_resilient_new ("prices", NULL,
+                                         g_object_new (MEDIATOR_TYPE_RETRY, "factor", 1.1, NULL),
+                                         NULL));
+
+  text = mediator_dispatcher_describe_text (recorder->dispatcher);
+  g_assert_nonnull (strstr (text, " factor=1.1 "));
+}
+
 static GVariant *
 first_of (GVariant *description, const char *key)
 {
@@ -186,6 +201,7 @@ main (int argc, char **argv)
   add_recorded_test_once ("/check/reports-all-problems-at-once", test_all_problems);
   add_recorded_test_once ("/check/knows-classes-and-notifications", test_no_false_alarm);
   add_recorded_test_once ("/describe/text-has-each-route-in-order", test_text);
+  add_recorded_test_once ("/describe/a-fraction-reads-as-it-was-set", test_text_of_fractions);
   add_recorded_test_once ("/describe/behaviors-are-listed-outermost-first", test_foreach_behavior);
   add_recorded_test_once ("/describe/a-cancelling-close-leaves-nothing",
                           test_after_cancelling_close);
