@@ -50,7 +50,7 @@ def find_faults() -> Iterator[str]:
             elif home != path.parent and home not in beneath.get(path.parent, []):
                 yield f"{path} includes {header}, but {home} is not beneath its folder"
 
-    sources = (path for top in LIBRARIES + OTHERS for path in Path(top).rglob("*"))
+    sources = (path for top in (*LIBRARIES, *OTHERS, "tests") for path in Path(top).rglob("*"))
     counts = Counter(path.parent for path in sources if path.suffix in (".c", ".js", ".py"))
     for folder, count in sorted(counts.items()):
         if count > MAX_SOURCES:

@@ -39,6 +39,9 @@ js_envs = {
 }
 
 js_tests = [
+  'behaviors/sharing',
+  'behaviors/strategies',
+  'behaviors/telemetry',
   'burst',
   'calls',
   'cancelling',
@@ -53,22 +56,20 @@ js_tests = [
   'memory',
   'notifications',
   'progress',
-  'sharing',
-  'strategies',
   'streams',
-  'telemetry',
   'threads',
   'values',
 ]
 if is_variable('mediator_soup_gir')
-  js_tests += 'http'
+  js_tests += 'behaviors/http'
 endif
 
-foreach name : js_tests
+foreach path : js_tests
+  name = fs.name(path)
   test(
     name + '.js',
     gjs,
-    args: ['-m', files('test-@0@.js'.format(name))],
+    args: ['-m', files(fs.parent(path) / 'test-@0@.js'.format(name))],
     env: js_envs.get(name, js_suite_env),
     depends: [js_test_depends, js_helper_gir[1]],
     protocol: 'tap',
@@ -82,7 +83,7 @@ if dbus_run_session.found()
   test(
     'dbus.js',
     dbus_run_session,
-    args: [gjs.full_path(), '-m', files('test-dbus.js')],
+    args: [gjs.full_path(), '-m', files('behaviors/test-dbus.js')],
     env: js_suite_env,
     depends: [js_test_depends, js_helper_gir[1]],
     protocol: 'tap',
@@ -93,7 +94,7 @@ if dbus_run_session.found() and is_variable('mediator_soup_gir')
   test(
     'burst-clients.js',
     dbus_run_session,
-    args: [gjs.full_path(), '-m', files('test-burst-clients.js')],
+    args: [gjs.full_path(), '-m', files('behaviors/test-burst-clients.js')],
     env: js_lenient_env,
     depends: [js_test_depends, js_helper_gir[1]],
     protocol: 'tap',

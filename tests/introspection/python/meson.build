@@ -3,11 +3,15 @@ if not is_variable('python_test_env')
 endif
 
 python_tests = [
-  'attempts',
   'awaiting',
+  'behaviors/attempts',
+  'behaviors/decorators',
+  'behaviors/pipeline',
+  'behaviors/settings',
+  'behaviors/sharing',
+  'behaviors/validation',
   'conformance',
   'coroutines',
-  'decorators',
   'events',
   'exceptions',
   'failures',
@@ -15,27 +19,24 @@ python_tests = [
   'memory',
   'mistakes',
   'ownership',
-  'pipeline',
   'processes',
   'registry',
-  'settings',
-  'sharing',
   'streams',
   'telemetry',
   'testing',
   'threads',
-  'validation',
   'values',
 ]
 if is_variable('mediator_soup_gir')
-  python_tests += 'soup'
+  python_tests += 'behaviors/soup'
 endif
 
-foreach name : python_tests
+foreach path : python_tests
+  name = fs.name(path)
   test(
     name + '.py',
     python,
-    args: ['-m', 'unittest', '--verbose', 'test_' + name],
+    args: ['-m', 'unittest', '--verbose', fs.parent(path) / 'test_@0@.py'.format(name)],
     workdir: meson.current_source_dir(),
     env: python_test_env,
     depends: python_test_depends,
@@ -81,7 +82,7 @@ if dbus_run_session.found()
   test(
     'dbus.py',
     dbus_run_session,
-    args: [python.full_path(), '-m', 'unittest', '--verbose', 'test_dbus'],
+    args: [python.full_path(), '-m', 'unittest', '--verbose', 'behaviors/test_dbus.py'],
     workdir: meson.current_source_dir(),
     env: python_test_env,
     depends: python_test_depends,

@@ -6,9 +6,9 @@ import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 import GObject from 'gi://GObject';
 
-import Mediator from '../../../introspection/js/mediator.js';
-import {equal, fails, failsWith, idle, run, runClock, same, test} from './harness.js';
-import {serve} from './serve.js';
+import Mediator from '../../../../introspection/js/mediator.js';
+import {equal, fails, failsWith, idle, run, runClock, same, test} from '../harness.js';
+import {serve} from '../serve.js';
 
 class Photo {
     constructor(id) {

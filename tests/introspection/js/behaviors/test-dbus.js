@@ -5,9 +5,9 @@
 import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 
-import Mediator from '../../../introspection/js/mediator.js';
-import {check, equal, fails, failsWith, run, same, test} from './harness.js';
-import {serve} from './serve.js';
+import Mediator from '../../../../introspection/js/mediator.js';
+import {check, equal, fails, failsWith, run, same, test} from '../harness.js';
+import {serve} from '../serve.js';
 
 const NAME = 'org.example.Shop';
 const PATH = '/org/example/Shop';

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-import Mediator from '../../../introspection/js/mediator.js';
-import {check, collect, equal, fails, idle, raise, run, same, test} from './harness.js';
+import Mediator from '../../../../introspection/js/mediator.js';
+import {check, collect, equal, fails, idle, raise, run, same, test} from '../harness.js';
 
 const failOnce = call => call.attempt < 2 ? raise(new Error('once')) : call.attempt;
 

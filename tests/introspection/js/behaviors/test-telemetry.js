@@ -2,9 +2,9 @@
 
 import GObject from 'gi://GObject';
 
-import Mediator from '../../../introspection/js/mediator.js';
-import {check, collect, equal, raise, run, same, test} from './harness.js';
-import {serve} from './serve.js';
+import Mediator from '../../../../introspection/js/mediator.js';
+import {check, collect, equal, raise, run, same, test} from '../harness.js';
+import {serve} from '../serve.js';
 
 const TRACE_ID = '0123456789abcdef0123456789abcdef';
 const trace = {traceparent: `00-${TRACE_ID}-0123456789abcdef-01`, tracestate: 'shop=1'};

@@ -4,8 +4,8 @@ import GLib from 'gi://GLib';
 import Gio from 'gi://Gio';
 import Soup from 'gi://Soup?version=3.0';
 
-import Mediator from '../../../introspection/js/mediator.js';
-import {equal, fails, failsWith, run, same, test} from './harness.js';
+import Mediator from '../../../../introspection/js/mediator.js';
+import {equal, fails, failsWith, run, same, test} from '../harness.js';
 
 const server = new Soup.Server();
 let statuses = [];

@@ -5,8 +5,8 @@
 import Gio from 'gi://Gio';
 import Soup from 'gi://Soup?version=3.0';
 
-import Mediator from '../../../introspection/js/mediator.js';
-import {run, same, test} from './harness.js';
+import Mediator from '../../../../introspection/js/mediator.js';
+import {run, same, test} from '../harness.js';
 
 const CALLS = 4000;
 const pipeline = new Mediator.Pipeline();
