@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* The limit of an automatic timeout, learned from the attempts of one route.
+/* The limit of an automatic timeout, learned from the attempts of one kind and handler.
  * Any thread may use it. All zero has learned nothing. */
 typedef struct
 {

@@ -2,7 +2,7 @@
 
 #include "mediator-timeout-private.h"
 
-#include "mediator-attempt-limit-private.h"
+#include "mediator-lessons-private.h"
 #include "mediator-rejection.h"
 #include "mediator-retry-private.h"
 #include "mediator-setting-private.h"
@@ -25,9 +25,6 @@
 
 #define DEFAULT_AFTER_MS 30000
 
-/* For one handler, since a subscriber may hear of any number of classes. */
-#define MAX_LESSONS 4096
-
 /* A handler that passes its remaining time on ends a little after it: by up to
  * this part of the limit, or the least grace if that is more. */
 #define GRACE_PART 10
@@ -39,30 +36,17 @@ struct _MediatorTimeout
 
   int after_ms;
   int idle_ms;
-  guint serial;         /* unlike its address, no later timeout has it */
   gboolean has_overrun; /* atomic */
-  GQueue limits;        /* the AttemptLimit of each route that it is on */
+  Lessons lessons;
 };
-
-/* For the limits of every timeout. It is taken to make, free or describe a route. */
-static GMutex limits_lock;
-
-/* What an automatic timeout has learned of one kind and handler. A route is made anew after a
- * registration, and for each nested send during a drain, so the handler keeps this. */
-typedef struct
-{
-  AttemptLimit limit;
-  guint serial; /* of the timeout */
-} Lesson;
 
 typedef struct
 {
   MediatorTimeout *timeout;
   GTimeSpan after; /* this and @idle mean nothing if the limit is automatic */
   GTimeSpan idle;
-  char *description[2]; /* by whether it is idle; made at the first expiry of a fixed limit */
-  Lesson *learned;      /* an atomic RcBox */
-  GList link;           /* in the timeout's limits */
+  char *description[2];  /* by whether it is idle; made at the first expiry of a fixed limit */
+  AttemptLimit *learned; /* %NULL for a fixed limit */
 } TimeoutStep;
 
 /* The scratch of an automatic timeout. */
@@ -123,51 +107,6 @@ describe (const MediatorStep *step, int limit_ms, gboolean idle)
       mediator_strategy_get_name (mediator_step_get_behavior (step)));
 }
 
-/* Returns the lessons of the handler that @step leads to, by kind; or %NULL if each send
- * brings its own handler. Call it with the lock held. */
-static GHashTable *
-ensure_lessons (const MediatorStep *step)
-{
-  GQuark quark = g_quark_from_static_string ("mediator-timeout-lessons");
-  GHashTable *lessons;
-  GObject *handler;
-
-  while (mediator_step_get_inner (step) != NULL)
-    step = mediator_step_get_inner (step);
-
-  handler = mediator_step_get_behavior (step);
-  if (handler == NULL)
-    return NULL;
-
-  lessons = g_object_get_qdata (handler, quark);
-  if (lessons == NULL)
-    {
-      lessons = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_atomic_rc_box_release);
-      g_object_set_qdata_full (handler, quark, lessons, (GDestroyNotify) g_hash_table_unref);
-    }
-
-  return lessons;
-}
-
-/* Call it with the lock held. */
-static Lesson *
-dup_lesson (const MediatorTimeout *self, const MediatorStep *step)
-{
-  const char *kind = _mediator_step_get_kind_name (step);
-  GHashTable *lessons = self->after_ms == MEDIATOR_AUTOMATIC ? ensure_lessons (step) : NULL;
-  Lesson *lesson = lessons != NULL ? g_hash_table_lookup (lessons, kind) : NULL;
-
-  if (lesson != NULL && lesson->serial == self->serial)
-    return g_atomic_rc_box_acquire (lesson);
-
-  lesson = g_atomic_rc_box_new0 (Lesson);
-  lesson->serial = self->serial;
-  if (lessons != NULL && g_hash_table_size (lessons) < MAX_LESSONS)
-    g_hash_table_insert (lessons, g_strdup (kind), g_atomic_rc_box_acquire (lesson));
-
-  return lesson;
-}
-
 static gpointer
 timeout_prepare (gpointer behavior, const MediatorStep *step)
 {
@@ -177,12 +116,8 @@ timeout_prepare (gpointer behavior, const MediatorStep *step)
   *self = (TimeoutStep){ .timeout = timeout };
   self->after = mediator_ms_to_span (timeout->after_ms);
   self->idle = mediator_ms_to_span (timeout->idle_ms);
-
-  g_mutex_lock (&limits_lock);
-  self->learned = dup_lesson (timeout, step);
-  self->link.data = &self->learned->limit;
-  g_queue_push_tail_link (&timeout->limits, &self->link);
-  g_mutex_unlock (&limits_lock);
+  if (timeout->after_ms == MEDIATOR_AUTOMATIC)
+    self->learned = _mediator_lessons_ensure (&timeout->lessons, step);
 
   return self;
 }
@@ -192,11 +127,6 @@ timeout_unprepare (gpointer data)
 {
   TimeoutStep *self = data;
 
-  g_mutex_lock (&limits_lock);
-  g_queue_unlink (&self->timeout->limits, &self->link);
-  g_mutex_unlock (&limits_lock);
-
-  g_atomic_rc_box_release (self->learned);
   g_free (self->description[FALSE]);
   g_free (self->description[TRUE]);
   g_free (self);
@@ -305,7 +235,7 @@ automatic_enter (gpointer data, MediatorFrame *frame, gpointer scratch, Mediator
 
   /* Ending an attempt that cannot be made again would only lose its answer. */
   if (G_LIKELY (!mediator_frame_is_at_most_once (frame)))
-    attempt->limit = _mediator_attempt_limit_begin (&self->learned->limit, &attempt->is_trial);
+    attempt->limit = _mediator_attempt_limit_begin (self->learned, &attempt->is_trial);
 
   if (self->timeout->idle_ms == MEDIATOR_AUTOMATIC)
     mediator_frame_set_expiry (frame, MEDIATOR_NEVER, attempt->limit);
@@ -372,7 +302,7 @@ review_suspects (TimeoutStep *self, MediatorFrame *frame, const TimedAttempt *at
 {
   gint64 now = mediator_frame_get_coarse_time (frame);
 
-  _mediator_attempt_limit_review_suspects (&self->learned->limit, measure (attempt, now), now,
+  _mediator_attempt_limit_review_suspects (self->learned, measure (attempt, now), now,
                                            _mediator_retry_attempt_follows_timeout (frame));
 }
 
@@ -387,12 +317,12 @@ automatic_resume (
     return MEDIATOR_ACTION_ANSWER;
 
   /* A value such as an HTTP 503 does not show that the service can answer quickly. */
-  if (G_UNLIKELY (g_atomic_int_get (&self->learned->limit.n_suspects) != 0)
+  if (G_UNLIKELY (g_atomic_int_get (&self->learned->n_suspects) != 0)
       && !mediator_failure_is_transient (outcome))
     review_suspects (self, frame, scratch);
 
   now = mediator_frame_get_coarse_time (frame);
-  _mediator_attempt_limit_learn (&self->learned->limit, measure (scratch, now), now);
+  _mediator_attempt_limit_learn (self->learned, measure (scratch, now), now);
 
   return MEDIATOR_ACTION_ANSWER;
 }
@@ -404,7 +334,7 @@ automatic_expire (
   TimeoutStep *self = data;
   gint64 now = mediator_frame_get_coarse_time (frame);
 
-  _mediator_attempt_limit_add_suspect (&self->learned->limit, measure (scratch, now), now);
+  _mediator_attempt_limit_add_suspect (self->learned, measure (scratch, now), now);
   timeout_expire (self, frame, scratch, outcome, idle);
 }
 
@@ -412,7 +342,7 @@ static void
 automatic_release (gpointer data, MediatorFrame *frame, gpointer scratch)
 {
   if (G_UNLIKELY (((TimedAttempt *) scratch)->is_trial))
-    _mediator_attempt_limit_end_trial (&((TimeoutStep *) data)->learned->limit);
+    _mediator_attempt_limit_end_trial (((TimeoutStep *) data)->learned);
 }
 
 static const MediatorStepClass automatic_step = {
@@ -463,12 +393,7 @@ timeout_apply_worst_case (MediatorStrategy *strategy, MediatorWorstCase *worst_c
 static void
 timeout_describe_state (MediatorStrategy *strategy, GVariantDict *state)
 {
-  MediatorTimeout *self = MEDIATOR_TIMEOUT (strategy);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&limits_lock);
-  GTimeSpan longest = 0;
-
-  for (GList *l = self->limits.head; l != NULL; l = l->next)
-    longest = MAX (longest, _mediator_attempt_limit_get (l->data));
+  GTimeSpan longest = _mediator_lessons_get_longest (&MEDIATOR_TIMEOUT (strategy)->lessons);
 
   if (longest > 0)
     g_variant_dict_insert (state, "learned-limit-ms", "i",
@@ -493,11 +418,20 @@ mediator_timeout_constructed (GObject *object)
 }
 
 static void
+mediator_timeout_finalize (GObject *object)
+{
+  _mediator_lessons_clear (&MEDIATOR_TIMEOUT (object)->lessons);
+
+  G_OBJECT_CLASS (mediator_timeout_parent_class)->finalize (object);
+}
+
+static void
 mediator_timeout_class_init (MediatorTimeoutClass *klass)
 {
   MediatorStrategyClass *strategy_class = MEDIATOR_STRATEGY_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->constructed = mediator_timeout_constructed;
+  G_OBJECT_CLASS (klass)->finalize = mediator_timeout_finalize;
   mediator_strategy_class_define (strategy_class, "timeout", &timeout_step, settings,
                                   G_N_ELEMENTS (settings));
   strategy_class->check = timeout_check;
@@ -508,9 +442,6 @@ mediator_timeout_class_init (MediatorTimeoutClass *klass)
 static void
 mediator_timeout_init (MediatorTimeout *self)
 {
-  static guint n_made; /* atomic */
-
-  self->serial = (guint) g_atomic_int_add (&n_made, 1);
 }
 
 /**

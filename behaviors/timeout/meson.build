@@ -1,3 +1,3 @@
 behaviors_headers += files('mediator-timeout.h')
 
-behaviors_sources += files('mediator-attempt-limit.c', 'mediator-timeout.c')
+behaviors_sources += files('mediator-attempt-limit.c', 'mediator-lessons.c', 'mediator-timeout.c')

@@ -380,8 +380,59 @@ test_automatic_outlasts_its_route (SendDriver *driver)
 
   mediator_dispatcher_add_hook_func (dispatcher, "inner.*", MEDIATOR_HOOK_PRE_PROCESSOR,
                                      MEDIATOR_RUN_INLINE, tell_remaining, NULL, NULL, NULL);
+  g_assert_cmpint (get_learned_limit_ms (timeout), ==, 10000);
   g_assert_cmpint (ask_remaining (dispatcher, "inner.a"), ==, 10000);
   g_assert_cmpint (ask_remaining (dispatcher, "outer"), ==, 10000);
+}
+
+static void
+test_automatic_shares_a_handler (SendDriver *driver)
+{
+  MediatorDispatcher *dispatcher = driver->dispatcher;
+  g_autoptr (MediatorTimeout) outer = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+  g_autoptr (MediatorTimeout) inner = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+  guint handler_id = mediator_dispatcher_add_handler_func (dispatcher, "a", MEDIATOR_RUN_INLINE,
+                                                           tell_remaining, NULL, NULL, NULL);
+  guint inner_id;
+
+  mediator_dispatcher_add_behavior (dispatcher, "a", MEDIATOR_BEHAVIOR (outer), NULL);
+  g_assert_cmpint (ask_remaining (dispatcher, "a"), ==, 30000);
+
+  inner_id = mediator_dispatcher_add_behavior (dispatcher, "a", MEDIATOR_BEHAVIOR (inner), NULL);
+  g_assert_cmpint (ask_remaining (dispatcher, "a"), ==, 10000);
+
+  mediator_dispatcher_remove (dispatcher, inner_id);
+  g_clear_object (&inner);
+  g_assert_cmpint (ask_remaining (dispatcher, "a"), ==, 10000);
+
+  mediator_dispatcher_remove (dispatcher, handler_id);
+  g_assert_cmpint (get_learned_limit_ms (outer), ==, -1);
+}
+
+static gboolean
+keep_remaining (MediatorCall *call, gpointer remaining, GError **error)
+{
+  *(int *) remaining = mediator_call_get_remaining_ms (call);
+
+  return mediator_call_return_void (call);
+}
+
+static void
+test_automatic_around_a_publish (SendDriver *driver)
+{
+  MediatorDispatcher *dispatcher = driver->dispatcher;
+  g_autoptr (MediatorTimeout) timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+  int remaining[2] = { 0 };
+
+  mediator_dispatcher_add_behavior_full (dispatcher, "e", MEDIATOR_BEHAVIOR (timeout), 0,
+                                         MEDIATOR_WRAPS_PUBLISH, NULL);
+  for (int i = 0; i < 2; i++)
+    {
+      mediator_dispatcher_subscribe_func (dispatcher, "e", MEDIATOR_RUN_INLINE, keep_remaining,
+                                          &remaining[i], NULL, NULL);
+      g_assert_true (mediator_dispatcher_publish (dispatcher, "e", NULL, NULL, NULL));
+      g_assert_cmpint (remaining[i], ==, i == 0 ? 30000 : 10000);
+    }
 }
 
 static void
@@ -444,6 +495,10 @@ main (int argc, char **argv)
               test_automatic_forgets_a_hang_after_an_error);
   driver_add ("/timeout/automatic/survives-a-registration-and-a-drain",
               test_automatic_outlasts_its_route);
+  driver_add ("/timeout/automatic/learns-apart-from-others-on-its-handler",
+              test_automatic_shares_a_handler);
+  driver_add ("/timeout/automatic/around-a-publish-survives-a-registration",
+              test_automatic_around_a_publish);
   driver_add ("/timeout/automatic/spares-what-cannot-be-repeated",
               test_automatic_spares_at_most_once);
 
