@@ -40,9 +40,10 @@ typedef struct
 {
   MediatorOutcome outcome; /* that is being retried */
   gint64 wake_at;
-  NetworkWaiter waiter;   /* waits during a delay, if there is an online strategy */
-  guint epoch;            /* of the network, as last seen */
-  gboolean has_timed_out; /* whether a timeout of the policy ended any attempt so far */
+  NetworkWaiter waiter; /* waits during a delay, if there is an online strategy */
+  guint epoch;          /* of the network, as last seen */
+  gboolean
+      has_timed_out; /* a timeout of the policy ended an attempt, and none has succeeded since */
 } Setback;
 
 typedef struct
@@ -403,8 +404,10 @@ begin_retry (RetryStep *self, MediatorFrame *frame, Retrying *state, MediatorOut
 
   if (state->last == NULL)
     state->last = g_memdup2 (&(Setback){ MEDIATOR_OUTCOME_INIT }, sizeof (Setback));
-  state->last->has_timed_out |=
-      is_own_rejection (mediator_frame_get_step (frame), MEDIATOR_REJECTION_TIMEOUT, outcome);
+  if (is_own_rejection (mediator_frame_get_step (frame), MEDIATOR_REJECTION_TIMEOUT, outcome))
+    state->last->has_timed_out = TRUE;
+  else if (outcome->error == NULL && !mediator_failure_is_transient (outcome))
+    state->last->has_timed_out = FALSE;
   mediator_outcome_move (&state->last->outcome, outcome);
 
   if (self->recovery == NULL)
@@ -550,7 +553,7 @@ _mediator_retry_attempt_got_further (MediatorFrame *frame)
   return state != NULL && __atomic_load_n (&state->got_further, __ATOMIC_RELAXED);
 }
 
-/* Whether @frame is in any retry after an attempt that a timeout of its policy ended. */
+/* Whether a timeout of its policy ended an attempt before that of @frame, with no success between. */
 gboolean
 _mediator_retry_attempt_follows_timeout (MediatorFrame *frame)
 {

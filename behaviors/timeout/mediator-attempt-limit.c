@@ -78,12 +78,21 @@ _mediator_attempt_limit_learn (AttemptLimit *self, GTimeSpan took, gint64 now)
   __atomic_store_n (&self->changed_at, now, __ATOMIC_RELAXED);
 }
 
+/* Suspects that no retry has cleared in time count as slow attempts for good. */
+static void
+drop_old_suspects (AttemptLimit *self, gint64 now)
+{
+  if (now - __atomic_load_n (&self->last_suspect_at, __ATOMIC_RELAXED) >= SUSPECT_FOR)
+    g_atomic_int_set (&self->n_suspects, 0);
+}
+
 /* For an attempt that timed out. */
 void
 _mediator_attempt_limit_add_suspect (AttemptLimit *self, GTimeSpan took, gint64 now)
 {
   GTimeSpan slowest = __atomic_load_n (&self->slowest, __ATOMIC_RELAXED);
 
+  drop_old_suspects (self, now);
   if (g_atomic_int_add (&self->n_suspects, 1) == 0)
     __atomic_store_n (&self->without_suspects, slowest, __ATOMIC_RELAXED);
   __atomic_store_n (&self->last_suspect_at, now, __ATOMIC_RELAXED);
@@ -104,6 +113,6 @@ _mediator_attempt_limit_review_suspects (AttemptLimit *self,
 
   if (is_their_retry && g_atomic_int_dec_and_test (&self->n_suspects))
     __atomic_store_n (&self->slowest, without, __ATOMIC_RELAXED);
-  else if (now - __atomic_load_n (&self->last_suspect_at, __ATOMIC_RELAXED) >= SUSPECT_FOR)
-    g_atomic_int_set (&self->n_suspects, 0);
+  else
+    drop_old_suspects (self, now);
 }

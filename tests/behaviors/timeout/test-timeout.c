@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "send-driver.h"
+#include "strategy-helpers.h"
 
 static void
 test_refuses_on_time (SendDriver *driver)
@@ -334,6 +334,47 @@ test_automatic_forgets_a_hang_after_an_error (SendDriver *driver)
   g_assert_cmpint (get_learned_limit_ms (timeout), ==, 10000);
 }
 
+static void
+test_automatic_forgets_a_hang_after_a_lost_call (SendDriver *driver)
+{
+  MediatorTimeout *timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+
+  driver_use (driver, mediator_retry_new (2, 0), timeout, NULL);
+  driver_send (driver, TAKES (0));
+  driver_send (driver, SCRIPT ({ 1000000, GIVES_OK }, { 0, GIVES_ERROR }));
+  g_assert_cmpint (get_learned_limit_ms (timeout), ==, 100000);
+
+  assert_sent (driver_send (driver, SCRIPT ({ 1000000, GIVES_OK }, { 0, GIVES_OK })),
+               "ok 2 at 110000 after 10000 110000");
+  g_assert_cmpint (get_learned_limit_ms (timeout), ==, 100000);
+}
+
+static gboolean
+is_not_third_answer (const MediatorOutcome *outcome, gpointer data, GError **error)
+{
+  const GValue *value = mediator_outcome_get_value (outcome);
+
+  return value == NULL || g_value_get_int (value) != 3;
+}
+
+static void
+test_automatic_forgets_one_hang_for_one (SendDriver *driver)
+{
+  MediatorTimeout *timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+
+  driver_use (driver,
+              g_object_new (MEDIATOR_TYPE_RETRY, "delay-ms", 0, "when",
+                            driver_predicate (driver, is_not_third_answer, NULL), NULL),
+              timeout, NULL);
+  driver_send (driver, TAKES (0));
+  driver_start (driver, SCRIPT ({ 1000000, GIVES_OK }, { 0, GIVES_ERROR }));
+  driver_start (driver, SCRIPT ({ 1000000, GIVES_OK }, { 0, GIVES_OK }));
+  driver_settle (driver);
+
+  /* The first call may only have been slow. Two answers each take a 32nd off at most. */
+  g_assert_cmpint (get_learned_limit_ms (timeout), >, 90000);
+}
+
 static gboolean
 tell_remaining (MediatorCall *call, gpointer data, GError **error)
 {
@@ -493,6 +534,10 @@ main (int argc, char **argv)
               test_automatic_describes_its_limit);
   driver_add ("/timeout/automatic/forgets-a-hang-when-a-later-retry-succeeds",
               test_automatic_forgets_a_hang_after_an_error);
+  driver_add ("/timeout/automatic/forgets-a-hang-after-a-call-that-was-lost",
+              test_automatic_forgets_a_hang_after_a_lost_call);
+  driver_add_mode ("/timeout/automatic/a-call-that-polls-clears-only-its-own-hang", DRIVER_ASYNC,
+                   test_automatic_forgets_one_hang_for_one);
   driver_add ("/timeout/automatic/survives-a-registration-and-a-drain",
               test_automatic_outlasts_its_route);
   driver_add ("/timeout/automatic/learns-apart-from-others-on-its-handler",
