@@ -22,7 +22,7 @@
 
 static guint generation;
 static int n_busy;
-static _Thread_local int n_busy_here; /* 1 on a thread that is among them */
+static _Thread_local int n_busy_here; /* 1 if @n_busy counts this thread */
 static GMutex forking;
 
 /*< private >
