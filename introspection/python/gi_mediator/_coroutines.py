@@ -30,6 +30,13 @@ current_step = contextvars.ContextVar["CoroutineStep | None"]("mediator_step", d
 decorated = contextvars.ContextVar[Any]("mediator_decorated", default=None)
 
 
+def close_if_unstarted(awaitable: object) -> None:
+    """Keep Python from warning of a coroutine that was never awaited."""
+    if inspect.iscoroutine(awaitable):
+        if inspect.getcoroutinestate(awaitable) == inspect.CORO_CREATED:
+            awaitable.close()
+
+
 def _list_contexts(error: BaseException) -> Iterator[BaseException]:
     while error.__context__ is not None:
         yield (error := error.__context__)
@@ -116,8 +123,7 @@ class CoroutineStep(native.CoroutineStep):
         """Answer as cancelled, unless it has ended."""
         if (call := self.call) is None:
             return
-        if self.awaitable and inspect.getcoroutinestate(self.awaitable) == inspect.CORO_CREATED:
-            self.awaitable.close()
+        close_if_unstarted(self.awaitable)
         self.stop()
         call.return_outcome(cancellation())
         self.bridge.poke()

@@ -14,7 +14,7 @@ from gi.repository import GLib
 import _gi_mediator as native
 
 from ._call import recall_outcome
-from ._coroutines import Answer, Fail, start_coroutine
+from ._coroutines import Answer, Fail, close_if_unstarted, start_coroutine
 from ._generators import to_stream
 from ._options import make_options
 from ._outcomes import clean, to_outcome
@@ -92,11 +92,7 @@ def _block_on(awaitable: Any, call: Any) -> Any:
         return native.execute(*_get_awaiter(), awaitable, make_options(parent=call), None, None)
     finally:
         # If the call was out of time already, the execution did not start.
-        if (
-            inspect.iscoroutine(awaitable)
-            and inspect.getcoroutinestate(awaitable) == "CORO_CREATED"
-        ):
-            awaitable.close()
+        close_if_unstarted(awaitable)
 
 
 def make_callback(
