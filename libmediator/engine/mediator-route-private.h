@@ -51,6 +51,7 @@ struct _MediatorRoute
   MediatorManualClock *manual;
   ShutdownState *shutdown;
   gboolean borrows_shutdown; /* else it counts there as a send that has not ended */
+  gboolean ignores_abort;    /* its sends go on after a cancelling close */
 
   /* Called for a send that ends before its first step. The options may be %NULL. */
   void (*report_not_started) (const MediatorRoute *route,
@@ -68,7 +69,8 @@ struct _MediatorRoute
 static inline gboolean
 _mediator_route_is_aborted (const MediatorRoute *route)
 {
-  return route->shutdown != NULL && g_atomic_int_get (&route->shutdown->aborted);
+  return route->shutdown != NULL && g_atomic_int_get (&route->shutdown->aborted)
+         && !route->ignores_abort;
 }
 
 static inline const MediatorStep *

@@ -59,6 +59,18 @@ _mediator_stream_closer_new_route (void)
   return route;
 }
 
+/* The closer is a step of the stream's dispatcher, so it may send during a drain. */
+static MediatorRoute *
+new_handler_route (Closer *self)
+{
+  MediatorRoute *route = _mediator_stream_closer_new_route ();
+
+  route->shutdown = self->shutdown != NULL ? _mediator_shutdown_enter (self->shutdown) : NULL;
+  route->ignores_abort = TRUE;
+
+  return route;
+}
+
 /* Unlocks @self and gives @outcome to its waiters. Returns whether any of them still listens. */
 static gboolean
 unlock_and_answer (Closer *self, const MediatorOutcome *outcome)
@@ -136,7 +148,7 @@ static gboolean
 run_async (gpointer closer)
 {
   Closer *self = closer;
-  g_autoptr (MediatorRoute) route = _mediator_stream_closer_new_route ();
+  g_autoptr (MediatorRoute) route = new_handler_route (self);
   g_autoptr (MediatorHandler) handler = g_object_ref (self->handler);
   g_autoptr (MediatorOptions) options = NULL;
 
@@ -155,7 +167,7 @@ run_async (gpointer closer)
 static void
 run_blocking (Closer *self)
 {
-  g_autoptr (MediatorRoute) route = _mediator_stream_closer_new_route ();
+  g_autoptr (MediatorRoute) route = new_handler_route (self);
   MediatorOutcome outcome = MEDIATOR_OUTCOME_INIT;
 
   _mediator_route_run (route, self->handler, NULL, NULL, NULL, &outcome);

@@ -594,6 +594,48 @@ test_drain_waits_for_closer (StepRecorder *recorder)
   g_assert_true (mediator_dispatcher_wait_closed (recorder->dispatcher, NULL, NULL));
 }
 
+static gboolean
+give_one (MediatorCall *call, gpointer data, GError **error)
+{
+  return mediator_call_return_int (call, 1);
+}
+
+static gboolean
+drain_and_release (MediatorCall *call, gpointer dispatcher, GError **error)
+{
+  mediator_dispatcher_close (dispatcher, MEDIATOR_CLOSE_DRAIN);
+
+  return mediator_call_send (call, "release", NULL, NULL, error)
+         && mediator_call_return_void (call);
+}
+
+static gboolean
+open_released (MediatorCall *call, gpointer dispatcher, GError **error)
+{
+  g_autoptr (MediatorCallback) producer =
+      mediator_callback_new (NULL, MEDIATOR_RUN_INLINE, give_one, NULL, NULL);
+  g_autoptr (MediatorCallback) closer =
+      mediator_callback_new (NULL, MEDIATOR_RUN_INLINE, drain_and_release, dispatcher, NULL);
+  g_autoptr (MediatorStream) stream =
+      mediator_stream_new (MEDIATOR_HANDLER (producer), MEDIATOR_HANDLER (closer));
+
+  return mediator_call_return_stream (call, stream);
+}
+
+static void
+test_closer_sends (StepRecorder *recorder)
+{
+  MediatorDispatcher *dispatcher = recorder->dispatcher;
+  Numbers numbers = { 0 };
+
+  add_handler (dispatcher, "rows", MEDIATOR_RUN_INLINE, open_released, dispatcher);
+  add_handler (dispatcher, "release", MEDIATOR_RUN_INLINE, count_closing, &numbers);
+  g_object_unref (mediator_dispatcher_send_stream (dispatcher, "rows", NULL, NULL, NULL));
+
+  g_assert_cmpint (numbers.n_closed, ==, 1);
+  g_assert_true (mediator_dispatcher_wait_closed (dispatcher, NULL, NULL));
+}
+
 /* The fallback hides the timeout, so the stream is still open when its reader leaves. */
 static void
 test_close_behind_hidden_timeout (StepRecorder *recorder)
@@ -741,6 +783,8 @@ main (int argc, char **argv)
   add_recorded_test_once ("/stream/short-async-forms-read-to-the-end", test_short_async_forms);
   add_recorded_test_once ("/stream/a-bound-closer-runs-on-its-own-thread", test_bound_closer);
   add_recorded_test_once ("/stream/a-drain-waits-for-the-closer", test_drain_waits_for_closer);
+  add_recorded_test_once ("/stream/a-closer-sends-through-its-call-even-in-a-drain",
+                          test_closer_sends);
   add_recorded_test ("/stream/closing-does-not-wait-behind-a-read-that-timed-out",
                      test_close_behind_hidden_timeout);
   add_recorded_test ("/stream/closing-does-not-wait-behind-a-read-that-times-out-later",
