@@ -36,6 +36,7 @@ python.install_sources(
   'gi_mediator/_generators.py',
   'gi_mediator/_interrupts.py',
   'gi_mediator/_kinds.py',
+  'gi_mediator/_later_calls.py',
   'gi_mediator/_loops.py',
   'gi_mediator/_options.py',
   'gi_mediator/_outcomes.py',

@@ -11,6 +11,7 @@ from ._awaiting import Ending, Waiter, conclude
 from ._coroutines import find_step
 from ._errors import Cancelled, Unhandled
 from ._kinds import check_text
+from ._later_calls import find_live, get_origin
 from ._outcomes import split, to_exception, to_outcome
 from ._typelib import OVERRIDES, Raw, override
 
@@ -19,15 +20,6 @@ from ._typelib import OVERRIDES, Raw, override
 # item, and either goes with the answer.
 _FAILURES_ITEM = ".python.failures"
 _MAX_FAILURES = 16
-
-# A generator keeps the call that its first item answered. While it runs for a later read, or is
-# closed, this maps that call to the one that it runs under now.
-later_calls: dict["Call", "Call"] = {}
-
-
-def _find_live(call: "Call") -> "Call":
-    later = later_calls.get(call) if later_calls else None
-    return call if later is None or call.dup_dispatcher() is not None else later
 
 
 def _get_failures(call: "Call", step: Any) -> tuple[Any, ...]:
@@ -108,31 +100,45 @@ class Call(Raw.Call):
         """Replace the request for the rest of the route."""
         native.replace_request(self, request)
 
+    def get_kind(self) -> Any:
+        """Give the Mediator.Kind of the request."""
+        return Raw.Call.get_kind(self) or get_origin(self).kind
+
+    def get_key(self) -> str | None:
+        """Give what strategies partition their state by."""
+        key: str | None = Raw.Call.get_key(self)
+        return get_origin(self).key if key is None else key
+
+    def get_attempt(self) -> int:
+        """Give the number of this attempt, from 1."""
+        return int(Raw.Call.get_attempt(self)) or get_origin(self).attempt
+
     def get_item(self, name: str, default: object = None) -> Any:
         """Give an item that the sender, an outer step or a parent call has set."""
-        item = Raw.Call.get_item(self, name)
+        item = Raw.Call.get_item(find_live(self), name)
         return default if item is None else native.unpack(item)
 
     def set_item(self, name: str, value: object) -> None:
         """Set an item for the steps inside this one and for nested sends."""
-        Raw.Call.set_item(self, check_text(name, "The name of an item"), native.pack(value))
+        name = check_text(name, "The name of an item")
+        Raw.Call.set_item(find_live(self), name, native.pack(value))
 
     def get_cancellable(self) -> Any:
         """Give the cancellable of this attempt, or of the present read of its stream."""
-        return Raw.Call.get_cancellable(_find_live(self))
+        return Raw.Call.get_cancellable(find_live(self))
 
     def is_cancelled(self) -> bool:
         """Tell whether this attempt, or the present read of its stream, is cancelled."""
-        return bool(Raw.Call.is_cancelled(_find_live(self)))
+        return bool(Raw.Call.is_cancelled(find_live(self)))
 
     def get_remaining_ms(self) -> int:
         """Give the time that is left for this attempt: Mediator.UNLIMITED, if there is no limit."""
-        remaining: int = Raw.Call.get_remaining_ms(_find_live(self))
+        remaining: int = Raw.Call.get_remaining_ms(find_live(self))
         return remaining if remaining >= 0 else int(Raw.UNLIMITED)
 
     def report_progress(self, amount: int | None = None, total: int | None = None) -> None:
         """Say that the work goes on. The sender hears how far it is, if `amount` says so."""
-        call = _find_live(self)
+        call = find_live(self)
         if amount is None:
             Raw.Call.report_progress(call)
         else:
@@ -166,6 +172,11 @@ class Call(Raw.Call):
         """Run the rest of the route. Several runs may go at once, and each can be cancelled."""
         return await _Run().start(self)
 
+    def dup_dispatcher(self) -> Any:
+        """Give the dispatcher that the request was sent to, or None."""
+        dispatcher = Raw.Call.dup_dispatcher(self)
+        return get_origin(self).get_dispatcher() if dispatcher is None else dispatcher
+
     def _get_dispatcher(self) -> Any:
         dispatcher = self.dup_dispatcher()
         if dispatcher is None:
@@ -174,20 +185,16 @@ class Call(Raw.Call):
 
     def send(self, kind: object, request: object = None, **options: Any) -> Any:
         """Send a request that inherits this call's cancellation, deadline, trace and items."""
-        call = _find_live(self)
-        return call._get_dispatcher().send(kind, request, parent=call, **options)
+        return self._get_dispatcher().send(kind, request, parent=self, **options)
 
     async def send_async(self, kind: object, request: object = None, **options: Any) -> Any:
         """Await what `send` waits for."""
-        call = _find_live(self)
-        return await call._get_dispatcher().send_async(kind, request, parent=call, **options)
+        return await self._get_dispatcher().send_async(kind, request, parent=self, **options)
 
     def publish(self, kind: object, event: object = None, **options: Any) -> None:
         """Publish an event that inherits as in `send`."""
-        call = _find_live(self)
-        call._get_dispatcher().publish(kind, event, parent=call, **options)
+        self._get_dispatcher().publish(kind, event, parent=self, **options)
 
     async def publish_async(self, kind: object, event: object = None, **options: Any) -> None:
         """Await what `publish` waits for."""
-        call = _find_live(self)
-        await call._get_dispatcher().publish_async(kind, event, parent=call, **options)
+        await self._get_dispatcher().publish_async(kind, event, parent=self, **options)

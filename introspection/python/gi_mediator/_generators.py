@@ -13,9 +13,9 @@ from typing import Any
 
 import _gi_mediator as native
 
-from ._call import later_calls
 from ._coroutines import Fail, current_step, start_coroutine
 from ._events import LOGGER
+from ._later_calls import keep_origin, later_calls
 from ._loops import CleanUpTask, keep_task, wait_for_clean_up
 from ._outcomes import to_outcome
 from ._typelib import Raw
@@ -202,6 +202,8 @@ def to_stream(generator: Any, flags: int, owner: Any) -> Any:
 
     `owner` is the call that the generator may hold, or None.
     """
+    if owner is not None:
+        keep_origin(owner)
     if isinstance(generator, types.AsyncGeneratorType):
         return _AsyncSource(generator, owner).make_stream()
     return _from_generator(generator, flags, owner)

@@ -13,6 +13,7 @@ import _gi_mediator as native
 
 from ._interrupts import pass_on_ctrl_c
 from ._kinds import check_text
+from ._later_calls import find_live
 from ._typelib import Raw
 
 Duration = float | datetime.timedelta
@@ -87,7 +88,7 @@ def make_options(
             pass_on_ctrl_c(lambda done, total: listener(done, total if total >= 0 else None))
         )
     if parent is not None:
-        options.set_parent(parent)
+        options.set_parent(find_live(parent))
     if mode is not None:
         options.set_publish_mode(*publish_mode(mode, limit))
     if _TRACE_MODULE in sys.modules and (span := _find_current_span()) is not None:

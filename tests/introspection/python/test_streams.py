@@ -129,6 +129,71 @@ class Streams(TestCase):
             list(stream)
         self.assertEqual(self.log, [(False, False), (True, True)])
 
+    def test_a_generator_names_its_call_as_a_parent_after_a_yield(self):
+        self.dispatcher.add_handler("user", lambda _, call: call.get_item("user"))
+
+        @self.dispatcher.handler("closing")
+        def closing(request, call):
+            yield 1
+            call.set_item("user", "ann")
+            self.log.append(call.get_item("user"))
+            self.log.append(call.dup_dispatcher().send("user", parent=call))
+            stream.close()
+            self.assertRaises(Mediator.Cancelled, self.dispatcher.send, "user", parent=call)
+            self.log.append("cancelled")
+
+        stream = self.dispatcher.send("closing")
+        with contextlib.suppress(Mediator.Cancelled):
+            list(stream)
+        self.assertEqual(self.log, ["ann", "ann", "cancelled"])
+
+    def test_a_generator_knows_its_send_after_a_yield(self):
+        @self.dispatcher.handler("facts")
+        def facts(request, call):
+            for _ in range(2):
+                yield call.get_kind().get_name(), call.get_key(), call.get_attempt()
+
+        self.assertEqual(list(self.dispatcher.send("facts", key="eu")), [("facts", "eu", 1)] * 2)
+
+    async def test_a_generator_fetches_ahead_of_a_slow_reader(self):
+        self.dispatcher.add_handler("page", lambda number: number)
+
+        @self.dispatcher.handler("pages")
+        async def pages(request, call):
+            page = 0
+            for number in (1, 2, 3):
+                ahead = asyncio.create_task(call.send_async("page", number))
+                yield page
+                page = await ahead
+
+        async for page in await self.dispatcher.send_async("pages"):
+            self.log.append(page)
+            await asyncio.sleep(0)
+        self.assertEqual(self.log, [0, 1, 2])
+
+    async def test_a_clean_up_sends_through_its_call_even_in_a_drain(self):
+        self.dispatcher.add_handler("release", self.log.append)
+
+        @self.dispatcher.handler("rows.plain")
+        def plain(request, call):
+            try:
+                yield 1
+            finally:
+                call.send("release", "plain")
+
+        @self.dispatcher.handler("rows.async")
+        async def asynchronous(request, call):
+            try:
+                yield 1
+            finally:
+                self.dispatcher.close(Mediator.CloseMode.DRAIN)
+                await call.send_async("release", "async")
+
+        for kind in ("rows.plain", "rows.async"):
+            async with await self.dispatcher.send_async(kind):
+                pass
+        self.assertEqual(self.log, ["plain", "async"])
+
     def test_leaving_a_block_or_dropping_the_stream_closes_the_generator(self):
         for kind in ("plain", "async"):
             self.log.clear()
