@@ -94,7 +94,8 @@ class Call(Raw.Call):
 
     def get_request(self) -> Any:
         """Give the request."""
-        return native.unpack(Raw.Call.get_request(self))
+        request = Raw.Call.get_request(self)
+        return get_origin(self).request if request is None else native.unpack(request)
 
     def set_request(self, request: object) -> None:
         """Replace the request for the rest of the route."""
@@ -109,9 +110,9 @@ class Call(Raw.Call):
         key: str | None = Raw.Call.get_key(self)
         return get_origin(self).key if key is None else key
 
-    def get_attempt(self) -> int:
-        """Give the number of this attempt, from 1."""
-        return int(Raw.Call.get_attempt(self)) or get_origin(self).attempt
+    def is_at_most_once(self) -> bool:
+        """Tell whether the request must not be repeated."""
+        return bool(Raw.Call.is_at_most_once(self)) or get_origin(self).is_at_most_once
 
     def get_item(self, name: str, default: object = None) -> Any:
         """Give an item that the sender, an outer step or a parent call has set."""
@@ -130,6 +131,18 @@ class Call(Raw.Call):
     def is_cancelled(self) -> bool:
         """Tell whether this attempt, or the present read of its stream, is cancelled."""
         return bool(Raw.Call.is_cancelled(find_live(self)))
+
+    def is_blocking(self) -> bool:
+        """Tell whether the sender, or the present reader of its stream, blocks its thread."""
+        return bool(Raw.Call.is_blocking(find_live(self)))
+
+    def get_clock(self) -> Any:
+        """Give the clock that the deadline is on."""
+        return Raw.Call.get_clock(find_live(self))
+
+    def get_deadline(self) -> int:
+        """Give when this attempt, or the present read of its stream, will be cancelled."""
+        return int(Raw.Call.get_deadline(find_live(self)))
 
     def get_remaining_ms(self) -> int:
         """Give the time that is left for this attempt: Mediator.UNLIMITED, if there is no limit."""

@@ -171,6 +171,11 @@ class _AsyncSource:
         finally:
             self._closing_task = None
 
+    async def _wind_up_after_outer(self) -> None:
+        """This closer has been answered, so the clean-up sends through the outer stream's."""
+        outer = current_step.get()
+        await self._run(self._wind_up, None, outer.call if outer and self._owner else None)
+
     def _close(self, request: object = None, call: Any = None) -> object:
         is_dealt_with = self._generator.ag_frame is None or self._generator.ag_running
         return None if is_dealt_with else self._run(self._wind_up, request, call)
@@ -181,7 +186,8 @@ class _AsyncSource:
         self._is_close_awaited = waiter is not None or later is not None
 
         if waiter is None and later is not None:
-            later.push_async_callback(lambda: coroutine)
+            coroutine.close()
+            later.push_async_callback(self._wind_up_after_outer)
         elif loop and call.is_blocking():
             keep_task(CleanUpTask(coroutine))  # Whoever closes is blocking this loop.
         else:

@@ -152,8 +152,37 @@ class Streams(TestCase):
         def facts(request, call):
             for _ in range(2):
                 yield call.get_kind().get_name(), call.get_key(), call.get_attempt()
+                self.log.append((call.get_request(), call.is_at_most_once()))
 
-        self.assertEqual(list(self.dispatcher.send("facts", key="eu")), [("facts", "eu", 1)] * 2)
+        stream = self.dispatcher.send("facts", "all", key="eu", at_most_once=True)
+        self.assertEqual(list(stream), [("facts", "eu", 1)] * 2)
+        self.assertEqual(self.log, [("all", True)] * 2)
+
+    def test_a_generator_knows_the_present_read(self):
+        @self.dispatcher.handler("facts")
+        def facts(request, call):
+            yield None
+            yield call.get_deadline() - call.get_clock().get_time(), call.is_blocking()
+
+        stream = self.dispatcher.send("facts")
+        stream.add_behavior(Mediator.Timeout(after_ms=60_000))
+        _, (remaining_us, is_blocking) = stream
+        self.assertTrue(0 < remaining_us < 120_000_000, remaining_us)
+        self.assertTrue(is_blocking)
+
+    def test_a_generator_does_not_keep_its_dispatcher(self):
+        def whose(request, call):
+            while True:
+                yield call.dup_dispatcher() is not None
+
+        for _ in range(3):  # A new dispatcher may have the address of the last.
+            dispatcher = Mediator.Dispatcher()
+            dispatcher.add_handler("whose", whose)
+            stream, find = dispatcher.send("whose"), dispatcher.weak_ref()
+            self.assertEqual([next(stream), next(stream)], [True, True])
+            del dispatcher
+            self.assertIsNone(find())
+            del stream
 
     async def test_a_generator_fetches_ahead_of_a_slow_reader(self):
         self.dispatcher.add_handler("page", lambda number: number)
@@ -193,6 +222,25 @@ class Streams(TestCase):
             async with await self.dispatcher.send_async(kind):
                 pass
         self.assertEqual(self.log, ["plain", "async"])
+
+    async def test_a_clean_up_inside_a_behavior_sends_in_a_drain(self):
+        self.dispatcher.add_handler("release", self.log.append)
+
+        @self.dispatcher.handler("rows")
+        async def rows(request, call):
+            try:
+                yield 1
+            finally:
+                await call.send_async("release", "cursor")
+
+        async def wrap(request, call):
+            async for row in await call.next_async():
+                yield row
+
+        self.dispatcher.add_behavior("rows", wrap)
+        async with self.dispatcher:
+            (await self.dispatcher.send_async("rows")).close()
+        self.assertEqual(self.log, ["cursor"])
 
     def test_leaving_a_block_or_dropping_the_stream_closes_the_generator(self):
         for kind in ("plain", "async"):
