@@ -19,7 +19,8 @@
 #define FADE_INTERVAL G_TIME_SPAN_SECOND
 
 /* An attempt that timed out may only have been slow, so it raises the limit. That is undone if
- * its retry is answered within this time, or one hang would leave the next without a retry. */
+ * its retry succeeds, or one hang would leave the next without a retry. After this time, the next
+ * attempt of another call to end gives up waiting for that retry. */
 #define SUSPECT_FOR (5 * G_TIME_SPAN_SECOND)
 
 /* Returns 0 while nothing is known. */

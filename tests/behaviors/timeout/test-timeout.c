@@ -476,6 +476,27 @@ test_automatic_around_a_publish (SendDriver *driver)
     }
 }
 
+/* A kind of which nothing is known gets 30 s. */
+static void
+test_automatic_bounds_its_kinds (SendDriver *driver)
+{
+  MediatorDispatcher *dispatcher = driver->dispatcher;
+  g_autoptr (MediatorTimeout) timeout = mediator_timeout_new (MEDIATOR_AUTOMATIC);
+  int remaining = 0;
+
+  mediator_dispatcher_add_behavior_full (dispatcher, "e.*", MEDIATOR_BEHAVIOR (timeout), 0,
+                                         MEDIATOR_WRAPS_PUBLISH, NULL);
+  for (int i = 0; i < 4100; i++)
+    {
+      g_autofree char *kind = g_strdup_printf ("e.%d", i);
+
+      mediator_dispatcher_subscribe_func (dispatcher, kind, MEDIATOR_RUN_INLINE, keep_remaining,
+                                          &remaining, NULL, NULL);
+      g_assert_true (mediator_dispatcher_publish (dispatcher, kind, NULL, NULL, NULL));
+      g_assert_cmpint (remaining, ==, i <= 4096 ? 30000 : 10000);
+    }
+}
+
 static void
 test_automatic_adds_a_wait_once (SendDriver *driver)
 {
@@ -544,6 +565,8 @@ main (int argc, char **argv)
               test_automatic_shares_a_handler);
   driver_add ("/timeout/automatic/around-a-publish-survives-a-registration",
               test_automatic_around_a_publish);
+  driver_add_mode ("/timeout/automatic/kinds-past-4096-share-a-limit", DRIVER_ASYNC,
+                   test_automatic_bounds_its_kinds);
   driver_add ("/timeout/automatic/spares-what-cannot-be-repeated",
               test_automatic_spares_at_most_once);
 
