@@ -42,8 +42,9 @@ typedef struct
   gint64 wake_at;
   NetworkWaiter waiter; /* waits during a delay, if there is an online strategy */
   guint epoch;          /* of the network, as last seen */
-  gboolean
-      has_timed_out; /* a timeout of the policy ended an attempt, and none has succeeded since */
+
+  /* A timeout of the policy ended an attempt, and none has succeeded since. */
+  gboolean has_timed_out;
 } Setback;
 
 typedef struct

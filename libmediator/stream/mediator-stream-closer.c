@@ -59,7 +59,8 @@ _mediator_stream_closer_new_route (void)
   return route;
 }
 
-/* The closer is a step of the stream's dispatcher, so it may send during a drain. */
+/* The closer is a step of the stream's dispatcher, so it may send during a drain.
+ * But unlike other steps, it must still run after a cancelling close. */
 static MediatorRoute *
 new_handler_route (Closer *self)
 {
