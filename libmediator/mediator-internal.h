@@ -54,6 +54,10 @@ struct _MediatorSpan
 
 typedef gboolean (*MediatorInterruptFunc) (void);
 
+/* Tells whether a language's own event loop is running on this thread. If so, it has that loop
+ * iterate the thread-default main context. */
+typedef gboolean (*MediatorJoinLoopFunc) (void);
+
 /* May replace either object, as g_set_object() does. */
 typedef void (*MediatorTestDoubleFunc) (MediatorBehavior **behavior, MediatorClock **clock);
 
@@ -187,6 +191,8 @@ void _mediator_stream_close_async (MediatorStream *self,
                                    GCancellable *cancellable,
                                    GAsyncReadyCallback callback,
                                    gpointer user_data);
+MEDIATOR_INTERNAL
+void _mediator_stream_set_join_loop_func (MediatorStream *self, MediatorJoinLoopFunc func);
 MEDIATOR_INTERNAL
 void _mediator_set_interrupt_func (MediatorInterruptFunc func);
 MEDIATOR_INTERNAL

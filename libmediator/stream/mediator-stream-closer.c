@@ -11,6 +11,7 @@
 struct _Closer
 {
   MediatorHandler *handler;
+  MediatorJoinLoopFunc join_loop;
   ShutdownState *shutdown; /* entered from the stream's closing until the handler has ended */
   Target bound;            /* says which thread an async run needs, if its context is set */
 
@@ -46,6 +47,16 @@ void
 _mediator_stream_closer_unref (gpointer closer)
 {
   g_atomic_rc_box_release_full (closer, closer_clear);
+}
+
+/* For a closer that needs a language's event loop. Closing under that loop must not block it,
+ * even if the stream was read by blocking. */
+void
+_mediator_stream_set_join_loop_func (MediatorStream *self, MediatorJoinLoopFunc func)
+{
+  g_return_if_fail (self->closer != NULL);
+
+  self->closer->join_loop = func;
 }
 
 MediatorRoute *
@@ -220,7 +231,7 @@ _mediator_stream_closer_run (Closer *self, const Source *source)
       _mediator_context_defer (target.context, run_async, g_atomic_rc_box_acquire (self),
                                _mediator_stream_closer_unref);
     }
-  else if (waits && is_async)
+  else if (waits && (is_async || (self->join_loop != NULL && self->join_loop ())))
     {
       g_autoptr (GMainContext) context = g_main_context_ref_thread_default ();
 

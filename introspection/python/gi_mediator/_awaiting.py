@@ -124,7 +124,10 @@ class Waiter(native.Waiter, Sender):
 
 
 native.hooks.update(
-    Cancellable=Gio.Cancellable, get_bridge=get_bridge, get_running_loop=asyncio.get_running_loop
+    Cancellable=Gio.Cancellable,
+    get_bridge=get_bridge,
+    get_running_loop=asyncio.get_running_loop,
+    find_running_loop=asyncio._get_running_loop,
 )
 
 

@@ -16,7 +16,7 @@ import _gi_mediator as native
 from ._coroutines import Fail, current_step, start_coroutine
 from ._events import LOGGER
 from ._later_calls import keep_origin, later_calls
-from ._loops import CleanUpTask, keep_task, wait_for_clean_up
+from ._loops import wait_for_clean_up
 from ._outcomes import to_outcome
 from ._typelib import Raw
 
@@ -126,10 +126,12 @@ class _AsyncSource:
             n_args = 0 if self._owner is None else 2
             return native.callback(name, Raw.RunFlags.ASYNC, func, n_args, *args)
 
-        return Raw.Stream.new(
+        stream = Raw.Stream.new(
             make("producer", functools.partial(self._run, self._produce), _start, to_outcome),
             make("closer", self._close, self._start_closing, _fail_closer),
         )
+        native.close_on_loop(stream)
+        return stream
 
     async def _run(self, func: Callable[[], Any], request: object = None, call: Any = None) -> Any:
         if call is not None:
@@ -188,12 +190,9 @@ class _AsyncSource:
         if waiter is None and later is not None:
             coroutine.close()
             later.push_async_callback(self._wind_up_after_outer)
-        elif loop and call.is_blocking():
-            keep_task(CleanUpTask(coroutine))  # Whoever closes is blocking this loop.
+            native.answer(call, None)
         else:
-            args = call, coroutine, native.answer, to_outcome, waiter
-            return start_coroutine(*args, is_clean_up=True)
-        native.answer(call, None)
+            start_coroutine(call, coroutine, native.answer, to_outcome, waiter, is_clean_up=True)
 
     async def aclose(self) -> None:
         """For a loop that ends. A task that it has just cancelled may have dropped the stream."""

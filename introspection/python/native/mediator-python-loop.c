@@ -5,6 +5,8 @@
 
 #include "mediator-python-private.h"
 
+#include "mediator-internal.h"
+
 #define CAPSULE_NAME "GSource"
 
 static gboolean
@@ -165,10 +167,41 @@ mediator_python_find_bridge (PyObject *loop)
   return last.reference != NULL ? g_steal_pointer (&bridge) : NULL;
 }
 
+static gboolean
+join_running_loop (void)
+{
+  g_auto (MediatorPythonEntry) entry = mediator_python_enter ();
+  g_autoptr (PyObject) loop = NULL;
+
+  if (!entry.has_gil)
+    return FALSE;
+
+  loop = PyObject_CallNoArgs (HOOK ("find_running_loop"));
+  if (loop == NULL || (loop != Py_None && !succeeds (mediator_python_find_bridge (loop))))
+    PyErr_WriteUnraisable (loop);
+
+  return loop != NULL && loop != Py_None;
+}
+
+/* Has a stream's closer run on the asyncio loop, if any, under which the stream is closed. */
+static PyObject *
+close_on_loop (PyObject *module, PyObject *object)
+{
+  MediatorStream *stream;
+
+  if (!mediator_python_get_object (object, MEDIATOR_TYPE_STREAM, &stream))
+    return NULL;
+
+  _mediator_stream_set_join_loop_func (stream, join_running_loop);
+
+  Py_RETURN_NONE;
+}
+
 PyMethodDef mediator_python_loop_functions[] = {
   { "attach_guest", attach_guest, METH_VARARGS },
   { "wake_guest", wake_guest, METH_VARARGS },
   { "get_context_address", get_context_address, METH_NOARGS },
   { "iterate", iterate, METH_O },
+  { "close_on_loop", close_on_loop, METH_O },
   { NULL },
 };

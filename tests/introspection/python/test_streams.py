@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 import asyncio
+import concurrent.futures
 import contextlib
 import contextvars
 import itertools
@@ -505,6 +506,44 @@ class CleanUp(TestCase):
         async for _ in await self.dispatcher.send_async("count"):
             break
         await self.drain()
+        self.assertEqual(self.log, ["closed"])
+
+    def test_a_drain_waits_for_a_stream_that_was_read_by_blocking(self):
+        async def count(request, call):
+            try:
+                yield 1
+            finally:
+                await asyncio.sleep(0.01)
+                await call.send_async("release", request)
+
+        async def let_go(dispatcher, streams, how):
+            async with dispatcher:
+                how(streams.pop())
+            return self.log.copy()
+
+        for how in (Mediator.Stream.close, id):
+            for is_in_thread in (False, True):
+                with self.subTest(how=how.__name__, is_in_thread=is_in_thread):
+                    self.log.clear()
+                    dispatcher = Mediator.Dispatcher()
+                    dispatcher.add_handler("count", count)
+                    dispatcher.add_handler("release", self.log.append)
+                    main = let_go(dispatcher, [dispatcher.send("count", "cursor")], how)
+                    with concurrent.futures.ThreadPoolExecutor() as pool:
+                        log = (
+                            pool.submit(asyncio.run, main).result(PATIENCE)
+                            if is_in_thread
+                            else asyncio.run(main)
+                        )
+                    self.assertEqual(log, ["cursor"])
+
+    def test_a_drain_waits_for_a_stream_that_a_blocking_send_s_coroutine_closed(self):
+        @self.dispatcher.handler("stop")
+        async def stop(stream):
+            stream.close()
+
+        with self.dispatcher:
+            self.dispatcher.send("stop", self.dispatcher.send("count"))
         self.assertEqual(self.log, ["closed"])
 
     async def test_a_cancelling_close_spares_it(self):
